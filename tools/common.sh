@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What every development script needs: the checkout, the cache and Debian packages.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${CAROM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/carom}
+export TOP CACHE
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+	say "${0##*/}: $*"
+	exit 1
+}
+
+# need_packages NAME...: install those that are missing.
+need_packages() {
+	local name missing=() as_root=()
+	for name; do
+		[ "$(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null)" = installed ] ||
+			missing+=("$name")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	if [ "$(id -u)" -ne 0 ]; then
+		command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+		as_root=(sudo)
+	fi
+	say "Installing ${missing[*]}"
+	"${as_root[@]}" apt-get -qq update >&2
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+		install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# cached NAME KEY COMMAND...: print the cache folder that COMMAND fills, running it only once
+# for each KEY. COMMAND starts in the empty folder; an interrupted run is started again.
+cached() {
+	local folder
+	folder=$CACHE/$1-$(printf %s "$2" | sha256sum | cut -c1-12)
+	mkdir -p "$CACHE"
+	(
+		flock 9
+		[ ! -e "$folder/.complete" ] || exit 0
+		say "Preparing $1 (log: $folder.log)"
+		rm -rf "$folder"
+		mkdir "$folder"
+		# A job of its own keeps "set -e" alive when the caller tests our status.
+		(
+			set -e
+			cd "$folder"
+			"${@:3}"
+			touch "$folder/.complete"
+		) >"$folder.log" 2>&1 9>&- &
+		wait $! || {
+			tail -n 30 "$folder.log" >&2
+			die "could not prepare $1"
+		}
+	) 9>"$folder.lock" || return 1
+	echo "$folder"
+}

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Debian's source and armhf packages, fetched through private apt lists so that the
+# system's own lists and architectures stay as they are. Needs common.sh.
+
+# private_apt LISTS ARGUMENTS...: apt-get as an empty armhf system would run it.
+private_apt() {
+	apt-get -qq -o "Dir::Etc::SourceList=$1/sources.list" -o Dir::Etc::SourceParts=- \
+		-o "Dir::State::Lists=$1/lists" -o "Dir::State::Status=$1/status" \
+		-o "Dir::Cache=$1" -o APT::Architecture=armhf -o APT::Architectures=armhf \
+		-o Debug::NoLocking=true -o APT::Sandbox::User=root "${@:2}"
+}
+
+fetch_package_lists() {
+	mkdir -p lists/partial
+	: >status
+	# shellcheck disable=SC2016 # apt expands these fields
+	apt-get indextargets --format '$(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
+		sort -u | sed 's/.*/deb [arch=armhf] &\ndeb-src &/' >sources.list
+	[ -s sources.list ] || die "apt knows no Debian mirror; run apt-get update as root"
+	private_apt "$PWD" update
+}
+
+# Mirrors drop superseded versions, so lists are good for a day.
+package_lists() { cached apt-lists "$(date +%F)" fetch_package_lists; }
+
+unpack_source() {
+	local lists
+	lists=$(package_lists)
+	private_apt "$lists" source --download-only "$1/bookworm" ||
+		private_apt "$lists" source --download-only "$1/bookworm-security"
+	dpkg-source -x ./*.dsc source
+}
+
+# debian_source NAME: print the folder of that source package, with Debian's patches applied.
+debian_source() {
+	local folder
+	need_packages dpkg-dev
+	folder=$(cached "source-$1" bookworm unpack_source "$1") && echo "$folder/source"
+}
+
+unpack_armhf() {
+	local lists package link
+	lists=$(package_lists)
+	mkdir -p archives/partial root/usr/{bin,sbin,lib}
+	ln -s usr/bin usr/sbin usr/lib root/
+	private_apt "$lists" -o "Dir::Cache::Archives=$PWD/archives" \
+		install -y --download-only --no-install-recommends "$@"
+	for package in archives/*.deb; do
+		dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C root
+	done
+	rm -r archives
+	# An absolute link would lead out of the root when it is used as a sysroot.
+	find root -type l -lname '/*' | while read -r link; do
+		ln -sfnr "root$(readlink "$link")" "$link"
+	done
+}
+
+# armhf_root NAME PACKAGE...: print a folder with those packages and what they depend on.
+armhf_root() {
+	local folder
+	folder=$(cached "armhf-$1" "${*:2}" unpack_armhf "${@:2}") && echo "$folder/root"
+}
