@@ -1,0 +1,19 @@
+/* Whole-file reads and writes. Those without a struct error leave the cause in errno. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Replaces `contents` with the file's bytes. Works on /proc and /sys, whose sizes are false. */
+bool file_read(struct buffer *contents, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The first line, without its newline; "" on failure. */
+bool file_read_line(char *line, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The number at the start of the file, or `otherwise`. */
+long long file_read_number(const char *path, long long otherwise);
+bool file_write_all(int fd, const void *bytes, size_t size);
+/* Puts `contents` at `path` in one step, so that a failure leaves the old file. "-" is stdout. */
+bool file_replace(const char *path, const struct buffer *contents, struct error *error);
+/* Opens for reading, unless it is a device, a pipe or anything else that could act or block. */
+int file_open_regular(const char *path);
+/* The same for an O_PATH descriptor, which stays open. */
+int file_reopen_regular(int path_fd);

@@ -1,0 +1,99 @@
+#include "base/intern.h"
+
+#include <string.h>
+
+void intern_free(struct intern *table)
+{
+	buffer_free(&table->keys);
+	vec_free(&table->ends);
+	free(table->slots);
+	*table = (struct intern){ .key_size = table->key_size };
+}
+
+size_t intern_key_size(const struct intern *table, uint32_t id)
+{
+	if (table->key_size)
+		return table->key_size;
+	return table->ends.items[id] - (id ? table->ends.items[id - 1] : 0);
+}
+
+/* 32-bit multiplies only: this runs for every frame of every sample on an ARMv7 core. */
+static uint32_t hash(const uint8_t *key, size_t size)
+{
+	uint32_t state = (uint32_t)size, word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), key += sizeof(word)) {
+		memcpy(&word, key, sizeof(word));
+		state = (state ^ word) * 0x9e3779b1U;
+		state ^= state >> 15;
+	}
+	for (; size; size--)
+		state = (state ^ *key++) * 0x9e3779b1U;
+	state *= 0x85ebca6bU;
+	return state ^ (state >> 16);
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static uint32_t *slot_of(const struct intern *table, const void *key, size_t size)
+{
+	uint32_t mask = table->slot_count - 1;
+
+	for (uint32_t at = hash(key, size) & mask;; at = (at + 1) & mask) {
+		uint32_t *slot = &table->slots[at];
+
+		if (!*slot || (intern_key_size(table, *slot - 1) == size &&
+			       (!size || !memcmp(intern_key(table, *slot - 1), key, size))))
+			return slot;
+	}
+}
+
+static bool make_room(struct intern *table)
+{
+	if (table->count < table->slot_count / 4 * 3)
+		return true;
+
+	uint32_t slot_count = table->slot_count ? table->slot_count * 2 : 16;
+	uint32_t *slots = slot_count ? calloc(slot_count, sizeof(*slots)) : NULL;
+
+	if (!slots)
+		return false;
+	free(table->slots);
+	table->slots = slots;
+	table->slot_count = slot_count;
+	for (uint32_t id = 0; id < table->count; id++)
+		*slot_of(table, intern_key(table, id), intern_key_size(table, id)) = id + 1;
+	return true;
+}
+
+bool intern_find(const struct intern *table, const void *key, size_t size, uint32_t *id)
+{
+	uint32_t found = table->count ? *slot_of(table, key, size) : 0;
+
+	if (found)
+		*id = found - 1;
+	return found;
+}
+
+static bool append_key(struct intern *table, const void *key, size_t size)
+{
+	buffer_bytes(&table->keys, key, size);
+	return !table->keys.failed && table->keys.count <= UINT32_MAX &&
+	       (table->key_size || vec_push(&table->ends, (uint32_t)table->keys.count));
+}
+
+uint32_t intern_add(struct intern *table, const void *key, size_t size)
+{
+	uint32_t *slot = !table->failed && make_room(table) ? slot_of(table, key, size) : NULL;
+
+	if (slot && !*slot && append_key(table, key, size))
+		*slot = ++table->count;
+	if (slot && *slot)
+		return *slot - 1;
+	table->failed = true;
+	return 0;
+}
+
+uint32_t intern_add_string(struct intern *table, const char *text)
+{
+	return intern_add(table, text, strlen(text) + 1);
+}
