@@ -1,0 +1,378 @@
+#include "elf/elf_file.h"
+
+#include <sys/stat.h>
+
+#include "base/reader.h"
+#include "base/vec.h"
+
+/* Far above what linkers make; they bound the memory that a damaged header can claim. */
+enum {
+	MAX_SEGMENTS = 1024,
+	MAX_SECTIONS = 1 << 18,
+	MAX_NOTES_SIZE = 4096,
+};
+
+enum {
+	DIGEST_PIECE_SIZE = 4096,
+	DIGEST_PIECES = 32,
+	DIGEST_SEGMENTS = 4,
+};
+
+struct segment {
+	uint64_t offset, address, size;
+	bool executable;
+};
+
+struct elf_file {
+	int fd; /* -1 when the file is in `memory` */
+	char *memory;
+	uint64_t size;
+	Elf *elf;
+	unsigned machine;
+	uint64_t entry;
+	uint64_t headers_end;
+	size_t header_count;
+	struct build_id build_id;
+	VEC(struct segment) segments;
+};
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return a->size == b->size && !memcmp(a->bytes, b->bytes, MIN(a->size, BUILD_ID_MAX_SIZE));
+}
+
+char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
+{
+	static const char digits[] = "0123456789abcdef";
+	char *next = text;
+
+	for (size_t i = 0; i < MIN(id->size, sizeof(id->bytes)); i++) {
+		*next++ = digits[id->bytes[i] >> 4];
+		*next++ = digits[id->bytes[i] & 15];
+	}
+	*next = '\0';
+	return text;
+}
+
+static void skip_padding(struct reader *notes, size_t total, size_t alignment)
+{
+	size_t padding = (alignment - (total - notes->left) % alignment) % alignment;
+
+	reader_bytes(notes, MIN(padding, notes->left));
+}
+
+static bool search_notes(const void *bytes, size_t size, size_t alignment, struct build_id *id)
+{
+	struct reader notes = reader_of(bytes, size);
+
+	*id = (struct build_id){ 0 };
+	while (notes.left) {
+		uint32_t name_size = reader_u32(&notes);
+		uint32_t id_size = reader_u32(&notes);
+		uint32_t type = reader_u32(&notes);
+		const uint8_t *name = reader_bytes(&notes, name_size);
+
+		skip_padding(&notes, size, alignment);
+		const uint8_t *contents = reader_bytes(&notes, id_size);
+
+		skip_padding(&notes, size, alignment);
+		if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(name, ELF_NOTE_GNU, name_size) && id_size &&
+		    id_size <= BUILD_ID_MAX_SIZE) {
+			id->size = (uint8_t)id_size;
+			memcpy(id->bytes, contents, id_size);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool build_id_from_notes(const void *bytes, size_t size, struct build_id *id)
+{
+	return search_notes(bytes, size, 4, id);
+}
+
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	if (offset >= file->size)
+		return 0;
+	size = (size_t)MIN(size, file->size - offset);
+	if (file->memory) {
+		memcpy(bytes, file->memory + offset, size);
+		return size;
+	}
+	while (done < size) {
+		ssize_t got =
+			pread(file->fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			break;
+		done += (size_t)got;
+	}
+	return done;
+}
+
+static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
+{
+	uint8_t notes[MAX_NOTES_SIZE];
+	size_t got = elf_file_read(file, offset, notes, (size_t)MIN(size, sizeof(notes)));
+
+	search_notes(notes, got, alignment == 8 ? 8 : 4, &file->build_id);
+}
+
+/* Kernel modules have no segments, and those of a debug file may point at other bytes. */
+static void read_note_sections(struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while (!file->build_id.size && (section = elf_nextscn(file->elf, section)))
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+			read_notes(file, header.sh_offset, header.sh_size, header.sh_addralign);
+}
+
+static bool read_segments(struct elf_file *file, struct error *error)
+{
+	for (size_t i = 0; i < file->header_count; i++) {
+		GElf_Phdr header;
+
+		if (!gelf_getphdr(file->elf, (int)i, &header))
+			return fail(error, "damaged ELF file: %s", elf_errmsg(-1));
+		if (header.p_type == PT_NOTE && !file->build_id.size)
+			read_notes(file, header.p_offset, header.p_filesz, header.p_align);
+		if (header.p_type != PT_LOAD)
+			continue;
+		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
+					   header.p_flags & PF_X };
+
+		if (!vec_push(&file->segments, segment))
+			return fail_memory(error);
+	}
+	return true;
+}
+
+/* libelf allocates for every section as it opens a file, so the count is checked before that. */
+static bool check_header(const struct elf_file *file, struct error *error)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header = { 0 };
+	const unsigned char *ident = header.wide.e_ident;
+	uint32_t count = 0;
+
+	if (elf_file_read(file, 0, &header, sizeof(header)) < sizeof(header.narrow) ||
+	    memcmp(ident, ELFMAG, SELFMAG) != 0)
+		return fail(error, "not an ELF file");
+	if (ident[EI_DATA] != ELFDATA2LSB)
+		return fail(error, "not a little-endian ELF file");
+	/* A count too large for the ELF header is the size of section 0. */
+	if (ident[EI_CLASS] == ELFCLASS32 && header.narrow.e_shoff && !header.narrow.e_shnum)
+		elf_file_read(file, (uint64_t)header.narrow.e_shoff + offsetof(Elf32_Shdr, sh_size),
+			      &count, sizeof(count));
+	if (ident[EI_CLASS] == ELFCLASS64 && header.wide.e_shoff && !header.wide.e_shnum)
+		elf_file_read(file, header.wide.e_shoff + offsetof(Elf64_Shdr, sh_size), &count,
+			      sizeof(count));
+	return count <= MAX_SECTIONS || fail(error, "damaged ELF file: too many sections");
+}
+
+static bool load(struct elf_file *file, struct error *error)
+{
+	GElf_Ehdr header;
+
+	if (!check_header(file, error))
+		return false;
+	elf_version(EV_CURRENT);
+	file->elf = file->memory ? elf_memory(file->memory, (size_t)file->size)
+				 : elf_begin(file->fd, ELF_C_READ, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
+	    elf_getphdrnum(file->elf, &file->header_count))
+		return fail(error, "damaged ELF file: %s", elf_errmsg(-1));
+	if (file->header_count > MAX_SEGMENTS)
+		return fail(error, "damaged ELF file: too many segments");
+	file->machine = header.e_machine;
+	file->entry = header.e_entry;
+	file->headers_end = header.e_phoff + file->header_count * header.e_phentsize;
+	if (!read_segments(file, error))
+		return false;
+	read_note_sections(file);
+	return true;
+}
+
+struct elf_file *elf_file_open(int fd, struct error *error)
+{
+	CLEANUP(closep) int owned = fd;
+	CLEANUP(elf_file_freep) struct elf_file *file = NULL;
+	struct stat status;
+
+	if (fstat(fd, &status)) {
+		error_format(error, errno, "cannot examine an ELF file");
+		return NULL;
+	}
+	if (!S_ISREG(status.st_mode)) {
+		error_format(error, 0, "not a regular file");
+		return NULL;
+	}
+	file = calloc(1, sizeof(*file));
+	if (!file) {
+		(void)fail_memory(error);
+		return NULL;
+	}
+	file->fd = take_fd(&owned);
+	file->size = (uint64_t)status.st_size;
+	return load(file, error) ? TAKE(file) : NULL;
+}
+
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *error)
+{
+	CLEANUP(elf_file_freep) struct elf_file *file = calloc(1, sizeof(*file));
+
+	if (file) {
+		file->fd = -1;
+		file->size = size;
+		file->memory = malloc(MAX(size, 1));
+	}
+	if (!file || !file->memory) {
+		(void)fail_memory(error);
+		return NULL;
+	}
+	if (size)
+		memcpy(file->memory, bytes, size);
+	return load(file, error) ? TAKE(file) : NULL;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	closep(&file->fd);
+	free(file->memory);
+	vec_free(&file->segments);
+	free(file);
+}
+
+Elf *elf_file_handle(const struct elf_file *file)
+{
+	return file->elf;
+}
+
+const struct build_id *elf_file_build_id(const struct elf_file *file)
+{
+	return &file->build_id;
+}
+
+unsigned elf_file_machine(const struct elf_file *file)
+{
+	return file->machine;
+}
+
+uint64_t elf_file_entry(const struct elf_file *file)
+{
+	return file->entry;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const struct segment *segment = &file->segments.items[i];
+
+		if (offset >= segment->offset && offset - segment->offset < segment->size) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const struct segment *segment = &file->segments.items[i];
+
+		if (address >= segment->address && address - segment->address < segment->size) {
+			*offset = segment->offset + (address - segment->address);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *header)
+{
+	for (size_t i = 0; i < file->header_count; i++)
+		if (gelf_getphdr(file->elf, (int)i, header) && header->p_type == type)
+			return true;
+	return false;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(file->elf, section))) {
+		GElf_Shdr header;
+		const char *found = gelf_getshdr(section, &header)
+					    ? elf_strptr(file->elf, names, header.sh_name)
+					    : NULL;
+
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+/* 64-bit FNV-1a. */
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+	return hash;
+}
+
+/* Hashes a small segment whole, and evenly spread pieces of a large one. */
+static bool hash_segment(const struct elf_file *file, const struct segment *segment, uint64_t *hash)
+{
+	/* The first segment may hold the headers, which stripping rewrites. */
+	uint64_t skip =
+		segment->offset < file->headers_end ? file->headers_end - segment->offset : 0;
+	uint64_t stride = MAX(segment->size / DIGEST_PIECES, DIGEST_PIECE_SIZE);
+	uint64_t shape[] = { htole64(segment->address), htole64(segment->size) };
+
+	if (skip >= segment->size || segment->size > file->size)
+		return false;
+	*hash = hash_bytes(*hash, shape, sizeof(shape));
+	for (uint64_t at = skip; at < segment->size; at += stride) {
+		uint8_t piece[DIGEST_PIECE_SIZE];
+		size_t size = (size_t)MIN(segment->size - at, sizeof(piece));
+
+		if (elf_file_read(file, segment->offset + at, piece, size) != size)
+			return false;
+		*hash = hash_bytes(*hash, piece, size);
+	}
+	return true;
+}
+
+bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+	unsigned hashed = 0;
+
+	*digest = (struct build_id){ 0 };
+	for (size_t i = 0; i < file->segments.count && hashed < DIGEST_SEGMENTS; i++)
+		if (file->segments.items[i].executable)
+			hashed += hash_segment(file, &file->segments.items[i], &hash);
+	if (!hashed)
+		return false;
+	hash = htole64(hash);
+	memcpy(digest->bytes, &hash, sizeof(hash));
+	digest->size = sizeof(hash);
+	return true;
+}

@@ -1,0 +1,58 @@
+/*
+ * An ELF file's identity, segments and sections. Files are read with pread and never mapped, so one
+ * that is truncated under us gives errors instead of SIGBUS. Any contents are safe.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/error.h"
+
+#define BUILD_ID_MAX_SIZE 32
+#define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MAX_SIZE + 1)
+
+struct build_id {
+	uint8_t size; /* 0 when there is none */
+	uint8_t bytes[BUILD_ID_MAX_SIZE];
+};
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+/* Writes lower-case hexadecimal digits and returns `text`. */
+char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
+/* Searches raw little-endian notes, as in /sys/kernel/notes. False, with size 0, if none is found.
+ */
+bool build_id_from_notes(const void *bytes, size_t size, struct build_id *id);
+
+struct elf_file;
+
+/* Takes over `fd`, on failure too. Only little-endian files are accepted. */
+struct elf_file *elf_file_open(int fd, struct error *error);
+/* Copies the bytes. */
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *error);
+void elf_file_free(struct elf_file *file);
+DEFINE_CLEANUP(struct elf_file, elf_file_free)
+
+/* What libelf reads through this handle stays in memory until the file is freed. */
+Elf *elf_file_handle(const struct elf_file *file);
+const struct build_id *elf_file_build_id(const struct elf_file *file);
+/* EM_ARM, EM_X86_64 and so on. */
+unsigned elf_file_machine(const struct elf_file *file);
+/* The address of the entry point, with its Thumb bit; usually 0 in a library. */
+uint64_t elf_file_entry(const struct elf_file *file);
+
+/* Between file offsets and link-time addresses. False if no segment loads that byte. */
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+/* The first program header of that type. */
+bool elf_file_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *header);
+/* The first section of that name, or NULL. It may have no contents (SHT_NOBITS). */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+
+/* Copies up to `size` bytes from a file offset, keeping nothing. Returns how many there were. */
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
+
+/*
+ * An identity for a file with no build ID: a hash of bounded parts of its loaded code, which
+ * stripping does not change. False if the file holds no code.
+ */
+bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest);
