@@ -1,6 +1,8 @@
 /* Typed growable arrays. A zeroed one is empty. */
 #pragma once
 
+#include <string.h>
+
 #include "base/util.h"
 
 #define VEC(type)                       \
@@ -44,3 +46,15 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 void *array_floor(const void *items, size_t count, size_t item_size, size_t key_offset,
 		  uint64_t value);
+
+/* For such an array: opens a place for an item with that key and returns it, or NULL. */
+#define vec_insert_sorted(vec, key, value) \
+	({ \
+		__typeof__((vec)->items) place_ = NULL; \
+		if (vec_reserve(vec, (vec)->count + 1)) { \
+			place_ = vec_floor(vec, key, value); \
+			place_ = place_ ? place_ + 1 : (vec)->items; \
+			memmove(place_ + 1, place_, (size_t)((vec)->items + (vec)->count++ - place_) * sizeof(*place_)); \
+		} \
+		place_; \
+	})

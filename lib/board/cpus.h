@@ -1,0 +1,26 @@
+/* Which CPUs there are, and how busy. */
+#pragma once
+
+#include <sched.h>
+
+#include "base/vec.h"
+
+/* Reads a kernel CPU list such as "0,2-3". */
+void cpus_parse(const char *list, cpu_set_t *set);
+/* `which` is "online" or "possible". `root` is "" outside tests. */
+void cpus_read(const char *root, const char *which, cpu_set_t *set);
+/* The fastest clock that cpufreq may give that CPU, in Hz; 0 without cpufreq. */
+uint64_t cpu_top_frequency(int cpu);
+
+struct idle_time {
+	uint64_t cpu;
+	int64_t idle;
+};
+
+/* Since boot, for each online CPU in ascending order. */
+struct idle_times {
+	VEC(struct idle_time) cpus;
+};
+
+void idle_times_read(struct idle_times *times);
+void idle_times_free(struct idle_times *times);

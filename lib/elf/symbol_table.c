@@ -1,0 +1,127 @@
+#include "elf/symbol_table.h"
+
+#include "base/vec.h"
+
+/* On top of a rank: the symbol has no size, so it reaches to the next one. */
+#define UNSIZED 0x10000
+
+struct symbol_table {
+	VEC(struct symbol) symbols;
+	bool is_sorted;
+};
+
+struct symbol_table *symbol_table_new(void)
+{
+	return calloc(1, sizeof(struct symbol_table));
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	if (!table)
+		return;
+	vec_free(&table->symbols);
+	free(table);
+}
+
+void symbol_table_add_one(struct symbol_table *table, struct symbol symbol)
+{
+	if (vec_push(&table->symbols, symbol))
+		table->is_sorted = false;
+}
+
+/* The name that the programmer wrote: "malloc" before "__libc_malloc" and "__GI___libc_malloc". */
+static unsigned rank_of(const GElf_Sym *symbol, const char *name)
+{
+	return (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) * 0x1000 + (unsigned)MIN(strspn(name, "_"), 15) * 0x100 +
+	       (unsigned)MIN(strlen(name), 0xff) + (symbol->st_size ? 0 : UNSIZED);
+}
+
+static void add_section(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section,
+			const GElf_Shdr *header, size_t only_section)
+{
+	Elf *elf = elf_file_handle(file);
+	Elf_Data *data = elf_getdata(section, NULL);
+	uint64_t thumb_bit = elf_file_machine(file) == EM_ARM;
+	GElf_Shdr home;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+		int type = GELF_ST_TYPE(symbol.st_info);
+		/* Assembly often leaves the type out; "$a", "$t", "$d" and "$x" only mark kinds of bytes. */
+		bool is_label = type == STT_NOTYPE && header->sh_type == SHT_SYMTAB &&
+				(symbol.st_size || GELF_ST_BIND(symbol.st_info) != STB_LOCAL);
+
+		if (!name || !*name || *name == '$' || (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label) ||
+		    (only_section && symbol.st_shndx != only_section) ||
+		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) || !(home.sh_flags & SHF_EXECINSTR))
+			continue;
+
+		uint64_t start = symbol.st_value & ~thumb_bit;
+		/* In a table that may lack the next function, only a size is believed. */
+		uint64_t unsized_end = header->sh_type == SHT_SYMTAB ? home.sh_addr + home.sh_size : start + 1;
+
+		symbol_table_add_one(table, (struct symbol){ start, symbol.st_size ? start + symbol.st_size : unsized_end, name, rank_of(&symbol, name) });
+	}
+}
+
+static bool is_affordable(Elf *elf, const GElf_Shdr *symbols, uint64_t max_bytes)
+{
+	GElf_Shdr names;
+
+	/* libelf would unpack compressed names, to any size. */
+	return gelf_getshdr(elf_getscn(elf, symbols->sh_link), &names) && !(names.sh_flags & SHF_COMPRESSED) &&
+	       symbols->sh_size <= max_bytes && names.sh_size <= max_bytes;
+}
+
+void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes)
+{
+	Elf *elf = elf_file_handle(file);
+	GElf_Ehdr file_header;
+	GElf_Shdr header;
+	bool is_module = gelf_getehdr(elf, &file_header) && file_header.e_type == ET_REL;
+	size_t only_section = is_module ? elf_ndxscn(elf_file_section(file, ".text")) : 0;
+
+	/* A file has one table of each kind. */
+	size_t tables_left = 2;
+
+	for (Elf_Scn *section = NULL; tables_left && (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) && is_affordable(elf, &header, max_bytes)) {
+			add_section(table, file, section, &header, only_section);
+			tables_left--;
+		}
+	}
+}
+
+/* The best name of an address comes last, where a search for that address ends. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(b->rank, a->rank) ?: strcmp(b->name, a->name);
+}
+
+const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address)
+{
+	if (!table->is_sorted)
+		vec_sort(&table->symbols, compare_symbols);
+	table->is_sorted = true;
+
+	const struct symbol *nearest = vec_floor(&table->symbols, start, address);
+
+	if (!nearest || (address < nearest->end && nearest->rank < UNSIZED))
+		return nearest;
+	/* A label inside a function, or a function inside another. */
+	for (const struct symbol *outer = nearest; outer > table->symbols.items && nearest - outer < 8;)
+		if (address < (--outer)->end && outer->rank < UNSIZED)
+			return outer;
+	return address < nearest->end ? nearest : NULL;
+}
+
+const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name)
+{
+	vec_for_each(symbol, &table->symbols)
+		if (!strcmp(symbol->name, name))
+			return symbol;
+	return NULL;
+}

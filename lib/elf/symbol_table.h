@@ -1,0 +1,24 @@
+/* Function names by link-time address, gathered from the symbol tables of one program's files. */
+#pragma once
+
+#include "elf/elf_file.h"
+
+struct symbol {
+	uint64_t start, end; /* without the Thumb bit */
+	const char *name;    /* lives as long as the file that it came from */
+	unsigned rank;	     /* among the names of one address, the lowest is the best */
+};
+
+struct symbol_table;
+
+/* NULL when memory runs out. */
+struct symbol_table *symbol_table_new(void);
+void symbol_table_free(struct symbol_table *table);
+DEFINE_CLEANUP(struct symbol_table, symbol_table_free)
+
+/* Adds .symtab and .dynsym, unless they are over `max_bytes`. Of a module, only .text is named. */
+void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes);
+void symbol_table_add_one(struct symbol_table *table, struct symbol symbol);
+/* NULL between functions: a stripped file's gaps must not get their neighbours' names. */
+const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address);
+const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name);

@@ -1,0 +1,266 @@
+#include "profile/merge.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* A row's label set that the selection turns down. */
+#define REJECTED UINT32_MAX
+
+/* The maps give the number in `into` plus one, or 0 for what has not been copied yet. */
+struct merge {
+	struct profile *into;
+	const struct profile *from;
+	const struct merge_options *options;
+	uint32_t *strings, *objects, *frames, *stacks, *label_sets;
+	uint64_t *stack_samples;
+	VEC(uint32_t) path;
+};
+
+static bool any_pattern(const char *patterns, const char *value,
+			bool (*matches)(const char *pattern, const char *value))
+{
+	char pattern[256];
+
+	if (!patterns || !value)
+		return !patterns;
+	/* The value itself may hold commas or brackets. */
+	if (!strcmp(patterns, value))
+		return true;
+	for (const char *next = patterns; *next; next += strspn(next, ", ")) {
+		size_t length = strcspn(next, ",");
+
+		snprintf(pattern, sizeof(pattern), "%.*s", (int)length, next);
+		if (!strcmp(pattern, value) || matches(pattern, value))
+			return true;
+		next += length;
+	}
+	return false;
+}
+
+static bool glob_matches(const char *pattern, const char *value)
+{
+	return fnmatch(pattern, value, 0) == 0;
+}
+
+static bool process_matches(const char *pattern, const char *name)
+{
+	/* The kernel keeps 15 bytes of a name; people type all of it. */
+	return glob_matches(pattern, name) || (strlen(name) == 15 && !strncmp(pattern, name, 15));
+}
+
+static bool unit_matches(const char *pattern, const char *unit)
+{
+	char service[300];
+
+	snprintf(service, sizeof(service), "%s.service", pattern);
+	return glob_matches(pattern, unit) || glob_matches(service, unit);
+}
+
+static bool cpu_matches(const char *pattern, const char *cpu)
+{
+	char *end;
+	unsigned long number = strtoul(cpu, NULL, 10), first = strtoul(pattern, &end, 10);
+	unsigned long last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+
+	return end != pattern && first <= number && number <= last;
+}
+
+bool selection_matches(const char *patterns, const char *value)
+{
+	return any_pattern(patterns, value, glob_matches);
+}
+
+static const char *label_or(const struct merge *merge, uint32_t labels, const char *key,
+			    const char *otherwise)
+{
+	const char *value = profile_label(merge->from, labels, key);
+
+	return value ? value : otherwise;
+}
+
+static bool is_selected(const struct merge *merge, uint32_t labels)
+{
+	const struct merge_options *options = merge->options;
+	const struct selection *want = options->selection;
+	const struct profile *from = merge->from;
+
+	if (!want)
+		return true;
+	return (any_pattern(want->process, profile_label(from, labels, LABEL_PROCESS),
+			    process_matches) ||
+		selection_matches(want->process, profile_label(from, labels, LABEL_PID))) &&
+	       any_pattern(want->unit, profile_label(from, labels, LABEL_UNIT), unit_matches) &&
+	       any_pattern(want->cpu, profile_label(from, labels, LABEL_CPU), cpu_matches) &&
+	       selection_matches(want->phase, label_or(merge, labels, LABEL_PHASE, options->phase)) &&
+	       selection_matches(want->board, label_or(merge, labels, LABEL_BOARD, options->board));
+}
+
+static uint32_t copy_string(struct merge *merge, uint32_t id)
+{
+	if (!merge->strings[id])
+		merge->strings[id] =
+			profile_add_string(merge->into, profile_string(merge->from, id)) + 1;
+	return merge->strings[id] - 1;
+}
+
+static uint32_t copy_object(struct merge *merge, uint32_t id)
+{
+	const struct object *object = profile_object(merge->from, id);
+
+	if (!merge->objects[id])
+		merge->objects[id] = profile_add_object(merge->into, profile_string(merge->from, object->path), *object) + 1;
+	return merge->objects[id] - 1;
+}
+
+static uint32_t copy_frame(struct merge *merge, uint32_t id)
+{
+	if (!merge->frames[id]) {
+		struct frame frame = *profile_frame(merge->from, id);
+
+		frame.object = copy_object(merge, frame.object);
+		frame.saved_name = copy_string(merge, frame.saved_name);
+		merge->frames[id] = profile_add_frame(merge->into, frame) + 1;
+	}
+	return merge->frames[id] - 1;
+}
+
+static uint32_t copy_stack(struct merge *merge, uint32_t id)
+{
+	for (; !merge->stacks[id]; id = profile_stack(merge->from, id)->caller) {
+		if (!vec_push(&merge->path, id)) {
+			merge->into->failed = true;
+			return 0;
+		}
+	}
+
+	uint32_t copy = merge->stacks[id] - 1;
+
+	while (merge->path.count) {
+		id = merge->path.items[--merge->path.count];
+		copy = profile_add_stack(merge->into, copy,
+					 copy_frame(merge, profile_stack(merge->from, id)->frame));
+		merge->stacks[id] = copy + 1;
+	}
+	return copy;
+}
+
+static uint32_t copy_or_prune_stack(struct merge *merge, uint32_t id)
+{
+	const struct stack *stack = profile_stack(merge->from, id);
+
+	if (!merge->stack_samples || !id || !stack->caller ||
+	    merge->stack_samples[id] >= merge->options->min_stack_samples)
+		return copy_stack(merge, id);
+
+	uint32_t root = profile_add_cut(merge->into, CUT_ROLLED_UP);
+
+	return profile_add_stack(merge->into, root, copy_frame(merge, stack->frame));
+}
+
+static uint32_t copy_labels(struct merge *merge, uint32_t id)
+{
+	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
+					    { LABEL_PHASE, merge->options->phase } };
+	struct label copy[PROFILE_MAX_LABELS];
+	size_t count, kept = 0;
+	const struct label *labels = profile_labels(merge->from, id, &count);
+
+	for (size_t i = 0; i < count && kept < ARRAY_SIZE(copy); i++) {
+		const char *key = profile_string(merge->from, labels[i].key);
+
+		if (merge->options->drop_task_ids &&
+		    (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
+			continue;
+		copy[kept].key = copy_string(merge, labels[i].key);
+		copy[kept++].value = copy_string(merge, labels[i].value);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(defaults) && kept < ARRAY_SIZE(copy); i++) {
+		const char *key = defaults[i][0], *value = defaults[i][1];
+
+		if (value && *value && !profile_label(merge->from, id, key))
+			copy[kept++] = profile_make_label(merge->into, key, value);
+	}
+	return profile_add_labels(merge->into, copy, kept);
+}
+
+static void copy_row(struct merge *merge, uint32_t id)
+{
+	struct row row = *profile_row(merge->from, id);
+	uint32_t *labels = &merge->label_sets[row.labels];
+
+	if (!*labels)
+		*labels = is_selected(merge, row.labels) ? copy_labels(merge, row.labels) + 1
+							 : REJECTED;
+	if (*labels == REJECTED)
+		return;
+	row.event = copy_string(merge, row.event);
+	row.labels = *labels - 1;
+	row.stack = copy_or_prune_stack(merge, row.stack);
+	profile_add_amount(merge->into, row, merge->from->amounts.items[id]);
+}
+
+static void copy_symbols(struct merge *merge)
+{
+	for (uint32_t id = 0; id < merge->from->symbols.count; id++) {
+		struct saved_symbol symbol = *profile_symbol(merge->from, id);
+
+		if (!merge->objects[symbol.object])
+			continue;
+		symbol.object = copy_object(merge, symbol.object);
+		symbol.name = copy_string(merge, symbol.name);
+		profile_add_symbol(merge->into, symbol);
+	}
+}
+
+static uint64_t *count_stack_samples(const struct profile *profile)
+{
+	uint64_t *samples = calloc(profile->stacks.count, sizeof(*samples));
+
+	for (uint32_t id = 0; samples && id < profile->rows.count; id++)
+		samples[profile_row(profile, id)->stack] += profile->amounts.items[id].samples;
+	return samples;
+}
+
+bool profile_merge(struct profile *into, const struct profile *from,
+		   const struct merge_options *options)
+{
+	static const struct merge_options everything = { 0 };
+	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
+	bool prunes = merge.options->min_stack_samples > 1;
+	CLEANUP(freep) uint64_t *stack_samples = prunes ? count_stack_samples(from) : NULL;
+	CLEANUP(freep) uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count, sizeof(*maps));
+	struct fact fact;
+
+	if (!maps || (prunes && !stack_samples))
+		return false;
+	merge.stack_samples = stack_samples;
+	merge.strings = maps;
+	merge.objects = merge.strings + from->strings.count;
+	merge.frames = merge.objects + from->objects.count;
+	merge.stacks = merge.frames + from->frames.count;
+	merge.label_sets = merge.stacks + from->stacks.count;
+	merge.stacks[0] = 1;
+
+	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
+		copy_row(&merge, id);
+	copy_symbols(&merge);
+	for (uint32_t cursor = 0; profile_next_fact(from, NULL, &cursor, &fact);)
+		profile_add_fact(into, fact.key, fact.text, fact.number);
+	vec_free(&merge.path);
+	return !profile_failed(into);
+}
+
+static int compare_descending(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+uint64_t profile_stack_threshold(const struct profile *profile, size_t max_stacks)
+{
+	CLEANUP(freep) uint64_t *samples = count_stack_samples(profile);
+
+	if (!samples || profile->stacks.count <= max_stacks)
+		return 0;
+	qsort(samples, profile->stacks.count, sizeof(*samples), compare_descending);
+	return samples[max_stacks] + 1;
+}

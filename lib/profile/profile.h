@@ -1,0 +1,191 @@
+/*
+ * The one in-memory model. Every source makes a profile and every view takes one.
+ *
+ * All its parts are interned and named by number. Number 0 is always "none": the empty string, the
+ * unknown object, the empty stack, no labels. When memory runs out an addition gives 0 and
+ * profile_failed() turns true, so callers check once, at the end.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "elf/elf_file.h"
+
+/* The values of these enums are stored. */
+enum object_kind {
+	OBJECT_UNKNOWN = 0,   /* an address in no known mapping */
+	OBJECT_ELF = 1,	      /* offsets are file offsets */
+	OBJECT_KERNEL = 2,    /* offsets count from _stext */
+	OBJECT_MODULE = 3,    /* offsets count from the module's base */
+	OBJECT_JIT = 4,	      /* named by a perf map; offsets count from the function's start */
+	OBJECT_ANONYMOUS = 5, /* other code with no file */
+	OBJECT_CUT = 6,	      /* the root of a stack that ends early; the offset is a cut_reason */
+};
+
+enum identity_kind {
+	IDENTITY_NONE = 0,
+	IDENTITY_BUILD_ID = 1,
+	IDENTITY_CODE_DIGEST = 2, /* elf_file_code_digest(), for a file with no build ID */
+};
+
+enum cut_reason {
+	CUT_NO_RULE = 0,
+	CUT_SNAPSHOT_ENDED = 1,
+	CUT_TOO_DEEP = 2,
+	CUT_ROLLED_UP = 3,
+	CUT_REASON_COUNT
+};
+
+struct object {
+	/* Link-time address minus file offset of its code; a debug file alone does not tell. */
+	uint64_t bias;
+	uint32_t path;
+	uint8_t kind;
+	uint8_t identity_kind;
+	struct build_id identity; /* unused bytes are zero */
+	bool has_bias;
+};
+
+struct frame {
+	uint64_t offset;
+	uint32_t object : 31;
+	uint32_t is_return : 1; /* a return address, not an exact PC */
+	uint32_t saved_name;	/* of kernel and JIT code, whose addresses are reused */
+};
+
+/* A function of an ELF object that no host can find later: the vDSO, or a deleted file. */
+struct saved_symbol {
+	uint64_t offset, size;
+	uint32_t object, name;
+};
+
+/* A stack is its innermost frame on top of a shorter stack, whose number is always lower. */
+struct stack {
+	uint32_t caller;
+	uint32_t frame;
+};
+
+struct label {
+	uint32_t key, value;
+};
+
+struct row {
+	uint32_t event; /* its name */
+	uint32_t labels;
+	uint32_t stack;
+};
+
+struct amount {
+	uint64_t samples;
+	uint64_t weight; /* events that the samples stand for; nanoseconds for a timer */
+};
+
+#define PROFILE_MAX_LABELS 32
+
+#define LABEL_PROCESS "process"
+#define LABEL_PID "pid"
+#define LABEL_THREAD "thread"
+#define LABEL_TID "tid"
+#define LABEL_CPU "cpu"
+#define LABEL_UNIT "unit"
+#define LABEL_PHASE "phase"
+#define LABEL_BOARD "board"
+
+/*
+ * Facts say how good the data is. Each is a key, a text and a number; merging adds the numbers.
+ * Where no number is named here, it is the time for which the fact held.
+ */
+#define FACT_DURATION "duration"
+#define FACT_MODE "mode"	   /* text: hardware, weighted or timer */
+#define FACT_EVENT "event"	   /* text: the name of the first event asked for */
+#define FACT_RATE "rate"	   /* text: samples per second of a busy core */
+#define FACT_CAVEAT "caveat"	   /* text: a sentence for every view to show */
+#define FACT_ESTIMATE "estimate"   /* text: an event whose counts are approximate */
+#define FACT_LOST "lost"	   /* records that the kernel had no room for */
+#define FACT_THROTTLED "throttled" /* times that the kernel stopped an event */
+#define FACT_GAP "gap"		   /* text: a CPU that was busy and gave no samples */
+#define FACT_DROPPED "dropped"	   /* samples that could not be kept */
+#define FACT_BUSY "busy"	   /* text: an online CPU; number: its time outside the idle loop */
+
+struct profile {
+	struct intern strings, objects, frames, stacks, label_sets, rows, facts, symbols;
+	VEC(struct amount) amounts; /* by row */
+	VEC(uint64_t) fact_numbers; /* by fact */
+	bool failed;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+DEFINE_CLEANUP(struct profile, profile_free)
+bool profile_failed(const struct profile *profile);
+/* A measure of the memory it holds, in table entries. */
+size_t profile_entries(const struct profile *profile);
+
+uint32_t profile_add_string(struct profile *profile, const char *text);
+/* Fills in the object's path. */
+uint32_t profile_add_object(struct profile *profile, const char *path, struct object object);
+void profile_add_symbol(struct profile *profile, struct saved_symbol symbol);
+uint32_t profile_add_frame(struct profile *profile, struct frame frame);
+uint32_t profile_add_stack(struct profile *profile, uint32_t caller, uint32_t frame);
+/* The stack that holds only a [cut] root. */
+uint32_t profile_add_cut(struct profile *profile, enum cut_reason reason);
+/* Sorts `labels`. Keys must differ. */
+uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count);
+struct label profile_make_label(struct profile *profile, const char *key, const char *value);
+void profile_add_amount(struct profile *profile, struct row row, struct amount amount);
+void profile_add_fact(struct profile *profile, const char *key, const char *text, uint64_t number);
+
+/* What these return is valid until the next addition. */
+static inline const char *profile_string(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->strings, id);
+}
+
+static inline const struct object *profile_object(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->objects, id);
+}
+
+static inline const struct frame *profile_frame(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->frames, id);
+}
+
+static inline const struct stack *profile_stack(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->stacks, id);
+}
+
+static inline const struct saved_symbol *profile_symbol(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->symbols, id);
+}
+
+static inline const struct row *profile_row(const struct profile *profile, uint32_t id)
+{
+	return intern_key(&profile->rows, id);
+}
+
+const struct label *profile_labels(const struct profile *profile, uint32_t id, size_t *count);
+/* The value of `key` in a label set, or NULL. */
+const char *profile_label(const struct profile *profile, uint32_t labels, const char *key);
+
+struct fact {
+	const char *key, *text;
+	uint64_t number;
+};
+
+/* Steps through the facts with that key, or all for NULL. `cursor` starts at 0. */
+bool profile_next_fact(const struct profile *profile, const char *key, uint32_t *cursor,
+		       struct fact *fact);
+uint64_t profile_fact_sum(const struct profile *profile, const char *key);
+bool profile_has_fact(const struct profile *profile, const char *key, const char *text);
+/* The total of one event, or of all for NULL. */
+struct amount profile_total(const struct profile *profile, const char *event);
+/* The event that views show unless told: the leading one for longest. "" if there is none. */
+const char *profile_main_event(const struct profile *profile);
+
+static inline void amount_add(struct amount *sum, struct amount amount)
+{
+	sum->samples += amount.samples;
+	sum->weight += amount.weight;
+}

@@ -1,0 +1,104 @@
+#include "profile/span.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+void span_free(struct span *span)
+{
+	vec_free(&span->loads);
+}
+
+void span_identify_machine(struct span *span)
+{
+	char uuid[64];
+	size_t digits = 0;
+
+	gethostname(span->board, sizeof(span->board) - 1);
+	file_read_line(uuid, sizeof(uuid), "/proc/sys/kernel/random/boot_id");
+	memset(span->boot_id, 0, sizeof(span->boot_id));
+	for (const char *next = uuid; *next && digits < 2 * sizeof(span->boot_id); next++) {
+		if (isxdigit((unsigned char)*next)) {
+			uint8_t *byte = &span->boot_id[digits++ / 2];
+
+			*byte = (uint8_t)(*byte << 4 | strtoul((char[]){ *next, 0 }, NULL, 16));
+		}
+	}
+}
+
+bool span_same_boot(const struct span *left, const struct span *right)
+{
+	return !memcmp(left->boot_id, right->boot_id, sizeof(left->boot_id));
+}
+
+bool span_extend(struct span *span, const struct span *later)
+{
+	span->end = later->end;
+	span->wall_offset = later->wall_offset;
+	vec_for_each(load, &later->loads) {
+		struct load *last = span->loads.count ? &span->loads.items[span->loads.count - 1] : NULL;
+
+		if (last && (last->start + span->wall_offset) / MINUTE ==
+				    (load->start + span->wall_offset) / MINUTE)
+			load_add(last, load);
+		else if (!vec_push(&span->loads, *load))
+			return false;
+	}
+	return true;
+}
+
+/* Keeps the list sorted; the smallest falls off its end. */
+static void add_consumer(struct load *load, const char *process, uint64_t busy)
+{
+	struct consumer *list = load->consumers, added = { .busy = busy };
+	size_t at = 0;
+
+	text_copy(added.process, sizeof(added.process), process);
+	while (at < load->consumer_count && strcmp(list[at].process, added.process))
+		at++;
+	if (at < load->consumer_count)
+		added.busy += list[at].busy;
+	else if (at < LOAD_MAX_CONSUMERS)
+		load->consumer_count++;
+	else if (list[--at].busy >= busy)
+		return;
+	for (; at && list[at - 1].busy < added.busy; at--)
+		list[at] = list[at - 1];
+	list[at] = added;
+}
+
+void load_add(struct load *sum, const struct load *load)
+{
+	sum->end = load->end;
+	sum->busy += load->busy;
+	sum->capacity += load->capacity;
+	for (size_t i = 0; i < load->consumer_count; i++)
+		add_consumer(sum, load->consumers[i].process, load->consumers[i].busy);
+}
+
+void load_find_consumers(struct load *load, const struct profile *profile)
+{
+	CLEANUP(freep) uint64_t *by_name = calloc(profile->strings.count, sizeof(*by_name));
+	const char *event = profile_main_event(profile);
+	uint64_t total = 0;
+	uint32_t name;
+
+	load->consumer_count = 0;
+	for (uint32_t id = 0; by_name && id < profile->rows.count; id++) {
+		const struct row *row = profile_row(profile, id);
+		const char *process = profile_label(profile, row->labels, LABEL_PROCESS);
+
+		if (process && !strcmp(profile_string(profile, row->event), event) &&
+		    intern_find(&profile->strings, process, strlen(process) + 1, &name)) {
+			by_name[name] += profile->amounts.items[id].weight;
+			total += profile->amounts.items[id].weight;
+		}
+	}
+	for (name = 0; total && name < profile->strings.count; name++)
+		if (by_name[name])
+			add_consumer(load, profile_string(profile, name),
+				     (uint64_t)((double)load->busy * by_name[name] / total));
+}

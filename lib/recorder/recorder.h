@@ -1,0 +1,38 @@
+/* Sampler, unwinder and profile put together, for caromd, record and top. */
+#pragma once
+
+#include "profile/span.h"
+#include "sampler/plan.h"
+#include "sampler/proc_files.h"
+
+struct recorder_options {
+	struct sampling_request request;
+	struct proc_opener opener;
+	struct notices notices;
+};
+
+struct recorder;
+
+struct recorder *recorder_new(const struct recorder_options *options, struct error *error);
+void recorder_free(struct recorder *recorder);
+DEFINE_CLEANUP(struct recorder, recorder_free)
+
+const struct plan *recorder_plan(const struct recorder *recorder);
+/* Samples per second of a busy core, as of now; 0 if it cannot be known. */
+uint64_t recorder_rate(const struct recorder *recorder);
+
+/* Call recorder_poll() when this is readable, and a few times a second. */
+int recorder_fd(const struct recorder *recorder);
+void recorder_poll(struct recorder *recorder);
+/* Takes no more samples. */
+void recorder_stop(struct recorder *recorder);
+/* Samples `divisor` times less often than was asked, and notes that in the profile. */
+void recorder_set_divisor(struct recorder *recorder, unsigned divisor);
+
+/*
+ * Hands over all that was sampled since the last call. The caller frees the profile and `span`.
+ * NULL when memory ran out; the next profile then counts those samples as dropped.
+ */
+struct profile *recorder_take(struct recorder *recorder, struct span *span);
+/* For ending an interval early when it takes too much memory; see profile_entries(). */
+size_t recorder_entries(const struct recorder *recorder);

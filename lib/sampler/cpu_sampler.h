@@ -1,0 +1,54 @@
+/* The ring of one CPU, and the events that write to it. */
+#pragma once
+
+#include "sampler/plan.h"
+#include "sampler/proc_scan.h"
+#include "sampler/ring.h"
+
+/* One descriptor of an event that interrupts. */
+struct source {
+	int fd;
+	uint64_t id;
+	size_t attr; /* in the plan */
+	uint64_t samples_at_this_period;
+
+	/* For the watchdog. */
+	uint64_t samples;	 /* since its last look */
+	uint64_t count_when_heard;
+	int64_t heard_at;
+	bool is_rearmed;
+};
+
+struct cpu_sampler {
+	int cpu;
+	int ring_fd; /* -1 until the CPU is first online */
+	struct ring ring;
+	bool is_open;
+	VEC(struct source) sources;
+	VEC(int) other_fds; /* the first one tells of tasks and mappings */
+	uint64_t time_enabled;
+	uint64_t counters[MAX_EVENTS + 1]; /* at the last sample, in MODE_WEIGHTED */
+
+	struct reader next; /* record, or empty */
+	int64_t next_time;
+};
+
+bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size, struct error *error);
+/* Opens and starts the events: for the CPU, or for each of `tids` if the plan is inherited. */
+bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const struct id_list *tids,
+		      bool starts_at_exec, struct error *error);
+void cpu_sampler_stop(const struct cpu_sampler *cpu);
+/* The ring stays. */
+void cpu_sampler_close(struct cpu_sampler *cpu);
+void cpu_sampler_free(struct cpu_sampler *cpu);
+/* The kernel stops a CPU's events for good when it goes offline, even if it is back by now. */
+bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu);
+
+enum source_health {
+	SOURCE_FINE,
+	SOURCE_REARMED, /* it counted past several periods without a sample */
+	SOURCE_SILENT,	/* and did so again after being re-armed */
+};
+
+/* `gap` gets the time since it was last heard, unless it is fine. */
+enum source_health source_check(struct source *source, uint64_t period, int64_t now, int64_t *gap);

@@ -1,0 +1,238 @@
+#include "sampler/plan.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampler/records.h"
+
+static const struct event timer = { .name = "cpu-clock", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK };
+
+static struct perf_event_attr sampling_attr(const struct sampling_request *request, const struct plan *plan,
+					    const struct event *event, uint64_t cycles_per_second)
+{
+	struct perf_event_attr attr = perf_attr(event, &plan->features);
+
+	attr.sample_type = RECORD_SAMPLE_TYPE;
+	attr.sample_id_all = 1;
+	if (request->stack_size) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.exclude_callchain_user = 1;
+		attr.sample_regs_user = unwind_register_mask(SAMPLED_MACHINE);
+		attr.sample_stack_user = request->stack_size;
+	}
+	/* A fixed period leaves idle cores alone, and makes every sample weigh the same. */
+	if (event_is_timer(event)) {
+		attr.sample_period = request->period ? MAX(request->period, SECOND / MAX_RATE) : SECOND / plan->rate;
+	} else if (request->period) {
+		attr.sample_period = request->period;
+	} else if (event_is_cycles(event)) {
+		attr.sample_period = cycles_per_second / plan->rate;
+	} else {
+		attr.freq = 1;
+		attr.sample_freq = plan->rate;
+		attr.sample_type |= PERF_SAMPLE_PERIOD;
+	}
+	/* An inherited period cannot be varied later, so it is set off from the round rates. */
+	if (plan->is_inherited && plan->may_vary_period && !attr.freq)
+		attr.sample_period -= attr.sample_period * 382 / 10000;
+	return attr;
+}
+
+/* Where the core cannot filter by mode, the sampler does it. */
+static void filter_mode_if_possible(const struct event *event, struct perf_event_attr *attr)
+{
+	struct perf_event_attr filtered = *attr;
+
+	filtered.exclude_kernel |= event->user_only;
+	filtered.exclude_user = event->kernel_only;
+	if ((event->user_only || event->kernel_only) && !perf_try(&filtered, -1))
+		*attr = filtered;
+}
+
+static void make_attrs(const struct sampling_request *request, uint64_t cycles_per_second, struct plan *plan)
+{
+	bool is_weighted = plan->mode == MODE_WEIGHTED;
+
+	plan->attr_count = is_weighted ? 1 : plan->list.count;
+	for (size_t i = 0; i < plan->attr_count; i++) {
+		const struct event *event = is_weighted ? &timer : &plan->list.events[i];
+
+		plan->attrs[i] = sampling_attr(request, plan, event, cycles_per_second);
+		filter_mode_if_possible(event, &plan->attrs[i]);
+		plan->attrs[i].exclude_idle = event_is_timer(event) && request->pid && !is_weighted;
+	}
+	if (is_weighted) {
+		plan->attrs[0].sample_type |= PERF_SAMPLE_READ;
+		plan->attrs[0].read_format = PERF_FORMAT_GROUP;
+	}
+
+	const struct event *first = is_weighted ? &timer : &plan->list.events[0];
+	uint64_t per_second = event_is_timer(first) ? SECOND : event_is_cycles(first) ? cycles_per_second : 0;
+
+	if (!plan->attrs[0].freq)
+		plan->rate = (per_second + plan->attrs[0].sample_period / 2) / plan->attrs[0].sample_period;
+}
+
+/* Puts the timer in the place of the cycle counter, and drops the other hardware events. */
+static void use_timer(struct plan *plan)
+{
+	struct event first = plan->list.events[0];
+	struct event_list list = { .count = 1, .events = { timer } };
+
+	list.events[0].user_only = first.user_only;
+	list.events[0].kernel_only = first.kernel_only;
+	snprintf(list.events[0].name, EVENT_NAME_SIZE, "%s%s", timer.name, first.user_only ? ":u" : first.kernel_only ? ":k" : "");
+	for (size_t i = 1; i < plan->list.count; i++)
+		if (!event_is_hardware(&plan->list.events[i]) && !event_is_timer(&plan->list.events[i]))
+			list.events[list.count++] = plan->list.events[i];
+	plan->list = list;
+	plan->mode = MODE_TIMER;
+}
+
+void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan)
+{
+	struct sampling_request by_rate = *request;
+
+	by_rate.period = 0;
+	plan->rate = MIN(plan->rate ?: request->rate, MAX_RATE);
+	use_timer(plan);
+	make_attrs(&by_rate, 0, plan);
+	snprintf(plan->caveat, sizeof(plan->caveat), "sampling by timer (cpu-clock), because %s; run 'carom doctor'", cause);
+}
+
+enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis, const struct perf_features *features)
+{
+	if (diagnosis->verdict == PMU_WORKS)
+		return MODE_HARDWARE;
+	/*
+	 * Only with no interrupt at all: even a counter that is merely read overflows in time.
+	 * Inherited events cannot be read at samples before Linux 6.12.
+	 */
+	return diagnosis->verdict == PMU_COUNTING_ONLY && features->has_cpu_events ? MODE_WEIGHTED : MODE_TIMER;
+}
+
+static int try_on_all_cores(const struct event *event, const struct perf_features *features,
+			    const struct pmu_diagnosis *diagnosis)
+{
+	struct perf_event_attr attr = perf_attr(event, features);
+	int code = event_is_hardware(event) ? 0 : perf_try(&attr, -1);
+
+	vec_for_each(core, &diagnosis->cores)
+		code = code ?: perf_try(&attr, core->cpu);
+	return code;
+}
+
+bool plan_can_use(const struct event *event, const struct perf_features *features,
+		  const struct pmu_diagnosis *diagnosis)
+{
+	return (!event_is_hardware(event) || plan_best_mode(diagnosis, features) != MODE_TIMER) &&
+	       !try_on_all_cores(event, features, diagnosis);
+}
+
+/* Events that took turns on the counters would give wrong ratios. A group tells, as it must fit. */
+static bool fits_the_counters(const struct plan *plan)
+{
+	int fds[MAX_EVENTS];
+	size_t opened = 0;
+	bool fits = true;
+
+	for (size_t i = 0; fits && i < plan->list.count; i++) {
+		struct perf_event_attr attr = perf_attr(&plan->list.events[i], &plan->features);
+
+		if (!event_is_hardware(&plan->list.events[i]))
+			continue;
+		/* The ARM driver leaves disabled events out of its check; these never start. */
+		attr.enable_on_exec = 1;
+		fds[opened] = perf_open(&attr, 0, -1, opened ? fds[0] : -1);
+		fits = fds[opened] >= 0;
+		opened += fits;
+	}
+	while (opened)
+		close(fds[--opened]);
+	return fits;
+}
+
+static bool check_events(const struct plan *plan, const struct pmu_diagnosis *diagnosis, struct error *error)
+{
+	for (size_t i = 0; i < plan->list.count; i++) {
+		const struct event *event = &plan->list.events[i];
+		int code = try_on_all_cores(event, &plan->features, diagnosis);
+
+		if (event->kernel_only && !plan->features.sees_kernel) {
+			perf_explain_refusal("sampling the kernel", 1, error);
+			return false;
+		}
+		if (code)
+			return fail(error, "the kernel refuses the event '%s' (%s); 'carom events' lists those that work here",
+				    event->name, strerror(code));
+	}
+	return fits_the_counters(plan) ||
+	       fail(error, "this core has too few counters for these events at once; leave some out");
+}
+
+static bool choose_mode(const struct sampling_request *request, const struct pmu_diagnosis *diagnosis,
+			struct plan *plan, struct error *error)
+{
+	enum sampling_mode best = plan_best_mode(diagnosis, &plan->features);
+	struct pmu_advice advice = pmu_advice(diagnosis);
+
+	plan->mode = MAX(best, request->best_mode);
+	if (plan->mode == MODE_WEIGHTED && plan->is_inherited)
+		plan->mode = MODE_TIMER;
+	if (plan->mode > request->best_mode && best == MODE_HARDWARE)
+		advice = (struct pmu_advice){ "", "counter-weighted samples need per-CPU events", "run as root" };
+	if (plan->mode > request->best_mode)
+		snprintf(plan->caveat, sizeof(plan->caveat), "sampling by timer (%s), because %s; %s",
+			 plan->mode == MODE_WEIGHTED ? "weighted by the counters" : timer.name, advice.cause, advice.remedy);
+	if (plan->mode != MODE_TIMER)
+		return true;
+
+	for (size_t i = 0; i < plan->list.count; i++) {
+		const struct event *event = &plan->list.events[i];
+
+		if (!event_is_hardware(event) || (!i && event_is_cycles(event)))
+			continue;
+		if (request->best_mode == MODE_TIMER)
+			return fail(error, "the event '%s' cannot be sampled in timer mode", event->name);
+		return fail(error, "cannot sample '%s', because %s; %s", event->name, advice.cause, advice.remedy);
+	}
+	use_timer(plan);
+	return true;
+}
+
+static bool needs_hardware(const struct event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (event_is_hardware(&list->events[i]))
+			return true;
+	return false;
+}
+
+bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error)
+{
+	CLEANUP(pmu_diagnosis_free) struct pmu_diagnosis diagnosis = { .verdict = PMU_ABSENT };
+	/* The kernel lowers this by itself when interrupts are slow. */
+	long long limit = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", MAX_RATE);
+	struct board_description board;
+
+	*plan = (struct plan){ .mode = MODE_TIMER, .rate = request->rate, .may_vary_period = !request->period };
+	if (!board_describe("", &board, error) ||
+	    !event_list_parse(request->events ?: "cycles", &board, &plan->list, error) ||
+	    !perf_probe(&plan->features, error))
+		return false;
+	plan->is_inherited = !plan->features.has_cpu_events;
+	if (plan->is_inherited && !request->pid) {
+		perf_explain_refusal("sampling the whole system", 0, error);
+		return false;
+	}
+	if (!request->period && request->rate > (uint64_t)limit)
+		return fail(error, "%" PRIu64 " Hz is above the kernel's limit; ask for at most %lld, or raise the sysctl kernel.perf_event_max_sample_rate",
+			    request->rate, limit);
+	if (needs_hardware(&plan->list) &&
+	    ((request->best_mode != MODE_TIMER && !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error)) ||
+	     !choose_mode(request, &diagnosis, plan, error)))
+		return false;
+	make_attrs(request, diagnosis.cycles_per_second, plan);
+	return check_events(plan, &diagnosis, error);
+}

@@ -1,0 +1,26 @@
+/* Chooses the best way of sampling that works on every core. One core is never the system. */
+#pragma once
+
+#include "sampler/request.h"
+#include "sampler/selftest.h"
+
+struct plan {
+	enum sampling_mode mode;
+	struct perf_features features;
+	struct event_list list; /* in MODE_WEIGHTED, the counters that the timer reads */
+	/* The events that interrupt: those of `list`, or the timer alone in MODE_WEIGHTED. */
+	size_t attr_count;
+	struct perf_event_attr attrs[MAX_EVENTS];
+	uint64_t rate;	      /* 0 if it cannot be known */
+	bool may_vary_period; /* none was asked for */
+	bool is_inherited;    /* events follow tasks, not CPUs */
+	char caveat[512];     /* why the mode is not the best */
+};
+
+bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error);
+/* Changes the plan to the timer, when the hardware fails after the start. */
+void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan);
+enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis, const struct perf_features *features);
+/* Whether plan_make() could sample this event, given the diagnosis. Starts no counter. */
+bool plan_can_use(const struct event *event, const struct perf_features *features,
+		  const struct pmu_diagnosis *diagnosis);

@@ -1,0 +1,41 @@
+/* What is to be sampled, and its values as people type them on a command line or in a file. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+/* The kernel's timer goes no faster than one sample in 10 us. */
+#define MAX_RATE 100000
+#define DEFAULT_INTERVAL (10 * SECOND)
+
+/* From best to worst. */
+enum sampling_mode {
+	MODE_HARDWARE, /* the counters interrupt */
+	MODE_WEIGHTED, /* a timer interrupts, and the counters are read then */
+	MODE_TIMER,
+};
+
+const char *sampling_mode_name(enum sampling_mode mode);
+/* Takes those names, and "auto" for the best. */
+bool sampling_mode_parse(const char *name, enum sampling_mode *mode, struct error *error);
+
+#define DEFAULT_STACK_SIZE (16 << 10)
+
+struct sampling_request {
+	const char *events; /* NULL for the default */
+	enum sampling_mode best_mode;
+	uint64_t rate;	     /* per second of a busy core, unless `period` is set */
+	uint64_t period;     /* in events */
+	uint32_t stack_size; /* 0 for no call stacks */
+	pid_t pid;	     /* with its descendants; 0 for the whole system */
+	bool starts_at_exec; /* of that process */
+};
+
+bool parse_rate(const char *text, uint64_t *rate, struct error *error);
+bool parse_stack_size(const char *text, uint32_t *size, struct error *error);
+bool parse_interval(const char *text, int64_t *interval, struct error *error);
+bool parse_pid(const char *text, pid_t *pid, struct error *error);
+/* Checks that it exists, and turns a thread's ID into its process's. */
+bool find_target(pid_t *pid, struct error *error);

@@ -1,0 +1,384 @@
+#include "sampler/sampler.h"
+
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "sampler/cpu_sampler.h"
+
+#define CHECK_INTERVAL SECOND
+/* Holds a few samples with the default stack size, and one with the largest. */
+#define MIN_RING_SIZE (128 << 10)
+/* Changing the period throws away half of one on average, so it is done rarely. */
+#define SAMPLES_PER_PERIOD_CHANGE 250
+
+struct sampler {
+	struct sampling_request request;
+	struct plan plan;
+	struct sampler_sink sink;
+	struct notices notices;
+	struct tasks tasks;
+	VEC(struct cpu_sampler) cpus;
+	size_t ring_size;
+	int epoll_fd;
+	unsigned divisor, random_state;
+	int64_t checked_at, scanned_at;
+	bool needs_scan; /* records of tasks may have been missed */
+};
+
+/* For an eighth of a second, and more for a low rate, as a wake-up may be that late. */
+static size_t choose_ring_size(const struct plan *plan)
+{
+	uint64_t per_second = (plan->rate ?: 4000) * plan->attr_count * (plan->attrs[0].sample_stack_user + 256);
+	size_t size = plan->attrs[0].sample_stack_user ? 512 << 10 : 256 << 10;
+
+	while (size < per_second / 8 && size < 4 << 20)
+		size *= 2;
+	return size;
+}
+
+static uint64_t nominal_period(const struct sampler *sampler, size_t attr)
+{
+	return sampler->plan.attrs[attr].sample_period * sampler->divisor;
+}
+
+static void set_period(const struct sampler *sampler, const struct source *source, double factor)
+{
+	const struct perf_event_attr *attr = &sampler->plan.attrs[source->attr];
+	uint64_t value = attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
+				    : (uint64_t)((double)nominal_period(sampler, source->attr) * factor);
+
+	ioctl(source->fd, PERF_EVENT_IOC_PERIOD, &value);
+}
+
+/*
+ * A loop that runs on a round clock would be sampled at the same point every time. So the period is
+ * set 1 to 5% off, anew every so often. That does not depend on what runs, and every sample keeps
+ * the nominal weight.
+ */
+static void vary_period(struct sampler *sampler, struct source *source)
+{
+	int draw = rand_r(&sampler->random_state);
+	double offset = 0.01 + 0.04 * draw / RAND_MAX;
+
+	source->samples_at_this_period = 0;
+	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited && !sampler->plan.attrs[source->attr].freq)
+		set_period(sampler, source, draw % 2 ? 1 + offset : 1 - offset);
+}
+
+static bool map_ring(struct sampler *sampler, struct cpu_sampler *cpu, struct error *error)
+{
+	return cpu_sampler_map(cpu, &sampler->plan, sampler->ring_size, error) &&
+	       (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu->ring_fd, &(struct epoll_event){ .events = EPOLLIN }) == 0 ||
+		fail_errno(error, "cannot watch the sample buffer of CPU %d", cpu->cpu));
+}
+
+static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const struct id_list *tids, struct error *error)
+{
+	if (cpu->ring_fd < 0 && !map_ring(sampler, cpu, error))
+		return false;
+	if (!cpu_sampler_open(cpu, &sampler->plan, tids, sampler->request.starts_at_exec, error))
+		return false;
+	vec_for_each(source, &cpu->sources) {
+		if (sampler->divisor > 1)
+			set_period(sampler, source, 1);
+		vary_period(sampler, source);
+	}
+	return true;
+}
+
+/* An ordinary user's rings share one allowance, so all must shrink if the last does not fit. */
+static bool map_rings(struct sampler *sampler, const cpu_set_t *online, struct error *error)
+{
+	for (sampler->ring_size = choose_ring_size(&sampler->plan); sampler->ring_size >= MIN_RING_SIZE; sampler->ring_size /= 2) {
+		bool ok = true;
+
+		vec_for_each(cpu, &sampler->cpus)
+			ok = ok && (!CPU_ISSET(cpu->cpu, online) || map_ring(sampler, cpu, error));
+		if (ok)
+			return true;
+		vec_for_each(cpu, &sampler->cpus)
+			cpu_sampler_free(cpu);
+	}
+	return false;
+}
+
+static bool start_cpus(struct sampler *sampler, struct error *error)
+{
+	CLEANUP(id_list_free) struct id_list tids = { 0 };
+	cpu_set_t possible, online;
+
+	cpus_read("", "possible", &possible);
+	cpus_read("", "online", &online);
+	if (!CPU_COUNT(&online))
+		return fail(error, "cannot list the online CPUs; mount /sys");
+	for (int number = 0; number < CPU_SETSIZE; number++)
+		if (CPU_ISSET(number, &possible) && !vec_push(&sampler->cpus, (struct cpu_sampler){ .cpu = number, .ring_fd = -1 }))
+			return fail_memory(error);
+	if (sampler->plan.is_inherited)
+		tasks_scan(&sampler->tasks, clock_ns(CLOCK_MONOTONIC));
+	vec_for_each(entry, &sampler->tasks.processes)
+		for (size_t i = 0; entry->process && i < entry->process->threads.count; i++)
+			if (!vec_push(&tids.ids, (uint32_t)entry->process->threads.items[i].tid))
+				return fail_memory(error);
+
+	if (!map_rings(sampler, &online, error))
+		return false;
+	vec_for_each(cpu, &sampler->cpus)
+		if (CPU_ISSET(cpu->cpu, &online) && !start_cpu(sampler, cpu, &tids, error) && error->code != ENODEV)
+			return false;
+	return true;
+}
+
+struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
+			    struct proc_opener opener, struct sampler_sink sink, struct notices notices, struct error *error)
+{
+	struct sampler *sampler = malloc(sizeof(*sampler));
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!sampler) {
+		error_format(error, ENOMEM, "cannot start sampling");
+		return NULL;
+	}
+	*sampler = (struct sampler){
+		.request = *request,
+		.plan = *plan,
+		.sink = sink,
+		.notices = notices,
+		.tasks = { .root = (uint32_t)request->pid, .images.opener = opener },
+		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+		.divisor = 1,
+		.random_state = (unsigned)now,
+		.checked_at = now,
+	};
+	/* The first scan opens every mapped file; done before the start, it overflows no ring. */
+	if (!plan->is_inherited && !request->starts_at_exec)
+		tasks_scan(&sampler->tasks, now);
+	if (!start_cpus(sampler, error)) {
+		sampler_free(sampler);
+		return NULL;
+	}
+	/* With the events running, nothing can fall between this scan and the records. */
+	tasks_scan(&sampler->tasks, now);
+
+	struct process *command = request->starts_at_exec ? tasks_find(&sampler->tasks, sampler->tasks.root) : NULL;
+
+	if (command)
+		command->is_before_exec = true;
+	return sampler;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	vec_for_each(cpu, &sampler->cpus)
+		cpu_sampler_free(cpu);
+	vec_free(&sampler->cpus);
+	tasks_free(&sampler->tasks);
+	closep(&sampler->epoll_fd);
+	free(sampler);
+}
+
+const struct plan *sampler_plan(const struct sampler *sampler)
+{
+	return &sampler->plan;
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+	return sampler->epoll_fd;
+}
+
+unsigned sampler_divisor(const struct sampler *sampler)
+{
+	return sampler->divisor;
+}
+
+void sampler_stop(const struct sampler *sampler)
+{
+	vec_for_each(cpu, &sampler->cpus)
+		cpu_sampler_stop(cpu);
+}
+
+static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu, const struct source *source, struct sample *sample)
+{
+	const struct sample_record *record = &sample->record;
+
+	memset(sample->weights, 0, sizeof(sample->weights));
+	if (sampler->plan.mode != MODE_WEIGHTED)
+		sample->weights[source->attr] = record->period ?: nominal_period(sampler, source->attr);
+	for (size_t i = 1; i < record->counter_count; i++) {
+		sample->weights[i - 1] = record->counters[i] - cpu->counters[i];
+		cpu->counters[i] = record->counters[i];
+	}
+	for (size_t i = 0; i < sampler->plan.list.count; i++) {
+		const struct event *event = &sampler->plan.list.events[i];
+
+		if (record->in_kernel ? event->user_only : event->kernel_only)
+			sample->weights[i] = 0;
+	}
+}
+
+static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu, int64_t now)
+{
+	uint64_t id = record_sample_event_id(cpu->next);
+	struct source *source = NULL;
+	struct sample sample;
+
+	for (size_t i = 0; !source && i < cpu->sources.count; i++)
+		if (cpu->sources.items[i].id == id)
+			source = &cpu->sources.items[i];
+	if (!source || !record_parse_sample(cpu->next, &sampler->plan.attrs[source->attr], &sample.record))
+		return;
+	source->samples++;
+	source->heard_at = cpu->next_time;
+	if (++source->samples_at_this_period >= SAMPLES_PER_PERIOD_CHANGE)
+		vary_period(sampler, source);
+	weigh(sampler, cpu, source, &sample);
+	sample.cpu = cpu->cpu;
+	sample.thread = tasks_find_thread(&sampler->tasks, sample.record.pid, sample.record.tid, now, &sample.process);
+	if (sample.thread)
+		sampler->sink.sample(sampler->sink.context, &sample);
+}
+
+static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu, int64_t now)
+{
+	uint32_t type = record_type(cpu->next);
+
+	if (type == PERF_RECORD_SAMPLE) {
+		handle_sample(sampler, cpu, now);
+	} else if (type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE) {
+		bool is_loss = type == PERF_RECORD_LOST;
+
+		sampler->sink.fact(sampler->sink.context, is_loss ? FACT_LOST : FACT_THROTTLED, "",
+				   is_loss ? record_lost_count(cpu->next) : 1);
+		sampler->needs_scan |= is_loss;
+		/* That explains any silence. */
+		vec_for_each(source, &cpu->sources)
+			source->samples++;
+	} else {
+		tasks_apply(&sampler->tasks, cpu->next, now);
+	}
+}
+
+static void peek(struct cpu_sampler *cpu)
+{
+	cpu->next = ring_peek(&cpu->ring);
+	cpu->next_time = cpu->next.left ? record_time(cpu->next) : INT64_MAX;
+}
+
+/*
+ * Whatever led to a record from before `now` was in its ring by then, so merging the rings up to
+ * `now` never puts an effect before its cause.
+ */
+static void merge_rings(struct sampler *sampler, int64_t now)
+{
+	vec_for_each(cpu, &sampler->cpus) {
+		ring_refresh(&cpu->ring);
+		peek(cpu);
+	}
+	for (;;) {
+		struct cpu_sampler *earliest = NULL;
+
+		vec_for_each(cpu, &sampler->cpus)
+			if (cpu->next_time <= now && (!earliest || cpu->next_time < earliest->next_time))
+				earliest = cpu;
+		if (!earliest)
+			return;
+		handle_record(sampler, earliest, now);
+		ring_consume(&earliest->ring);
+		peek(earliest);
+	}
+}
+
+static void follow_hot_plug(struct sampler *sampler)
+{
+	struct error error;
+	cpu_set_t online;
+
+	cpus_read("", "online", &online);
+	vec_for_each(cpu, &sampler->cpus) {
+		if (cpu->is_open && cpu_sampler_was_unplugged(cpu))
+			cpu_sampler_close(cpu);
+		if (cpu->is_open || !CPU_ISSET(cpu->cpu, &online))
+			continue;
+		if (start_cpu(sampler, cpu, NULL, &error)) {
+			sampler->needs_scan = true;
+		} else if (error.code != ENODEV) {
+			sampler->sink.fact(sampler->sink.context, FACT_CAVEAT, error.message, CHECK_INTERVAL);
+		}
+	}
+}
+
+static void fall_back(struct sampler *sampler, int silent_cpu)
+{
+	char cause[80];
+
+	sampler_stop(sampler);
+	merge_rings(sampler, clock_ns(CLOCK_MONOTONIC));
+	sampler->sink.plan_ends(sampler->sink.context);
+	snprintf(cause, sizeof(cause), "the counters of CPU %d stopped giving samples", silent_cpu);
+	plan_fall_back(&sampler->request, cause, &sampler->plan);
+	notice(&sampler->notices, "%s", sampler->plan.caveat);
+	vec_for_each(cpu, &sampler->cpus)
+		cpu_sampler_close(cpu);
+	follow_hot_plug(sampler);
+}
+
+/* Events that go by frequency need no watching: the kernel restarts them at each tick. */
+static void watch_for_silence(struct sampler *sampler, int64_t now)
+{
+	int silent_cpu = -1;
+
+	vec_for_each(cpu, &sampler->cpus) {
+		vec_for_each(source, &cpu->sources) {
+			char number[16];
+			int64_t gap;
+
+			if (sampler->plan.attrs[source->attr].freq || !event_is_hardware(&sampler->plan.list.events[source->attr]))
+				continue;
+
+			enum source_health health = source_check(source, nominal_period(sampler, source->attr), now, &gap);
+
+			if (health == SOURCE_FINE)
+				continue;
+			snprintf(number, sizeof(number), "%d", cpu->cpu);
+			sampler->sink.fact(sampler->sink.context, FACT_GAP, number, (uint64_t)gap);
+			if (health == SOURCE_SILENT)
+				silent_cpu = cpu->cpu;
+		}
+	}
+	if (silent_cpu >= 0)
+		fall_back(sampler, silent_cpu);
+}
+
+void sampler_drain(struct sampler *sampler, int64_t now)
+{
+	merge_rings(sampler, now);
+	if (now - sampler->checked_at >= CHECK_INTERVAL && !sampler->plan.is_inherited) {
+		sampler->checked_at = now;
+		follow_hot_plug(sampler);
+		if (sampler->plan.mode == MODE_HARDWARE)
+			watch_for_silence(sampler, now);
+	}
+	if (sampler->needs_scan && now - sampler->scanned_at >= CHECK_INTERVAL) {
+		sampler->needs_scan = false;
+		sampler->scanned_at = now;
+		tasks_scan(&sampler->tasks, now);
+	}
+	tasks_sweep(&sampler->tasks, now);
+}
+
+void sampler_set_divisor(struct sampler *sampler, unsigned divisor)
+{
+	merge_rings(sampler, clock_ns(CLOCK_MONOTONIC));
+	sampler->sink.plan_ends(sampler->sink.context);
+	sampler->divisor = divisor;
+	vec_for_each(cpu, &sampler->cpus) {
+		vec_for_each(source, &cpu->sources) {
+			set_period(sampler, source, 1);
+			vary_period(sampler, source);
+		}
+	}
+}

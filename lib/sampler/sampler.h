@@ -1,0 +1,40 @@
+/* Samples from every CPU, in time order, each with its process as it was at that moment. */
+#pragma once
+
+#include "sampler/plan.h"
+#include "sampler/tasks.h"
+
+struct sample {
+	struct sample_record record;
+	int cpu;
+	struct process *process;
+	struct thread *thread;
+	uint64_t weights[MAX_EVENTS]; /* by event of the plan; 0 for those that it is no sample of */
+};
+
+struct sampler_sink {
+	void (*sample)(void *context, const struct sample *sample);
+	/* A fact of the profile model: a loss, a throttle or a gap. */
+	void (*fact)(void *context, const char *key, const char *text, uint64_t number);
+	/* The plan's events or rate are about to change; all samples taken so far have been given. */
+	void (*plan_ends)(void *context);
+	void *context;
+};
+
+struct sampler;
+
+/* Sampling starts at once, or at the target's exec. */
+struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
+			    struct proc_opener opener, struct sampler_sink sink, struct notices notices, struct error *error);
+void sampler_free(struct sampler *sampler);
+
+const struct plan *sampler_plan(const struct sampler *sampler);
+/* Readable when a ring is filling up. */
+int sampler_fd(const struct sampler *sampler);
+/* Hands on all records up to `now`, of CLOCK_MONOTONIC. Once a second it also checks the CPUs. */
+void sampler_drain(struct sampler *sampler, int64_t now);
+/* Takes no more samples; those taken can still be drained. */
+void sampler_stop(const struct sampler *sampler);
+/* Samples `divisor` times less often than was asked. Not for inherited events. */
+void sampler_set_divisor(struct sampler *sampler, unsigned divisor);
+unsigned sampler_divisor(const struct sampler *sampler);

@@ -1,0 +1,163 @@
+#include "store/folder.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+void store_folder_free(struct store_folder *folder)
+{
+	vec_for_each(segment, &folder->segments)
+		close(segment->fd);
+	vec_free(&folder->segments);
+	vec_free(&folder->superseded);
+	*folder = (struct store_folder){ 0 };
+}
+
+static bool add_segment(int folder_fd, const char *path, const char *name, struct segment segment,
+			struct store_folder *folder, struct error *error)
+{
+	CLEANUP(closep) int fd = openat(folder_fd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct segment_header stored;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fail_errno(error, "cannot read %s/%s", path, name);
+
+	uint32_t version = segment_read_header(fd, &stored);
+
+	if (version > STORE_FORMAT_VERSION)
+		return fail(error,
+			    "%s/%s has store format %" PRIu32 " and this release reads format %d; use a newer Carom",
+			    path, name, version, STORE_FORMAT_VERSION);
+	/* Records check themselves, so a torn header loses only the level. */
+	if (version)
+		segment.header.level = stored.level;
+	segment.size = (uint64_t)status.st_size;
+	segment.fd = fd;
+	if (!vec_push(&folder->segments, segment))
+		return fail_memory(error);
+	take_fd(&fd);
+	return true;
+}
+
+static bool add_entry(int folder_fd, const char *path, const char *name,
+		      struct store_folder *folder, struct error *error)
+{
+	struct segment segment = { 0 };
+	struct stat status;
+
+	if (!strcmp(name, ".") || !strcmp(name, "..") || !strcmp(name, "lost+found"))
+		return true;
+	if (fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return fail_errno(error, "cannot read %s/%s", path, name);
+	folder->bytes += (uint64_t)status.st_size;
+	if (segment_parse_name(name, &segment.header))
+		return add_segment(folder_fd, path, name, segment, folder, error);
+	folder->foreign_files += strcmp(name, STORE_TEMPORARY_NAME) != 0;
+	return true;
+}
+
+static bool add_entries(int folder_fd, const char *path, struct store_folder *folder,
+			struct error *error)
+{
+	struct dirent **entries;
+	int count = scandirat(folder_fd, ".", &entries, NULL, NULL);
+	bool ok = true;
+
+	if (count < 0)
+		return fail_errno(error, "cannot list %s", path);
+	for (int i = 0; i < count; i++) {
+		ok = ok && add_entry(folder_fd, path, entries[i]->d_name, folder, error);
+		free(entries[i]);
+	}
+	free(entries);
+	return ok;
+}
+
+/* A roll-up sorts before what it supersedes. */
+static int compare_segments(const void *left, const void *right)
+{
+	const struct segment_header *a = &((const struct segment *)left)->header;
+	const struct segment_header *b = &((const struct segment *)right)->header;
+
+	return COMPARE(a->first, b->first) ?: COMPARE(b->last, a->last);
+}
+
+static bool set_aside_superseded(struct store_folder *folder)
+{
+	struct segment *segments = folder->segments.items;
+	size_t kept = 0;
+
+	if (!vec_reserve(&folder->superseded, folder->segments.count))
+		return false;
+	vec_sort(&folder->segments, compare_segments);
+	for (size_t i = 0; i < folder->segments.count; i++) {
+		if (kept && segments[i].header.last <= segments[kept - 1].header.last) {
+			folder->superseded.items[folder->superseded.count++] = segments[i].header;
+			close(segments[i].fd);
+		} else {
+			segments[kept++] = segments[i];
+		}
+	}
+	folder->segments.count = kept;
+	return true;
+}
+
+bool store_folder_list(int folder_fd, const char *path, struct store_folder *folder,
+		       struct error *error)
+{
+	/* A file that vanishes was rolled up meanwhile; its replacement is in the next listing. */
+	for (int attempts = 100;; attempts--) {
+		store_folder_free(folder);
+		if (add_entries(folder_fd, path, folder, error))
+			break;
+		if (error->code != ENOENT || !attempts)
+			return false;
+	}
+	if (folder->foreign_files && !folder->segments.count)
+		return fail(error, "%s is not a Carom store: it holds other files and no segments; name a store or a new folder",
+			    path);
+	return set_aside_superseded(folder) || fail_memory(error);
+}
+
+int store_folder_lock(const char *path, struct error *error)
+{
+	CLEANUP(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* The kernel drops this lock with its holder, so it cannot go stale. */
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return take_fd(&fd);
+	if (errno == EWOULDBLOCK)
+		error_format(error, 0, "another process is writing to the store %s; stop it or name another store", path);
+	else if (errno == ENOTDIR)
+		error_format(error, 0, "%s is not a Carom store, which is a folder; name a store or a new folder", path);
+	else
+		error_format(error, errno, "cannot open the store %s", path);
+	return -1;
+}
+
+bool store_folder_remove(const char *path, struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	CLEANUP(closep) int fd = store_folder_lock(path, error);
+	char name[SEGMENT_NAME_SIZE];
+	struct stat status;
+
+	if (fd < 0 || !store_folder_list(fd, path, &folder, error))
+		return false;
+	if (folder.foreign_files)
+		return fail(error, "%s holds files that are not Carom's; move it away", path);
+	/* What a link leads to is not ours to remove. */
+	if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+		return unlink(path) == 0 || fail_errno(error, "cannot remove %s", path);
+	vec_for_each(segment, &folder.segments)
+		if (!vec_push(&folder.superseded, segment->header))
+			return fail_memory(error);
+	vec_for_each(header, &folder.superseded) {
+		segment_name(header, name);
+		unlinkat(fd, name, 0);
+	}
+	unlinkat(fd, STORE_TEMPORARY_NAME, 0);
+	return rmdir(path) == 0 || fail_errno(error, "cannot remove %s", path);
+}

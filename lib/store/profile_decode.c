@@ -1,0 +1,208 @@
+#include <string.h>
+
+#include "store/profile_codec.h"
+
+/*
+ * A table holds no entry twice, so each must get the number of its position. That makes the
+ * numbers in the body usable as they are.
+ */
+#define GOT_NEXT_NUMBER(table, addition)              \
+	({                                            \
+		uint32_t expected_ = (table)->count;  \
+		(addition) == expected_;              \
+	})
+
+static bool get_strings(struct profile *profile, struct reader *in)
+{
+	while (in->left)
+		if (!GOT_NEXT_NUMBER(&profile->strings, profile_add_string(profile, reader_string(in))))
+			return false;
+	return true;
+}
+
+static bool get_objects(struct profile *profile, struct reader *in)
+{
+	while (in->left) {
+		struct object object = { .kind = (uint8_t)reader_index(in, UINT8_MAX + 1) };
+		const char *path = profile_string(profile, reader_index(in, profile->strings.count));
+
+		object.identity_kind = (uint8_t)reader_index(in, UINT8_MAX + 1);
+		object.identity.size = (uint8_t)reader_index(in, BUILD_ID_MAX_SIZE + 1);
+		for (size_t i = 0; i < object.identity.size; i++)
+			object.identity.bytes[i] = reader_u8(in);
+		object.has_bias = reader_index(in, 2);
+		object.bias = (uint64_t)reader_signed(in);
+		if (!GOT_NEXT_NUMBER(&profile->objects, profile_add_object(profile, path, object)))
+			return false;
+	}
+	return true;
+}
+
+static bool get_frames(struct profile *profile, struct reader *in)
+{
+	struct reader groups = reader_blob(in), offsets = reader_blob(in), names = reader_blob(in);
+	uint64_t group = 0, offset = 0, name = 0;
+
+	while (groups.left) {
+		uint32_t step = reader_index(&groups, UINT32_MAX);
+
+		group += step;
+		offset = (step ? 0 : offset) + reader_varint(&offsets);
+		name += (uint64_t)reader_signed(&names);
+		if (group / 2 >= profile->objects.count || name >= profile->strings.count)
+			return false;
+
+		struct frame frame = { offset, (uint32_t)(group / 2), group % 2, (uint32_t)name };
+
+		if (!GOT_NEXT_NUMBER(&profile->frames, profile_add_frame(profile, frame)))
+			return false;
+	}
+	return !groups.failed && !offsets.failed && !names.failed;
+}
+
+struct waiting_stack {
+	struct stack stack;
+	uint32_t depth;
+};
+
+struct stack_columns {
+	struct reader child_counts, first_frames, frame_steps;
+	VEC(struct waiting_stack) waiting;
+};
+
+/* Puts the children of `caller` on the waiting list, the first one last. */
+static bool get_children(const struct profile *profile, struct stack_columns *in, uint32_t caller,
+			 uint32_t depth)
+{
+	uint32_t count = reader_index(&in->child_counts, in->frame_steps.left + 2);
+	size_t end = in->waiting.count + count;
+	uint64_t frame = 0;
+
+	if ((count && depth >= STORE_MAX_STACK_DEPTH) || !vec_reserve(&in->waiting, end))
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		frame += reader_index(i ? &in->frame_steps : &in->first_frames, UINT32_MAX);
+		if (frame >= profile->frames.count)
+			return false;
+		in->waiting.items[end - 1 - i] = (struct waiting_stack){ { caller, (uint32_t)frame }, depth + 1 };
+	}
+	in->waiting.count = end;
+	return !in->child_counts.failed && !in->first_frames.failed && !in->frame_steps.failed;
+}
+
+static bool get_stacks(struct profile *profile, struct reader *in)
+{
+	struct stack_columns columns = { .child_counts = reader_blob(in) };
+
+	columns.first_frames = reader_blob(in);
+	columns.frame_steps = reader_blob(in);
+
+	bool ok = get_children(profile, &columns, 0, 0);
+
+	while (ok && columns.waiting.count) {
+		struct waiting_stack next = columns.waiting.items[--columns.waiting.count];
+
+		ok = GOT_NEXT_NUMBER(&profile->stacks, profile_add_stack(profile, next.stack.caller, next.stack.frame)) &&
+		     get_children(profile, &columns, profile->stacks.count - 1, next.depth);
+	}
+	vec_free(&columns.waiting);
+	return ok;
+}
+
+static bool get_label_sets(struct profile *profile, struct reader *in)
+{
+	struct label labels[PROFILE_MAX_LABELS];
+
+	while (in->left) {
+		uint32_t count = reader_index(in, PROFILE_MAX_LABELS + 1);
+
+		for (uint32_t i = 0; i < count; i++) {
+			labels[i].key = reader_index(in, profile->strings.count);
+			labels[i].value = reader_index(in, profile->strings.count);
+		}
+		if (!GOT_NEXT_NUMBER(&profile->label_sets, profile_add_labels(profile, labels, count)))
+			return false;
+	}
+	return true;
+}
+
+static bool get_rows(struct profile *profile, struct reader *in)
+{
+	struct reader groups = reader_blob(in), stacks = reader_blob(in), amounts = reader_blob(in);
+
+	while (groups.left) {
+		struct row row = { .event = reader_index(&groups, profile->strings.count) };
+
+		row.labels = reader_index(&groups, profile->label_sets.count);
+
+		uint64_t period = reader_varint(&groups);
+
+		for (uint32_t count = reader_index(&groups, stacks.left + 1); count; count--) {
+			uint64_t step = reader_varint(&stacks);
+			struct amount amount = { 1, period };
+
+			if (step / 2 >= profile->stacks.count - row.stack)
+				return false;
+			row.stack += (uint32_t)(step / 2);
+			if (step % 2) {
+				amount.samples = reader_varint(&amounts);
+				amount.weight = amount.samples * period + (uint64_t)reader_signed(&amounts);
+			}
+			profile_add_amount(profile, row, amount);
+		}
+	}
+	return !groups.failed && !stacks.failed && !amounts.failed;
+}
+
+static bool get_facts(struct profile *profile, struct reader *in)
+{
+	while (in->left) {
+		const char *key = profile_string(profile, reader_index(in, profile->strings.count));
+		const char *text = profile_string(profile, reader_index(in, profile->strings.count));
+
+		profile_add_fact(profile, key, text, reader_varint(in));
+	}
+	return true;
+}
+
+static bool get_symbols(struct profile *profile, struct reader *in)
+{
+	while (in->left) {
+		struct saved_symbol symbol = { .object = reader_index(in, profile->objects.count) };
+
+		symbol.offset = reader_varint(in);
+		symbol.size = reader_varint(in);
+		symbol.name = reader_index(in, profile->strings.count);
+		profile_add_symbol(profile, symbol);
+	}
+	return true;
+}
+
+struct profile *profile_decode(struct reader body, struct error *error)
+{
+	static bool (*const get_section[SECTION_COUNT])(struct profile *, struct reader *) = {
+		[SECTION_STRINGS] = get_strings,       [SECTION_OBJECTS] = get_objects,
+		[SECTION_FRAMES] = get_frames,	       [SECTION_STACKS] = get_stacks,
+		[SECTION_LABEL_SETS] = get_label_sets, [SECTION_ROWS] = get_rows,
+		[SECTION_FACTS] = get_facts, [SECTION_SYMBOLS] = get_symbols,
+	};
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+	bool ok = true;
+
+	while (profile && ok && body.left) {
+		uint64_t tag = reader_varint(&body);
+		struct reader section = reader_blob(&body);
+
+		/* Later releases may add sections. */
+		if (tag < SECTION_COUNT && get_section[tag])
+			ok = get_section[tag](profile, &section);
+		ok = ok && !section.failed;
+	}
+	if (!profile || profile_failed(profile))
+		error_format(error, ENOMEM, "cannot read a profile");
+	else if (!ok)
+		error_format(error, 0, "a stored profile is malformed");
+	else
+		return TAKE(profile);
+	return NULL;
+}

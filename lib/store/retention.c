@@ -1,0 +1,197 @@
+#include "store/retention.h"
+
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "store/rollup.h"
+
+/* A segment's header and end record, with room to spare. */
+#define SEGMENT_OVERHEAD 128
+/* Each start of the daemon adds one, however small, and a reader opens them all. */
+#define MAX_SEGMENTS 200
+
+static const struct {
+	struct rollup_level rollup;
+	unsigned percent; /* its share of a full store */
+} levels[] = {
+	{ { 0, 0 }, 30 }, /* as recorded */
+	{ { 10 * MINUTE, 4000 }, 25 },
+	{ { HOUR, 1000 }, 20 },
+	{ { DAY, 1000 }, 15 },
+	{ { DAY, 0 }, 10 },
+};
+
+#define LAST_LEVEL (ARRAY_SIZE(levels) - 1)
+
+uint64_t retention_segment_size(uint64_t cap)
+{
+	return cap ? MAX(cap / 64, 16 << 10) : UINT64_C(4) << 20;
+}
+
+uint64_t retention_record_limit(uint64_t cap)
+{
+	return cap / 8;
+}
+
+static size_t level_of(const struct segment *segment)
+{
+	return MIN(segment->header.level, LAST_LEVEL);
+}
+
+static bool remove_segment(const struct retention *retention, const struct segment_header *header,
+			   struct error *error)
+{
+	char name[SEGMENT_NAME_SIZE];
+
+	segment_name(header, name);
+	return unlinkat(retention->folder_fd, name, 0) == 0 ||
+	       fail_errno(error, "cannot remove %s/%s", retention->path, name);
+}
+
+/* Lists the folder after removing what a finished or an interrupted roll-up has left. */
+static bool list_tidied(const struct retention *retention, struct store_folder *folder,
+			struct error *error)
+{
+	unlinkat(retention->folder_fd, STORE_TEMPORARY_NAME, 0);
+	if (!store_folder_list(retention->folder_fd, retention->path, folder, error))
+		return false;
+	if (!folder->superseded.count)
+		return true;
+	/* The replacement's name must be on the disk before the originals leave it. */
+	if (fsync(retention->folder_fd) < 0)
+		return fail_errno(error, "cannot sync the store %s", retention->path);
+	vec_for_each(header, &folder->superseded)
+		if (!remove_segment(retention, header, error))
+			return false;
+	return store_folder_list(retention->folder_fd, retention->path, folder, error);
+}
+
+/* The oldest segment of the level that is furthest over its share. */
+static size_t choose_segment(const struct store_folder *folder)
+{
+	uint64_t bytes[ARRAY_SIZE(levels)] = { 0 };
+	size_t worst = level_of(&folder->segments.items[0]), index = 0;
+
+	vec_for_each(segment, &folder->segments)
+		bytes[level_of(segment)] += segment->size;
+	for (size_t level = 0; level <= LAST_LEVEL; level++)
+		if (bytes[level] * levels[worst].percent > bytes[worst] * levels[level].percent)
+			worst = level;
+	while (level_of(&folder->segments.items[index]) != worst)
+		index++;
+	return index;
+}
+
+static bool install(const struct retention *retention, const struct segment_header *header,
+		    const struct buffer *bytes, struct error *error)
+{
+	CLEANUP(closep) int fd = openat(retention->folder_fd, STORE_TEMPORARY_NAME,
+					O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
+	char name[SEGMENT_NAME_SIZE];
+
+	segment_name(header, name);
+	if (fd >= 0 && file_write_all(fd, bytes->items, bytes->count) && fdatasync(fd) == 0 &&
+	    renameat(retention->folder_fd, STORE_TEMPORARY_NAME, retention->folder_fd, name) == 0) {
+		*retention->bytes_written += bytes->count;
+		return true;
+	}
+	error_format(error, errno, "cannot write to the store %s", retention->path);
+	unlinkat(retention->folder_fd, STORE_TEMPORARY_NAME, 0);
+	return false;
+}
+
+/* Replaces segments `first` to `last` with one of that level, if the cap leaves room for both. */
+static bool roll_up(const struct retention *retention, const struct store_folder *folder,
+		    size_t first, size_t last, size_t level, bool *done, struct error *error)
+{
+	const struct segment *segments = folder->segments.items;
+	struct segment_header header = { segments[first].header.first, segments[last].header.last,
+					 (uint32_t)level };
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+
+	segment_encode_header(&header, &bytes);
+	if (!rollup_segments(segments + first, last - first + 1, &levels[level].rollup,
+			     retention->codec, &bytes, error))
+		return false;
+	/* A store that is over a newly lowered cap may still shrink by rolling up. */
+	*done = folder->bytes + bytes.count <= retention->cap || folder->bytes > retention->cap;
+	return !*done || install(retention, &header, &bytes, error);
+}
+
+/* The last of the segments from `first` on that have one level and together fill one. */
+static size_t end_of_run(const struct retention *retention, const struct store_folder *folder, size_t first)
+{
+	const struct segment *segments = folder->segments.items;
+	uint64_t size = segments[first].size;
+	size_t last = first;
+
+	while (last + 1 < folder->segments.count && level_of(&segments[last + 1]) == level_of(&segments[first]) &&
+	       size + segments[last + 1].size <= retention_segment_size(retention->cap))
+		size += segments[++last].size;
+	return last;
+}
+
+static bool join_small_segments(const struct retention *retention, const struct store_folder *folder, bool *done, struct error *error)
+{
+	size_t first = 0, last = 0;
+
+	for (size_t start = 0, end; start < folder->segments.count; start = end + 1) {
+		end = end_of_run(retention, folder, start);
+		if (end - start > last - first) {
+			first = start;
+			last = end;
+		}
+	}
+	*done = false;
+	return first == last || roll_up(retention, folder, first, last, level_of(&folder->segments.items[first]), done, error);
+}
+
+static bool shrink(const struct retention *retention, const struct store_folder *folder,
+		   struct error *error)
+{
+	const struct segment *segments = folder->segments.items;
+	uint64_t target = retention_segment_size(retention->cap);
+	size_t first = choose_segment(folder), last = end_of_run(retention, folder, first);
+	size_t level = level_of(&segments[first]);
+	bool done = false;
+
+	if (level == LAST_LEVEL)
+		return remove_segment(retention, &segments[first].header, error);
+	/* Taking in a small result of the last roll-up completes its window and saves a file. */
+	if (first && level_of(&segments[first - 1]) == level + 1 && segments[first - 1].size < target / 2)
+		first--;
+	while (!done && ++level <= LAST_LEVEL)
+		if (!roll_up(retention, folder, first, last, level, &done, error))
+			return false;
+	return done || remove_segment(retention, &segments[0].header, error);
+}
+
+bool retention_make_room(const struct retention *retention, uint64_t bytes, struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	/* A roll-up exists beside its inputs for a moment. */
+	uint64_t needed = bytes + SEGMENT_OVERHEAD + MAX(2 * retention_segment_size(retention->cap), bytes);
+
+	while (list_tidied(retention, &folder, error)) {
+		uint64_t others = folder.bytes;
+		bool has_joined = false;
+
+		if (folder.segments.count > MAX_SEGMENTS && !join_small_segments(retention, &folder, &has_joined, error))
+			return false;
+		if (has_joined)
+			continue;
+		if (folder.bytes + needed <= retention->cap)
+			return true;
+		vec_for_each(segment, &folder.segments)
+			others -= MIN(segment->size, others);
+		/* History is not given up where that would not help. */
+		if (others + needed > retention->cap)
+			return fail(error, "other files take %s of the %s allowed for the store %s; remove them or raise the limit",
+				    format_size(others).text, format_size(retention->cap).text, retention->path);
+		if (!shrink(retention, &folder, error))
+			return false;
+	}
+	return false;
+}

@@ -1,0 +1,13 @@
+/* Joins intervals into coarser ones. Sample totals are kept by every level that has a profile. */
+#pragma once
+
+#include "store/segment.h"
+
+struct rollup_level {
+	int64_t width;	   /* of the new intervals, on the wall clock; 0 keeps them as they are */
+	size_t max_stacks; /* to keep whole in each; 0 drops the profile and keeps the load */
+};
+
+/* Appends the records of the replacement for `segments` to `out`. */
+bool rollup_segments(const struct segment *segments, size_t count, const struct rollup_level *level,
+		     struct record_codec *codec, struct buffer *out, struct error *error);

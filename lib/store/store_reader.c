@@ -1,0 +1,147 @@
+#include "store/store_reader.h"
+
+#include <fcntl.h>
+
+struct walk {
+	const struct store_query *query;
+	bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error);
+	void *context;
+	struct store_findings *findings;
+	struct record_codec *codec;
+	struct intern boot_ids;
+	VEC(int64_t) wall_offsets; /* by boot */
+};
+
+static bool find_wall_offsets(struct walk *walk, const struct segment *segment)
+{
+	CLEANUP(segment_cursor_free) struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
+
+	while (segment_next(&cursor)) {
+		if (cursor.type != RECORD_INTERVAL)
+			continue;
+
+		uint32_t boot = intern_add(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id));
+
+		if (walk->boot_ids.failed || !vec_reserve(&walk->wall_offsets, walk->boot_ids.count))
+			return false;
+		walk->wall_offsets.items[boot] = cursor.span.wall_offset;
+	}
+	return !cursor.bytes.failed;
+}
+
+static void widen(size_t *count, int64_t *start, int64_t *end, const struct span *span)
+{
+	bool is_first = (*count)++ == 0;
+
+	if (is_first || span->start + span->wall_offset < *start)
+		*start = span->start + span->wall_offset;
+	if (is_first || span->end + span->wall_offset > *end)
+		*end = span->end + span->wall_offset;
+}
+
+static bool matches(const struct store_query *query, const struct span *span)
+{
+	return span->end + span->wall_offset > query->since &&
+	       span->start + span->wall_offset < query->until &&
+	       selection_matches(query->selection.board, span->board) &&
+	       selection_matches(query->selection.phase, span->phase);
+}
+
+static bool walk_segment(struct walk *walk, const struct segment *segment, struct error *error)
+{
+	CLEANUP(segment_cursor_free) struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
+	struct store_findings *findings = walk->findings;
+	bool is_ended = false, tail_matters = true;
+	uint32_t boot;
+
+	while (segment_next(&cursor)) {
+		is_ended = cursor.type == RECORD_END;
+		if (cursor.type != RECORD_INTERVAL)
+			continue;
+		if (intern_find(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id), &boot))
+			cursor.span.wall_offset = walk->wall_offsets.items[boot];
+		widen(&findings->stored_intervals, &findings->stored_start, &findings->stored_end, &cursor.span);
+		tail_matters = matches(walk->query, &cursor.span);
+		if (!tail_matters)
+			continue;
+		widen(&findings->intervals, &findings->start, &findings->end, &cursor.span);
+		if (!walk->visit(walk->context, &cursor, error))
+			return false;
+	}
+	findings->damaged += cursor.damaged;
+	if (!is_ended && segment_is_being_written(segment->fd))
+		findings->still_recording = true;
+	else if (!is_ended && tail_matters)
+		findings->interrupted++;
+	return true;
+}
+
+static bool list_store(const char *path, struct store_folder *folder, struct error *error)
+{
+	CLEANUP(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOTDIR)
+		return fail(error, "%s is not a Carom store, which is a folder", path);
+	if (fd < 0)
+		return fail_errno(error, "cannot open the store %s", path);
+	if (!store_folder_list(fd, path, folder, error))
+		return false;
+	return folder->segments.count ||
+	       fail(error, "%s is empty, not a Carom store; make one with 'carom record'", path);
+}
+
+bool store_visit(const char *path, const struct store_query *query,
+		 bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error),
+		 void *context, struct store_findings *findings, struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	struct walk walk = { .query = query, .visit = visit, .context = context, .findings = findings, .codec = codec };
+	bool ok = codec ? list_store(path, &folder, error) : fail_memory(error);
+
+	findings->bytes += folder.bytes;
+	vec_for_each(segment, &folder.segments)
+		ok = ok && (find_wall_offsets(&walk, segment) || fail_memory(error));
+	vec_for_each(segment, &folder.segments)
+		ok = ok && walk_segment(&walk, segment, error);
+	intern_free(&walk.boot_ids);
+	vec_free(&walk.wall_offsets);
+	return ok;
+}
+
+struct reading {
+	const struct store_query *query;
+	struct profile *profile;
+	struct store_findings *findings;
+};
+
+static bool merge_interval(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	const struct reading *reading = context;
+	struct merge_options options = {
+		.selection = &reading->query->selection,
+		.board = cursor->span.board,
+		.phase = cursor->span.phase,
+	};
+
+	if (!cursor->sizes.body) {
+		reading->findings->expired += cursor->span.end - cursor->span.start;
+		return true;
+	}
+
+	CLEANUP(profile_freep) struct profile *interval = segment_read_profile(cursor, error);
+
+	if (!interval) {
+		reading->findings->damaged++;
+		return error->code == 0;
+	}
+	return profile_merge(reading->profile, interval, &options) || fail_memory(error);
+}
+
+bool store_read(const char *path, const struct store_query *query, struct profile *profile,
+		struct store_findings *findings, struct error *error)
+{
+	struct reading reading = { query, profile, findings };
+
+	return store_visit(path, query, merge_interval, &reading, findings, error);
+}

@@ -1,0 +1,37 @@
+/* Reads a store, also while it is being written. */
+#pragma once
+
+#include "profile/merge.h"
+#include "store/folder.h"
+
+struct store_query {
+	int64_t since, until; /* wall clock; an interval that overlaps them is taken whole */
+	struct selection selection;
+};
+
+#define STORE_QUERY_ALL ((struct store_query){ .since = INT64_MIN, .until = INT64_MAX })
+
+/* What reading met. Zero it first; it adds up over stores. */
+struct store_findings {
+	size_t intervals;   /* that matched */
+	int64_t start, end; /* of those, on the wall clock */
+	size_t stored_intervals;
+	int64_t stored_start, stored_end;
+	size_t damaged;	     /* records that could not be read */
+	size_t interrupted;  /* recordings that ended without closing their last interval */
+	int64_t expired;     /* matching time whose stacks have expired */
+	bool still_recording;
+	uint64_t bytes;
+};
+
+/*
+ * Calls `visit` for each matching interval, oldest first. The span's wall_offset is the last one
+ * seen in its boot, so that a clock that was set late dates the time before it too.
+ */
+bool store_visit(const char *path, const struct store_query *query,
+		 bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error),
+		 void *context, struct store_findings *findings, struct error *error);
+
+/* Adds the matching samples to `profile`. */
+bool store_read(const char *path, const struct store_query *query, struct profile *profile,
+		struct store_findings *findings, struct error *error);

@@ -1,0 +1,170 @@
+#include "store/writer.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "store/retention.h"
+
+struct store_writer {
+	char *path;
+	int folder_fd, segment_fd;
+	uint64_t cap, segment_size, bytes_written;
+	uint64_t room; /* what may be appended before the folder must be looked at again */
+	bool folder_needs_sync;
+	struct record_codec *codec;
+};
+
+struct store_writer *store_writer_open(const char *path, uint64_t cap, struct error *error)
+{
+	CLEANUP(store_writer_freep) struct store_writer *writer = calloc(1, sizeof(*writer));
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+
+	if (writer) {
+		*writer = (struct store_writer){ .path = strdup(path), .folder_fd = -1,
+			.segment_fd = -1, .cap = cap, .codec = record_codec_new() };
+	}
+	if (!writer || !writer->path || !writer->codec) {
+		error_format(error, ENOMEM, "cannot open the store %s", path);
+		return NULL;
+	}
+	if (mkdir(path, 0750) < 0 && errno != EEXIST) {
+		error_format(error, errno, "cannot create the store %s", path);
+		return NULL;
+	}
+	writer->folder_fd = store_folder_lock(path, error);
+	if (writer->folder_fd < 0 || !store_folder_list(writer->folder_fd, path, &folder, error))
+		return NULL;
+	return TAKE(writer);
+}
+
+void store_writer_free(struct store_writer *writer)
+{
+	if (!writer)
+		return;
+	closep(&writer->segment_fd);
+	closep(&writer->folder_fd);
+	record_codec_free(writer->codec);
+	free(writer->path);
+	free(writer);
+}
+
+void store_writer_set_cap(struct store_writer *writer, uint64_t cap)
+{
+	if (cap != writer->cap)
+		writer->room = 0;
+	writer->cap = cap;
+}
+
+uint64_t store_writer_record_limit(const struct store_writer *writer)
+{
+	return writer->cap ? retention_record_limit(writer->cap) : UINT64_MAX;
+}
+
+uint64_t store_writer_bytes_written(const struct store_writer *writer)
+{
+	return writer->bytes_written;
+}
+
+static void abandon_segment(struct store_writer *writer)
+{
+	closep(&writer->segment_fd);
+	writer->segment_fd = -1;
+}
+
+static bool write_bytes(struct store_writer *writer, const struct buffer *bytes,
+			struct error *error)
+{
+	if (bytes->failed)
+		return fail_memory(error);
+	if (file_write_all(writer->segment_fd, bytes->items, bytes->count)) {
+		writer->segment_size += bytes->count;
+		writer->bytes_written += bytes->count;
+		return true;
+	}
+	error_format(error, errno, "cannot write to the store %s", writer->path);
+	/* A part of a record must not lie in front of the next one. */
+	if (ftruncate(writer->segment_fd, (off_t)writer->segment_size) < 0)
+		abandon_segment(writer);
+	return false;
+}
+
+static bool start_segment(struct store_writer *writer, uint64_t first_record_size,
+			  struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+	struct retention retention = { writer->folder_fd, writer->path, writer->cap, writer->codec,
+				       &writer->bytes_written };
+	struct segment_header header = { .first = 1 };
+	char name[SEGMENT_NAME_SIZE];
+
+	writer->room = MAX(retention_segment_size(writer->cap), first_record_size);
+	if (writer->cap && !retention_make_room(&retention, writer->room, error))
+		return false;
+	if (!store_folder_list(writer->folder_fd, writer->path, &folder, error))
+		return false;
+	if (folder.segments.count)
+		header.first = folder.segments.items[folder.segments.count - 1].header.last + 1;
+	header.last = header.first;
+	segment_name(&header, name);
+	segment_encode_header(&header, &bytes);
+
+	writer->segment_size = 0;
+	writer->segment_fd = openat(writer->folder_fd, name,
+				    O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
+	if (writer->segment_fd < 0)
+		return fail_errno(error, "cannot write to the store %s", writer->path);
+	segment_lock(writer->segment_fd);
+	writer->folder_needs_sync = true;
+	if (write_bytes(writer, &bytes, error))
+		return true;
+	abandon_segment(writer);
+	unlinkat(writer->folder_fd, name, 0);
+	return false;
+}
+
+bool store_writer_begin(struct store_writer *writer, struct error *error)
+{
+	return writer->segment_fd >= 0 || start_segment(writer, 0, error);
+}
+
+bool store_writer_append(struct store_writer *writer, const struct buffer *record,
+			 struct error *error)
+{
+	if (writer->segment_fd >= 0 && record->count > writer->room &&
+	    !store_writer_finish(writer, error))
+		return false;
+	if (writer->segment_fd < 0 && !start_segment(writer, record->count, error))
+		return false;
+	if (!write_bytes(writer, record, error))
+		return false;
+	writer->room -= record->count;
+	return true;
+}
+
+bool store_writer_sync(struct store_writer *writer, struct error *error)
+{
+	if ((writer->segment_fd >= 0 && fdatasync(writer->segment_fd) < 0) ||
+	    (writer->folder_needs_sync && fsync(writer->folder_fd) < 0)) {
+		error_format(error, errno, "cannot sync the store %s", writer->path);
+		/* The kernel reports a lost write once; what follows it in that file is not safe. */
+		abandon_segment(writer);
+		return false;
+	}
+	writer->folder_needs_sync = false;
+	return true;
+}
+
+bool store_writer_finish(struct store_writer *writer, struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer end = { 0 };
+
+	if (writer->segment_fd < 0)
+		return true;
+	record_encode_end(writer->codec, &end);
+	if (!write_bytes(writer, &end, error) || !store_writer_sync(writer, error))
+		return false;
+	abandon_segment(writer);
+	return true;
+}

@@ -1,0 +1,30 @@
+/* Appends records to a store. A failed call leaves the store whole, and may be tried again. */
+#pragma once
+
+#include "store/folder.h"
+
+struct store_writer;
+
+/*
+ * Creates the folder if need be, and takes its lock; nothing is written before the first append.
+ * With a `cap`, older data is rolled up so that the folder never holds more bytes than that.
+ */
+struct store_writer *store_writer_open(const char *path, uint64_t cap, struct error *error);
+/* Without store_writer_finish() first, readers see an interrupted recording. */
+void store_writer_free(struct store_writer *writer);
+DEFINE_CLEANUP(struct store_writer, store_writer_free)
+
+void store_writer_set_cap(struct store_writer *writer, uint64_t cap);
+/* The largest record that fits under the cap. */
+uint64_t store_writer_record_limit(const struct store_writer *writer);
+/* Starts a segment now, so that a store that cannot be written shows at once. */
+bool store_writer_begin(struct store_writer *writer, struct error *error);
+/* `record` comes from record_encode_interval(). One write(); it outlives the process. */
+bool store_writer_append(struct store_writer *writer, const struct buffer *record,
+			 struct error *error);
+/* Makes all that was appended outlive a power cut. */
+bool store_writer_sync(struct store_writer *writer, struct error *error);
+/* Ends and syncs the segment. A later append starts another. */
+bool store_writer_finish(struct store_writer *writer, struct error *error);
+/* Since it was opened, roll-ups included. */
+uint64_t store_writer_bytes_written(const struct store_writer *writer);

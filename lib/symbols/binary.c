@@ -1,0 +1,170 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <lzma.h>
+
+#include "symbols/plt.h"
+
+#define MAX_MINI_DEBUG_SIZE (256 << 20)
+
+struct binary {
+	struct finder *finder;
+	enum object_kind kind;
+	struct found_files files, shared_dwarf_files;
+	struct elf_file *mini_debug;
+	struct symbol_table *symbols;
+	struct name_pool plt_names;
+	uint64_t kernel_start; /* or 0 */
+
+	bool has_tried_dwarf;
+	Dwarf *dwarf, *shared_dwarf;
+	Dwfl *module;	       /* owns a module's Dwarf, whose relocations it applies */
+	uint64_t module_start; /* where it has put .text */
+	struct debug_info *debug_info;
+};
+
+/* MiniDebugInfo: an xz-compressed ELF file with the function symbols that .dynsym lacks. */
+static struct elf_file *open_mini_debug(const struct elf_file *program)
+{
+	Elf_Data *packed = elf_rawdata(elf_file_section(program, ".gnu_debugdata"), NULL);
+	CLEANUP(buffer_free) struct buffer plain = { 0 };
+	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
+	struct error ignored;
+
+	if (!packed || !packed->d_buf)
+		return NULL;
+
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_SIZE, 0);
+
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	while (status == LZMA_OK && plain.count < MAX_MINI_DEBUG_SIZE && (stream.next_out = buffer_extend(&plain, 1 << 16))) {
+		stream.avail_out = 1 << 16;
+		status = lzma_code(&stream, LZMA_FINISH);
+	}
+	return status == LZMA_STREAM_END ? elf_file_from_memory(plain.items, (size_t)stream.total_out, &ignored) : NULL;
+}
+
+struct binary *binary_open(struct finder *finder, const struct object *object, const char *path)
+{
+	struct binary *binary = calloc(1, sizeof(*binary));
+
+	if (!binary || !(binary->symbols = symbol_table_new())) {
+		free(binary);
+		return NULL;
+	}
+	binary->finder = finder;
+	binary->kind = object->kind;
+	finder_find(finder, object, path, &binary->files);
+	if (binary->files.program) {
+		binary->mini_debug = open_mini_debug(binary->files.program);
+		plt_add_symbols(binary->symbols, binary->files.program, &binary->plt_names);
+	}
+
+	const struct elf_file *const files[] = { binary->files.program, binary->files.debug, binary->mini_debug };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		if (files[i])
+			symbol_table_add(binary->symbols, files[i], UINT64_MAX);
+
+	const struct symbol *start = object->kind == OBJECT_KERNEL ? symbol_table_find_name(binary->symbols, "_stext") : NULL;
+
+	binary->kernel_start = start ? start->start : 0;
+	return binary;
+}
+
+void binary_free(struct binary *binary)
+{
+	if (!binary)
+		return;
+	debug_info_free(binary->debug_info);
+	dwfl_end(binary->module);
+	dwarf_end(binary->dwarf);
+	dwarf_end(binary->shared_dwarf);
+	symbol_table_free(binary->symbols);
+	name_pool_free(&binary->plt_names);
+	elf_file_free(binary->mini_debug);
+	found_files_free(&binary->files);
+	found_files_free(&binary->shared_dwarf_files);
+	free(binary);
+}
+
+const struct found_files *binary_files(const struct binary *binary)
+{
+	return &binary->files;
+}
+
+bool binary_address(struct binary *binary, const struct object *object, uint64_t offset, uint64_t *address)
+{
+	if (object->kind == OBJECT_ELF && binary->files.program)
+		return elf_file_address_of(binary->files.program, offset, address);
+	*address = offset + object->bias + binary->kernel_start;
+	return object->kind == OBJECT_MODULE || object->has_bias || binary->kernel_start;
+}
+
+const struct symbol *binary_symbol(struct binary *binary, uint64_t address)
+{
+	return symbol_table_find(binary->symbols, address);
+}
+
+/* dwz moves what a package's debug files have in common into one more file. */
+static void attach_shared_dwarf(struct binary *binary)
+{
+	struct object shared = { .kind = OBJECT_ELF, .identity_kind = IDENTITY_BUILD_ID };
+	struct found_files *files = &binary->shared_dwarf_files;
+	const char *path;
+	const void *id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &path, &id);
+
+	if (size <= 0 || size > BUILD_ID_MAX_SIZE)
+		return;
+	shared.identity.size = (uint8_t)size;
+	memcpy(shared.identity.bytes, id, (size_t)size);
+	finder_find(binary->finder, &shared, path, files);
+	if (files->debug || files->program)
+		binary->shared_dwarf = dwarf_begin_elf(elf_file_handle(files->debug ?: files->program), DWARF_C_READ, NULL);
+	if (binary->shared_dwarf)
+		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+}
+
+static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *file, const char *path)
+{
+	static const Dwfl_Callbacks callbacks = { .section_address = dwfl_offline_section_address };
+	Dwarf_Addr bias;
+	GElf_Shdr text;
+
+	binary->module = path ? dwfl_begin(&callbacks) : NULL;
+
+	Dwfl_Module *module = binary->module ? dwfl_report_offline(binary->module, "", path, -1) : NULL;
+	Dwarf *dwarf = module && !dwfl_report_end(binary->module, NULL, NULL) ? dwfl_module_getdwarf(module, &bias) : NULL;
+
+	if (!dwarf || !gelf_getshdr(elf_getscn(dwarf_getelf(dwarf), elf_ndxscn(elf_file_section(file, ".text"))), &text))
+		return NULL;
+	binary->module_start = text.sh_addr;
+	return dwarf;
+}
+
+struct debug_info *binary_debug_info(struct binary *binary)
+{
+	const struct found_files *files = &binary->files;
+	const struct elf_file *file = elf_has_dwarf(files->program) ? files->program : files->debug;
+	Dwarf *dwarf;
+
+	if (binary->has_tried_dwarf || !elf_has_dwarf(file))
+		return binary->debug_info;
+	binary->has_tried_dwarf = true;
+	if (binary->kind == OBJECT_MODULE)
+		dwarf = open_module_dwarf(binary, file, file == files->program ? files->program_path : files->debug_path);
+	else if ((dwarf = binary->dwarf = dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL)))
+		attach_shared_dwarf(binary);
+	binary->debug_info = dwarf ? debug_info_new(dwarf) : NULL;
+	return binary->debug_info;
+}
+
+size_t binary_locate(struct binary *binary, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH])
+{
+	struct debug_info *info = binary_debug_info(binary);
+
+	return info ? debug_info_locate(info, binary->module_start + address, chain) : 0;
+}

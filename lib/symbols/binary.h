@@ -1,0 +1,22 @@
+/* One recorded object with the files that were found for it: its symbols and its debug data. */
+#pragma once
+
+#include "elf/symbol_table.h"
+#include "symbols/debug_info.h"
+#include "symbols/finder.h"
+
+struct binary;
+
+/* Finding nothing is no failure. NULL when memory runs out. */
+struct binary *binary_open(struct finder *finder, const struct object *object, const char *path);
+void binary_free(struct binary *binary);
+
+const struct found_files *binary_files(const struct binary *binary);
+/* From an offset in a frame of `object` to a link-time address. */
+bool binary_address(struct binary *binary, const struct object *object, uint64_t offset, uint64_t *address);
+/* NULL between functions. */
+const struct symbol *binary_symbol(struct binary *binary, uint64_t address);
+/* Opened on first use, which is slow. NULL without DWARF. */
+struct debug_info *binary_debug_info(struct binary *binary);
+/* As debug_info_locate(), and for modules too. */
+size_t binary_locate(struct binary *binary, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH]);

@@ -1,0 +1,30 @@
+/* Source lines and inlined calls by address, from DWARF 2 to 5. Each unit is indexed on first use. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/util.h"
+
+#define MAX_INLINE_DEPTH 64
+
+/* Texts live as long as the Dwarf, and may be NULL. */
+struct source_location {
+	const char *function; /* its linkage name, if it has one */
+	const char *file;
+	unsigned line;		/* 0 for code that belongs to no line */
+	unsigned discriminator; /* as the compiler wrote it */
+	unsigned function_line; /* where the function starts */
+};
+
+struct debug_info;
+
+/* Borrows `dwarf`. NULL when memory runs out. */
+struct debug_info *debug_info_new(Dwarf *dwarf);
+void debug_info_free(struct debug_info *info);
+/*
+ * Fills `chain` from the innermost inlined function out to the compiled one; each entry after the
+ * first is the place of a call. Returns its length, which is 0 where nothing is known.
+ */
+size_t debug_info_locate(struct debug_info *info, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH]);
+/* The compiler and flags of the unit with that address, or NULL. */
+const char *debug_info_producer(struct debug_info *info, uint64_t address);

@@ -1,0 +1,21 @@
+/* The command that `record` runs. It waits before its exec, so that sampling can start first. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/error.h"
+
+struct child {
+	pid_t pid; /* 0 once it has been reaped */
+	int channel;
+	int status; /* as a shell gives it */
+};
+
+/* The command starts with the signal mask `mask`. */
+bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask, struct error *error);
+/* Lets it run. If the exec fails, `status` is 126 or 127. */
+bool child_release(struct child *child, const char *name, struct error *error);
+/* Reaps it if it has ended. */
+bool child_has_ended(struct child *child);
+/* Ends it if it still runs: by SIGTERM, and by SIGKILL if that is not enough. */
+void child_end(struct child *child);

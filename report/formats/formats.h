@@ -1,0 +1,31 @@
+/* The ways of printing a report. All write to standard output, and keep any name as plain text. */
+#pragma once
+
+#include "ratios.h"
+#include "store/store_reader.h"
+#include "table.h"
+
+struct note_list {
+	VEC(char *) notes;
+};
+
+struct report {
+	const struct profile *profile;
+	const struct store_findings *findings;
+	const struct breakdown *breakdown;
+	const struct table *table;
+	const struct note_list *notes;
+	struct ratios ratios;
+	const char *modes;
+	const char *by;
+	bool is_tree;	 /* rows have depths */
+	bool is_callers; /* so `self` means nothing */
+	bool has_objects;
+	size_t rows_left_out;
+};
+
+/* False when memory runs out. */
+bool format_text(const struct report *report);
+bool format_json(const struct report *report);
+bool format_csv(const struct report *report);
+bool format_folded(const struct report *report);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <jansson.h>
+
+#include "base/util.h"
+
+/* A string for any bytes: those that are not printable UTF-8 become \xNN. */
+json_t *json_text(const char *text);
+/* Prints the value and releases it. False if it is NULL, as it is when memory ran out. */
+bool json_print(json_t *value);
