@@ -1,5 +1,6 @@
 #include "elf/elf_file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/reader.h"
@@ -243,6 +244,13 @@ struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct err
 	if (size)
 		memcpy(file->memory, bytes, size);
 	return load(file, error) ? TAKE(file) : NULL;
+}
+
+struct elf_file *elf_file_reopen(const struct elf_file *file, struct error *error)
+{
+	if (file->memory)
+		return elf_file_from_memory(file->memory, (size_t)file->size, error);
+	return elf_file_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), error);
 }
 
 void elf_file_free(struct elf_file *file)

@@ -29,6 +29,8 @@ struct elf_file;
 struct elf_file *elf_file_open(int fd, struct error *error);
 /* Copies the bytes. */
 struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *error);
+/* The same file with a handle of its own, for reading through libelf what should not be kept. */
+struct elf_file *elf_file_reopen(const struct elf_file *file, struct error *error);
 void elf_file_free(struct elf_file *file);
 DEFINE_CLEANUP(struct elf_file, elf_file_free)
 

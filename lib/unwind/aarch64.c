@@ -1,0 +1,135 @@
+/* AArch64: call frame information, and frame records where there is none. */
+#include "unwind/cfi.h"
+
+enum {
+	X19 = 19,
+	FP = 29,
+	LR = 30,
+	SP = 31,
+	PC = 32,
+};
+
+/* In struct rt_sigframe: siginfo, the ucontext up to its sigcontext, and fault_address. */
+enum {
+	SIGNAL_REGISTERS = 128 + 176 + 8
+};
+
+#define MOV_X8_RT_SIGRETURN 0xd2801168
+#define SVC_0 0xd4000001
+
+enum method {
+	FROM_SIGNAL_RETURN,
+	FROM_CFI,
+	FROM_CODE,
+	FROM_LINK_REGISTER,
+	FROM_FRAME_RECORD,
+	METHOD_COUNT,
+};
+
+static uint32_t instruction(const struct site *site, int index)
+{
+	struct view code = image_view(site->image);
+
+	return view_u32(&code, site->offset + (uint64_t)index * 4);
+}
+
+static void find_call(const struct site *site, struct rule *rule)
+{
+	uint32_t word = instruction(site, -1);
+
+	if (site->offset % 4)
+		return;
+	if (word >> 26 == 0x25) { /* bl */
+		rule->call = CALL_DIRECT;
+		rule->callee_distance = (int32_t)(word << 6) / 16 - 4;
+	} else if ((word & 0xfefff000) == 0xd63f0000) { /* blr, also with authentication */
+		rule->call = CALL_INDIRECT;
+	}
+}
+
+static bool is_signal_return(const struct site *site)
+{
+	int first = instruction(site, 0) == SVC_0 ? -1 : 0;
+
+	return instruction(site, first) == MOV_X8_RT_SIGRETURN &&
+	       instruction(site, first + 1) == SVC_0;
+}
+
+/* A frame record may lie anywhere in its frame, so it does not reveal the caller's sp. */
+static struct rule record_rule(void)
+{
+	struct rule rule = frame_record_rule(&machine_aarch64, 0, RULE_CHECKED);
+
+	rule.cfa = (struct location){ 0 };
+	return rule;
+}
+
+static bool try_method(const struct site *site, enum method method, struct rule *rule)
+{
+	switch (method) {
+	case FROM_SIGNAL_RETURN:
+		*rule = signal_rule(SIGNAL_REGISTERS);
+		return is_signal_return(site);
+	case FROM_CFI:
+		return cfi_find(&machine_aarch64, site, rule);
+	case FROM_CODE:
+		*rule = leaf_rule(&machine_aarch64, LR,
+				  site->exact ? RULE_CHECKED : RULE_OUTERMOST);
+		return site->exact ? site_is_in_plt(site) : site_is_at_entry(site);
+	case FROM_LINK_REGISTER:
+		*rule = leaf_rule(&machine_aarch64, LR, RULE_GUESS);
+		return site->exact;
+	default:
+		*rule = record_rule();
+		return true;
+	}
+}
+
+static bool find_rule(const struct site *site, unsigned first, struct rule *rule)
+{
+	for (unsigned method = first; method < METHOD_COUNT; method++) {
+		if (try_method(site, method, rule)) {
+			rule->method = (uint8_t)method;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool blind_rule(const struct unwind_place *place, bool exact, unsigned method,
+		       struct rule *rule)
+{
+	if (place->kind == UNWIND_IN_SIGPAGE) {
+		*rule = signal_rule(SIGNAL_REGISTERS);
+		return !method;
+	}
+	*rule = exact && !method ? leaf_rule(&machine_aarch64, LR, RULE_GUESS) : record_rule();
+	return method <= exact;
+}
+
+static bool back_to_syscall(struct site *site)
+{
+	if (instruction(site, -1) != SVC_0)
+		return false;
+	site->offset -= 4;
+	return true;
+}
+
+static const uint8_t signal_order[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10,
+					11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+					22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC };
+
+const struct machine machine_aarch64 = {
+	.elf_machine = EM_AARCH64,
+	.word_size = 8,
+	.sp = SP,
+	.pc = PC,
+	.kept = { FP, X19 },
+	.code_mask = (UINT64_C(1) << 48) - 1, /* drops the pointer authentication code */
+	.signal_order = signal_order,
+	.signal_count = ARRAY_SIZE(signal_order),
+	.find_call = find_call,
+	.find_rule = find_rule,
+	.blind_rule = blind_rule,
+	.back_to_syscall = back_to_syscall,
+};

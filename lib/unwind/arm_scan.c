@@ -1,0 +1,263 @@
+#include "unwind/arm_scan.h"
+
+/* These bound the time spent on one address; ordinary functions need a small part of each. */
+enum {
+	MAX_RETURN_STEPS = 4096,
+	MAX_PROLOGUE_STEPS = 16384,
+	MAX_PROLOGUE_DISTANCE = 65536,
+	MAX_PROLOGUES = 4,
+};
+
+enum {
+	ARGUMENT_BYTES = 16, /* r0 to r3, which a variadic function pushes before all else */
+	ARGUMENT_PUSH_DISTANCE = 16,
+	LIKENESS_WORDS = 8,
+};
+
+static bool was_popped(const struct arm_path *path, struct location value)
+{
+	struct location sp = path->registers[ARM_SP];
+
+	if (value.kind != LOCATION_MEMORY || sp.kind == LOCATION_UNKNOWN || sp.base != value.base)
+		return false;
+	/* An APCS frame loads sp together with pc. */
+	if (sp.kind == LOCATION_MEMORY)
+		return value.offset == offset_add(sp.offset, 4);
+	return value.offset < sp.offset;
+}
+
+static bool is_return_address(const struct arm_path *path, struct location value)
+{
+	return location_is_register(value, ARM_LR) || was_popped(path, value);
+}
+
+/* The rule for leaving the function in the path's present state. */
+static bool rule_on_leaving(const struct arm_path *path, struct location pc, struct rule *rule)
+{
+	struct location sp = path->registers[ARM_SP];
+
+	if (sp.kind == LOCATION_UNKNOWN || sp.base >= ARM_PC ||
+	    (location_is_value(sp, ARM_SP) && sp.offset < 0))
+		return false;
+	*rule = (struct rule){
+		.kind = RULE_CHECKED,
+		.cfa = sp,
+		.pc = pc,
+		.kept = { path->registers[ARM_R7], path->registers[ARM_R11] },
+	};
+	return true;
+}
+
+/* What a jump out of sight says, and where the return address then is. */
+static enum arm_evidence judge_jump(const struct arm_flow *flow, struct location *pc)
+{
+	const struct arm_path *path = &flow->path;
+	const struct arm_op *op = &flow->op;
+	enum arm_evidence found = path->crossed_call ? ARM_FOUND_RETURN : ARM_FOUND_DIRECT_RETURN;
+	struct location lr = path->registers[ARM_LR];
+	bool pops = op->action == ARM_LOAD && (op->rn == ARM_SP || op_writes(op, ARM_SP));
+
+	*pc = flow->destination;
+	if ((pops || !was_popped(path, lr)) && is_return_address(path, *pc))
+		return found;
+	*pc = lr;
+	if (pops || !is_return_address(path, lr))
+		return ARM_FOUND_NOTHING;
+	/* A tail call, beyond doubt if it follows an epilogue or goes through the PLT. */
+	if (was_popped(path, lr) || !location_is_register(path->registers[ARM_SP], ARM_SP) ||
+	    (op->action == ARM_LOAD && op->rn == ARM_IP))
+		return found;
+	return ARM_FOUND_JUMP;
+}
+
+enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, uint32_t position,
+				     bool exact, struct rule *rule)
+{
+	enum arm_evidence best = ARM_FOUND_NOTHING;
+	enum arm_event event;
+
+	arm_flow_start(flow, code, position, !exact, MAX_RETURN_STEPS);
+	flow->path.just_returned = !exact;
+	while (best < ARM_FOUND_RETURN && (event = arm_flow_next(flow)) != ARM_FLOW_END) {
+		struct location pc = flow->path.registers[ARM_LR];
+		enum arm_evidence found = ARM_FOUND_NOTHING;
+
+		if (event == ARM_FLOW_JUMP)
+			found = judge_jump(flow, &pc);
+		else if (op_pushes_lr(&flow->op) && is_return_address(&flow->path, pc))
+			found = ARM_FOUND_PROLOGUE;
+		if (found > best && rule_on_leaving(&flow->path, pc, rule))
+			best = found;
+	}
+	return best;
+}
+
+/* Where the value that a register had on entry is now, given a path from the prologue. */
+static struct location find_saved(const struct arm_path *path, unsigned number, int32_t arguments)
+{
+	struct location sp = path->registers[ARM_SP];
+
+	for (size_t i = 0; i < path->slot_count; i++) {
+		const struct arm_slot *slot = &path->slots[i];
+		bool popped = location_is_value(sp, ARM_SP) && slot->address.offset < sp.offset;
+
+		if (location_is_register(slot->value, number) && slot->address.base == ARM_SP &&
+		    !popped)
+			return location_memory(BASE_CFA,
+					       offset_subtract(slot->address.offset, arguments));
+	}
+	if (location_is_register(path->registers[number], number))
+		return location_value(number, 0);
+	return (struct location){ 0 };
+}
+
+static bool rule_since_prologue(const struct arm_path *path, int32_t arguments, struct rule *rule)
+{
+	static const uint8_t bases[] = { ARM_SP, ARM_R11, ARM_R7 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
+		struct location base = path->registers[bases[i]];
+
+		if (!location_is_value(base, ARM_SP))
+			continue;
+		*rule = (struct rule){
+			.kind = RULE_CHECKED,
+			.cfa = location_value(bases[i], offset_subtract(arguments, base.offset)),
+			.pc = find_saved(path, ARM_LR, arguments),
+			.kept = { find_saved(path, ARM_R7, arguments),
+				  find_saved(path, ARM_R11, arguments) },
+		};
+		return rule->pc.kind != LOCATION_UNKNOWN;
+	}
+	return false;
+}
+
+/* The room that was made for argument registers just before the push of lr. */
+static int32_t pushed_arguments(struct view *code, uint32_t push)
+{
+	uint32_t step = push & 1 ? 2 : 4;
+
+	for (uint32_t back = step; back <= ARGUMENT_PUSH_DISTANCE; back += step) {
+		struct arm_op op = arm_decode(code, push - back);
+		int32_t size =
+			offset_subtract(0, op.action == ARM_ADD ? op.immediate : op.writeback);
+		bool reserves = op.action == ARM_ADD && op.rn == ARM_SP;
+		bool pushes = op.action == ARM_STORE && op.registers >> 3 == 1;
+		uint32_t position = push - back + op.size;
+
+		if (!op_writes(&op, ARM_SP) || !(reserves || pushes) || size <= 0 ||
+		    size > ARGUMENT_BYTES)
+			continue;
+		while (position < push && (op = arm_decode(code, position)).action != ARM_INVALID &&
+		       !op_leaves(&op) && !op_is_call(&op))
+			position += op.size;
+		if (position == push)
+			return size;
+	}
+	return 0;
+}
+
+enum reach {
+	REACH_NONE,
+	REACH_DISPATCH, /* a computed goto inside the frame, which may lead anywhere in it */
+	REACH_TARGET,
+};
+
+static enum reach follow_prologue(struct arm_flow *flow, struct view *code, uint32_t push,
+				  uint32_t position, bool exact, struct rule *rule)
+{
+	int32_t arguments = pushed_arguments(code, push);
+	enum reach reach = REACH_NONE;
+	enum arm_event event;
+	struct rule found;
+
+	arm_flow_start(flow, code, push, false, MAX_PROLOGUE_STEPS);
+	while ((event = arm_flow_next(flow)) != ARM_FLOW_END) {
+		const struct arm_path *path = &flow->path;
+		bool arrived =
+			exact ? path->position == position
+			      : op_is_call(&flow->op) && path->position + flow->op.size == position;
+
+		if (event == ARM_FLOW_STEP && arrived)
+			return rule_since_prologue(path, arguments, rule) ? REACH_TARGET
+									  : REACH_NONE;
+		if (event == ARM_FLOW_JUMP && !reach && !op_writes(&flow->op, ARM_SP) &&
+		    rule_since_prologue(path, arguments, &found) &&
+		    found.pc.kind == LOCATION_MEMORY) {
+			*rule = found;
+			reach = REACH_DISPATCH;
+		}
+	}
+	return reach;
+}
+
+/* A quick filter, since this is asked of every position on the way back. */
+static bool may_push_lr(struct view *code, uint32_t position)
+{
+	uint32_t half = view_u16(code, position & 1 ? position - 1 : position + 2);
+
+	if (position & 1)
+		return half >> 8 == 0xb5 || half == 0xe92d || half == 0xf84d || half == 0xe96d;
+	return half == 0xe92d || half == 0xe52d;
+}
+
+bool arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position, bool exact,
+			    struct rule *rule)
+{
+	uint32_t step = position & 1 ? 2 : 4, limit = MIN(position, MAX_PROLOGUE_DISTANCE);
+	unsigned tried = 0;
+
+	for (uint32_t back = step; back <= limit && tried < MAX_PROLOGUES; back += step) {
+		uint32_t push = position - back;
+
+		if (!may_push_lr(code, push))
+			continue;
+		struct arm_op op = arm_decode(code, push);
+
+		if (!op_pushes_lr(&op))
+			continue;
+		enum reach reach = follow_prologue(flow, code, push, position, exact, rule);
+
+		if (reach != REACH_NONE)
+			return true;
+		tried++;
+	}
+	return false;
+}
+
+/*
+ * Most ARM instructions have the condition "always" in their top four bits, and few words of Thumb
+ * code do. `ends` is set where straight-line ARM code would end.
+ */
+static int word_likeness(struct view *code, uint32_t offset, bool *ends)
+{
+	struct arm_op op = arm_decode(code, offset);
+	bool branches = op.action == ARM_BRANCH || op.action == ARM_CALL;
+	uint8_t byte;
+
+	*ends = op.action == ARM_INVALID || (branches && !view_read(code, op.target, &byte, 1));
+	if (*ends)
+		return -LIKENESS_WORDS;
+	*ends = op.condition == ARM_ALWAYS && op_leaves(&op);
+	return view_u32(code, offset) >> 28 == ARM_ALWAYS ? 2 : -1;
+}
+
+int arm_likeness(struct view *code, uint32_t offset)
+{
+	bool ends = false;
+	int score = 0;
+
+	if (offset % 4)
+		return INT_MIN;
+	for (uint32_t i = 0; i < LIKENESS_WORDS && !ends; i++)
+		score += word_likeness(code, offset + 4 * i, &ends);
+	/* What lies before may be a literal pool or another function, so it counts for less. */
+	for (uint32_t i = 1; i <= LIKENESS_WORDS / 2; i++) {
+		int likeness = word_likeness(code, offset - 4 * i, &ends);
+
+		score += likeness > 0 ? 1 : -1;
+		if (ends)
+			break;
+	}
+	return score;
+}

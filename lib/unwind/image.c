@@ -1,0 +1,177 @@
+#include "unwind/image.h"
+
+#include "unwind/cfi.h"
+#include "unwind/table_build.h"
+
+/* An image whose rules do not fit is unwound from its code. Table files are read piecemeal. */
+enum {
+	TABLE_BUDGET = 1 << 20,
+	MAX_DEBUG_FRAME_SIZE = 512 << 10,
+};
+
+struct table_budget *table_budget_new(void)
+{
+	struct table_budget *budget = malloc(sizeof(*budget));
+
+	if (budget)
+		*budget = (struct table_budget){ .bytes_left = TABLE_BUDGET, .users = 1 };
+	return budget;
+}
+
+void table_budget_release(struct table_budget *budget)
+{
+	if (budget && !--budget->users)
+		free(budget);
+}
+
+struct unwind_image *unwind_image_new(const struct elf_file *file,
+				      unwind_open_companion *open_companion, void *context)
+{
+	struct unwind_image *image = calloc(1, sizeof(*image));
+
+	if (!image)
+		return NULL;
+	image->file = file;
+	image->open_companion = open_companion;
+	image->context = context;
+	image->table_fd = -1;
+	return image;
+}
+
+void unwind_image_free(struct unwind_image *image)
+{
+	if (!image)
+		return;
+#ifdef HAVE_CFI_UNWINDER
+	cfi_free(image->cfi);
+#endif
+	if (image->budget)
+		image->budget->bytes_left += image->table_bytes.capacity;
+	table_budget_release(image->budget);
+	buffer_free(&image->table_bytes);
+	closep(&image->table_fd);
+	free(image);
+}
+
+void image_adopt(struct unwind_image *image, uint64_t serial, struct pages *pages,
+		 struct table_budget *budget)
+{
+	image->serial = serial;
+	image->pages = pages;
+	image->budget = budget;
+	budget->users++;
+}
+
+static size_t read_file(const void *file, uint64_t offset, void *bytes, size_t size)
+{
+	return elf_file_read(file, offset, bytes, size);
+}
+
+struct view image_view(const struct unwind_image *image)
+{
+	return (struct view){ .pages = image->pages,
+			      .serial = image->serial,
+			      .read = read_file,
+			      .file = image->file };
+}
+
+static int open_companion(const struct unwind_image *image, enum unwind_companion kind)
+{
+	return image->open_companion ? image->open_companion(image->context, image->file, kind)
+				     : -1;
+}
+
+struct elf_file *image_open_debug_file(const struct unwind_image *image)
+{
+	int fd = open_companion(image, UNWIND_DEBUG_FILE);
+	struct error ignored;
+	CLEANUP(elf_file_freep)
+	struct elf_file *debug = fd < 0 ? NULL : elf_file_open(fd, &ignored);
+
+	if (!debug || elf_file_machine(debug) != elf_file_machine(image->file) ||
+	    !build_id_equal(elf_file_build_id(debug), elf_file_build_id(image->file)))
+		return NULL;
+	return TAKE(debug);
+}
+
+static size_t read_table(const void *owner, uint64_t offset, void *bytes, size_t size)
+{
+	const struct unwind_image *image = owner;
+	const struct buffer *table = &image->table_bytes;
+
+	if (image->table_fd >= 0) {
+		ssize_t got =
+			TEMP_FAILURE_RETRY(pread(image->table_fd, bytes, size, (off_t)offset));
+
+		return got < 0 ? 0 : (size_t)got;
+	}
+	if (offset >= table->count)
+		return 0;
+	size = MIN(size, table->count - (size_t)offset);
+	memcpy(bytes, table->items + offset, size);
+	return size;
+}
+
+static struct view table_view(const struct unwind_image *image)
+{
+	uint64_t serial = image->serial + (image->table_fd >= 0 ? 1 : 2);
+
+	return (struct view){
+		.pages = image->pages, .serial = serial, .read = read_table, .file = image
+	};
+}
+
+static bool check_table(struct unwind_image *image)
+{
+	struct view bytes = table_view(image);
+
+	return table_read_header(&bytes, elf_file_build_id(image->file), &image->table_header);
+}
+
+static bool open_table(struct unwind_image *image)
+{
+	/* Without a build ID nothing would tie a table to this file. */
+	if (elf_file_build_id(image->file)->size)
+		image->table_fd = open_companion(image, UNWIND_TABLE);
+	if (image->table_fd >= 0 && check_table(image))
+		return true;
+	closep(&image->table_fd);
+	image->table_fd = -1;
+	return false;
+}
+
+static bool build_table(struct unwind_image *image, const struct elf_file *source)
+{
+	CLEANUP(buffer_free) struct buffer table = { 0 };
+	struct error ignored;
+
+	if (!source || !table_build(source, MAX_DEBUG_FRAME_SIZE, &table, &ignored) ||
+	    table.capacity > image->budget->bytes_left)
+		return false;
+	image->budget->bytes_left -= table.capacity;
+	image->table_bytes = table;
+	table = (struct buffer){ 0 };
+	return true;
+}
+
+static bool seek_table(struct unwind_image *image)
+{
+	if (open_table(image))
+		return true;
+	if (build_table(image, image->file))
+		return check_table(image);
+	CLEANUP(elf_file_freep) struct elf_file *debug = image_open_debug_file(image);
+
+	return build_table(image, debug) && check_table(image);
+}
+
+bool image_find_in_table(struct unwind_image *image, uint32_t address, struct rule *rule)
+{
+	if (!image->table_sought)
+		image->has_table = seek_table(image);
+	image->table_sought = true;
+
+	struct view bytes = table_view(image);
+
+	return image->has_table && table_find(&bytes, &image->table_header, address, rule);
+}

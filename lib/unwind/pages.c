@@ -1,0 +1,45 @@
+#include "unwind/pages.h"
+
+static void turn_to(struct view *view, uint64_t start)
+{
+	struct pages *pages = view->pages;
+	uint32_t hash =
+		((uint32_t)(start / PAGE_BYTES) ^ (uint32_t)view->serial << 16) * 0x9e3779b1;
+	uint32_t set = hash >> (32 - PAGE_SET_BITS), now = ++pages->clock;
+	struct page_label *labels = pages->labels[set];
+	size_t way = 0, oldest = 0;
+
+	for (; way < PAGE_WAYS; way++) {
+		if (labels[way].serial == view->serial && labels[way].start == start)
+			break;
+		if (now - labels[way].last_use > now - labels[oldest].last_use)
+			oldest = way;
+	}
+	if (way == PAGE_WAYS) {
+		way = oldest;
+		labels[way].serial = view->serial;
+		labels[way].start = start;
+		labels[way].size =
+			(uint32_t)view->read(view->file, start, pages->bytes[set][way], PAGE_BYTES);
+	}
+	labels[way].last_use = now;
+	view->page = pages->bytes[set][way];
+	view->page_start = start;
+	view->page_size = labels[way].size;
+}
+
+bool view_read(struct view *view, uint64_t offset, void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		size_t inside = (offset + done) % PAGE_BYTES;
+
+		turn_to(view, offset + done - inside);
+		if (inside >= view->page_size)
+			return false;
+		size_t piece = MIN(size - done, view->page_size - inside);
+
+		memcpy((uint8_t *)bytes + done, view->page + inside, piece);
+		done += piece;
+	}
+	return true;
+}

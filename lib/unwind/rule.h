@@ -1,0 +1,84 @@
+/* How to get from a frame to its caller. Every method, on every machine, yields one of these. */
+#pragma once
+
+#include "base/util.h"
+
+enum location_kind {
+	LOCATION_UNKNOWN,
+	LOCATION_VALUE,	 /* base + offset */
+	LOCATION_MEMORY, /* the word at base + offset */
+};
+
+/* Bases that are not registers. Registers have their DWARF numbers. */
+enum {
+	BASE_CFA = 64, /* the caller's stack pointer */
+	BASE_ZERO,
+};
+
+struct location {
+	int32_t offset;
+	uint8_t kind;
+	uint8_t base;
+};
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_OUTERMOST,
+	RULE_SIGNAL,  /* the interrupted registers are at sp + cfa.offset */
+	RULE_CERTAIN, /* from the compiler, for this very instruction */
+	RULE_CHECKED, /* holds if it gives an address that follows a call */
+	RULE_GUESS,   /* holds if that call can lead here, and has a caller in turn */
+};
+
+enum call_kind {
+	CALL_NONE,
+	CALL_DIRECT,
+	CALL_INDIRECT,
+};
+
+/* The callee-saved registers that are followed, because frames are addressed through them. */
+enum {
+	KEPT_REGISTERS = 2
+};
+
+struct rule {
+	struct location cfa, pc, kept[KEPT_REGISTERS];
+	int16_t cfa_addend; /* added after a LOCATION_MEMORY is read */
+	uint8_t kind;
+	uint8_t method; /* the search goes on after this one if the rule does not hold */
+	/* For a return address, the instruction before it. */
+	uint8_t call;
+	int32_t callee_distance; /* of a direct call's target from the return address */
+};
+
+static inline struct location location_value(unsigned base, int32_t offset)
+{
+	return (struct location){ offset, LOCATION_VALUE, (uint8_t)base };
+}
+
+static inline struct location location_memory(unsigned base, int32_t offset)
+{
+	return (struct location){ offset, LOCATION_MEMORY, (uint8_t)base };
+}
+
+static inline bool location_is_value(struct location location, unsigned base)
+{
+	return location.kind == LOCATION_VALUE && location.base == base;
+}
+
+/* Whether it is that register, unchanged. */
+static inline bool location_is_register(struct location location, unsigned number)
+{
+	return location_is_value(location, number) && !location.offset;
+}
+
+/* Offsets come from untrusted code, so they wrap instead of overflowing. */
+static inline int32_t offset_add(int32_t a, int32_t b)
+{
+	return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+static inline int32_t offset_subtract(int32_t a, int32_t b)
+{
+	return (int32_t)((uint32_t)a - (uint32_t)b);
+}

@@ -1,0 +1,24 @@
+/* A fixed number of rules; the least recently used of a set gives way. A zeroed one is empty. */
+#pragma once
+
+#include "unwind/rule.h"
+
+enum {
+	RULE_CACHE_SET_BITS = 11,
+	RULE_CACHE_WAYS = 4,
+};
+
+struct rule_entry {
+	uint64_t serial; /* of the image; never 0 and never reused */
+	uint64_t key;
+	uint32_t last_use;
+	struct rule rule;
+};
+
+struct rule_cache {
+	uint32_t clock;
+	struct rule_entry sets[1 << RULE_CACHE_SET_BITS][RULE_CACHE_WAYS];
+};
+
+/* The place of that rule, valid until the next call. The caller fills it if `found` is false. */
+struct rule *rule_cache_slot(struct rule_cache *cache, uint64_t serial, uint64_t key, bool *found);
