@@ -1,4 +1,5 @@
 /* 32-bit ARM: the order in which the methods are tried, and the frames that need none. */
+#include "unwind/arm_mode.h"
 #include "unwind/arm_scan.h"
 #include "unwind/exidx.h"
 #include "unwind/machine.h"
@@ -24,7 +25,6 @@ enum {
 enum {
 	MAX_ENTRY_INSTRUCTIONS = 32,
 	MAX_ENTRY_CALLS = 2,
-	SURE_LIKENESS = 8,
 };
 
 struct query {
@@ -129,9 +129,30 @@ static enum arm_evidence scan(struct query *query, struct rule *rule)
 				  query->site->exact, rule);
 }
 
+static enum arm_reach scan_back(struct query *query, struct rule *rule)
+{
+	return arm_scan_from_prologue(query->site->flow, &query->code, query->position,
+				      query->site->exact, rule);
+}
+
 static bool from_return(struct query *query, struct rule *rule)
 {
 	return scan(query, rule) >= ARM_FOUND_PROLOGUE;
+}
+
+/*
+ * What follows a call that never returns can lead to the wrong epilogue, so the prologue has the
+ * last word on a frame of fixed size.
+ */
+static bool from_both_ends(struct query *query, struct rule *rule)
+{
+	struct rule entered;
+
+	if (!from_return(query, rule))
+		return false;
+	if (rule->cfa.base == ARM_SP && scan_back(query, &entered) == ARM_REACH_TARGET)
+		*rule = entered;
+	return true;
 }
 
 /* A return with no call before it outranks the table, since Clang does not describe epilogues. */
@@ -148,30 +169,27 @@ static bool from_return_or_table(struct query *query, struct rule *rule)
 
 static bool from_prologue(struct query *query, struct rule *rule)
 {
-	return arm_scan_from_prologue(query->site->flow, &query->code, query->position,
-				      query->site->exact, rule);
+	return scan_back(query, rule) != ARM_REACH_NONE;
 }
 
-static bool from_tail_call(struct query *query, struct rule *rule)
+static bool from_link_register(struct query *query, struct rule *rule)
 {
-	return scan(query, rule) == ARM_FOUND_JUMP;
-}
+	enum arm_evidence evidence = scan(query, rule);
 
-/* For an endless loop in a function that saves nothing. */
-static bool from_link_register(UNUSED struct query *query, struct rule *rule)
-{
-	*rule = leaf_rule(&machine_arm, ARM_LR, RULE_GUESS);
-	return true;
+	if (evidence == ARM_FOUND_LOOP)
+		*rule = leaf_rule(&machine_arm, ARM_LR, RULE_GUESS);
+	return evidence == ARM_FOUND_LOOP || evidence == ARM_FOUND_JUMP;
 }
 
 static method *const caller_methods[] = {
-	from_signal_return, from_outermost_code, from_table, from_exidx, from_return, from_prologue,
+	from_signal_return, from_outermost_code, from_table,	from_exidx,
+	from_both_ends,	    from_return,	 from_prologue,
 };
 
 /* exidx comes late, because it is wrong in prologues and epilogues. */
 static method *const exact_methods[] = {
 	from_signal_return, from_outermost_code, from_return_or_table, from_table,
-	from_prologue,	    from_tail_call,	 from_exidx,	       from_link_register,
+	from_prologue,	    from_exidx,		 from_link_register,
 };
 
 static void find_call(const struct site *site, struct rule *rule)
@@ -212,7 +230,7 @@ static bool try_both_modes(struct query *query, unsigned first, struct rule *rul
 	if (try_methods(query, exact_methods, count, first, rule))
 		return true;
 	query->position ^= 1;
-	if (likeness <= -SURE_LIKENESS || likeness >= SURE_LIKENESS ||
+	if (likeness <= -ARM_SURE_LIKENESS || likeness >= ARM_SURE_LIKENESS ||
 	    !try_methods(query, exact_methods, count, MAX(first, count) - count, rule))
 		return false;
 	rule->method += count;

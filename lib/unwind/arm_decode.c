@@ -43,7 +43,8 @@ void arm_decode_multiple(uint32_t word, struct arm_op *op)
 
 	op_transfer(op, bit(word, 20), bits(word, 19, 16), registers, first,
 		    bit(word, 21) ? directed(word, size) : 0);
-	if (!registers || bit(word, 22) || op->rn == ARM_PC)
+	if (!registers || bit(word, 22) || op->rn == ARM_PC ||
+	    (op->writeback && op->rn == ARM_SP && bit(word, ARM_SP)))
 		op->action = ARM_INVALID;
 }
 

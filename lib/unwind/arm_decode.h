@@ -36,7 +36,7 @@ enum arm_action {
 	ARM_BRANCH, /* to `target` */
 	ARM_CALL,
 	ARM_CALL_REGISTER,
-	ARM_SWITCH,  /* through a table at `target` with entries of `immediate` bytes */
+	ARM_SWITCH,  /* by rm, through a table at `target` with entries of `immediate` bytes */
 	ARM_IF_THEN, /* `immediate` is the new ITSTATE */
 	ARM_SYSCALL,
 };

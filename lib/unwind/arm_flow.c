@@ -5,6 +5,7 @@ enum {
 	/* Other registers are not needed to find a caller, so their stores are not remembered. */
 	WORTH_REMEMBERING = 1 << ARM_R7 | 1 << ARM_R11 | 1 << ARM_LR,
 	MAX_SWITCH_CASES = 256,
+	MAX_GUARD_DISTANCE = 20,
 	SYSCALL_EXIT = 1,
 	SYSCALL_EXIT_GROUP = 248,
 };
@@ -220,27 +221,52 @@ static void fork_to(struct arm_flow *flow, uint32_t position)
 	flow->running = false;
 }
 
-/* No table states its length: one of offsets ends at its first case, one of branches with them. */
-static void fork_to_cases(struct arm_flow *flow)
+/* A table of branches ends with them. Anything else is a jump into unrolled code. */
+static void fork_to_branches(struct arm_flow *flow)
+{
+	for (uint32_t i = 0; i < MAX_SWITCH_CASES; i++) {
+		uint32_t entry = flow->op.target + 4 * i;
+
+		fork_to(flow, entry);
+		if (arm_decode(flow->code, entry).action != ARM_BRANCH)
+			return;
+	}
+}
+
+/* From the "cmp index, #LAST" that guards nearly every table. */
+static uint32_t guarded_case_count(struct view *code, uint32_t table, unsigned index)
+{
+	for (uint32_t back = 6; back <= MAX_GUARD_DISTANCE; back += 2) {
+		uint32_t word = view_u32(code, table - back);
+
+		if (bits(word, 15, 11) == 5 && bits(word, 10, 8) == index)
+			return bits(word, 7, 0) + 1;
+		if ((word & 0xff00ffff) == (0x0f00f1b0 | index))
+			return bits(word, 23, 16) + 1;
+	}
+	return MAX_SWITCH_CASES;
+}
+
+static uint32_t case_position(const struct arm_flow *flow, uint32_t index)
 {
 	uint32_t table = flow->op.target, width = (uint32_t)flow->op.immediate;
-	uint32_t end = table + MAX_SWITCH_CASES * width;
 
+	return table + 2 * view_integer(flow->code, table + index * width, width);
+}
+
+/* A table of offsets also ends at its first case. Should it be shorter, the stray paths come last.
+ */
+static void fork_to_cases(struct arm_flow *flow)
+{
+	uint32_t table = flow->op.target, width = (uint32_t)flow->op.immediate, count = 0;
+	uint32_t end = table + width * guarded_case_count(flow->code, table, flow->op.rm);
+
+	for (; table + count * width < end && case_position(flow, count) > table + count * width;
+	     count++)
+		end = MIN(end, case_position(flow, count));
 	flow->running = false;
-	for (uint32_t entry = table; entry < end; entry += width) {
-		if (width == 4) {
-			fork_to(flow, entry);
-			if (arm_decode(flow->code, entry).action != ARM_BRANCH)
-				return;
-			continue;
-		}
-		uint32_t target = table + 2 * view_integer(flow->code, entry, width);
-
-		if (target <= entry)
-			return;
-		end = MIN(end, target);
-		fork_to(flow, target | 1);
-	}
+	while (count--)
+		fork_to(flow, case_position(flow, count) | 1);
 }
 
 static void step_over_call(struct arm_flow *flow)
@@ -294,7 +320,10 @@ static void run(struct arm_flow *flow)
 		step_over_call(flow);
 		break;
 	case ARM_SWITCH:
-		fork_to_cases(flow);
+		if (op->immediate == 4)
+			fork_to_branches(flow);
+		else
+			fork_to_cases(flow);
 		break;
 	case ARM_IF_THEN:
 		flow->path.it_state = (uint8_t)op->immediate;

@@ -11,7 +11,8 @@ enum {
 enum {
 	ARGUMENT_BYTES = 16, /* r0 to r3, which a variadic function pushes before all else */
 	ARGUMENT_PUSH_DISTANCE = 16,
-	LIKENESS_WORDS = 8,
+	LITERAL_RANGE = 4096,
+	MAX_WIDE_RUN = 32,
 };
 
 static bool was_popped(const struct arm_path *path, struct location value)
@@ -74,6 +75,7 @@ enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, u
 				     bool exact, struct rule *rule)
 {
 	enum arm_evidence best = ARM_FOUND_NOTHING;
+	bool loops = exact;
 	enum arm_event event;
 
 	arm_flow_start(flow, code, position, !exact, MAX_RETURN_STEPS);
@@ -82,6 +84,8 @@ enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, u
 		struct location pc = flow->path.registers[ARM_LR];
 		enum arm_evidence found = ARM_FOUND_NOTHING;
 
+		loops &= event == ARM_FLOW_STEP && !op_is_call(&flow->op) &&
+			 !op_writes(&flow->op, ARM_SP);
 		if (event == ARM_FLOW_JUMP)
 			found = judge_jump(flow, &pc);
 		else if (op_pushes_lr(&flow->op) && is_return_address(&flow->path, pc))
@@ -89,7 +93,7 @@ enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, u
 		if (found > best && rule_on_leaving(&flow->path, pc, rule))
 			best = found;
 	}
-	return best;
+	return best == ARM_FOUND_NOTHING && loops ? ARM_FOUND_LOOP : best;
 }
 
 /* Where the value that a register had on entry is now, given a path from the prologue. */
@@ -157,17 +161,11 @@ static int32_t pushed_arguments(struct view *code, uint32_t push)
 	return 0;
 }
 
-enum reach {
-	REACH_NONE,
-	REACH_DISPATCH, /* a computed goto inside the frame, which may lead anywhere in it */
-	REACH_TARGET,
-};
-
-static enum reach follow_prologue(struct arm_flow *flow, struct view *code, uint32_t push,
-				  uint32_t position, bool exact, struct rule *rule)
+static enum arm_reach follow_prologue(struct arm_flow *flow, struct view *code, uint32_t push,
+				      uint32_t position, bool exact, struct rule *rule)
 {
 	int32_t arguments = pushed_arguments(code, push);
-	enum reach reach = REACH_NONE;
+	enum arm_reach reach = ARM_REACH_NONE;
 	enum arm_event event;
 	struct rule found;
 
@@ -179,13 +177,13 @@ static enum reach follow_prologue(struct arm_flow *flow, struct view *code, uint
 			      : op_is_call(&flow->op) && path->position + flow->op.size == position;
 
 		if (event == ARM_FLOW_STEP && arrived)
-			return rule_since_prologue(path, arguments, rule) ? REACH_TARGET
-									  : REACH_NONE;
+			return rule_since_prologue(path, arguments, rule) ? ARM_REACH_TARGET
+									  : ARM_REACH_NONE;
 		if (event == ARM_FLOW_JUMP && !reach && !op_writes(&flow->op, ARM_SP) &&
 		    rule_since_prologue(path, arguments, &found) &&
 		    found.pc.kind == LOCATION_MEMORY) {
 			*rule = found;
-			reach = REACH_DISPATCH;
+			reach = ARM_REACH_DISPATCH;
 		}
 	}
 	return reach;
@@ -201,8 +199,51 @@ static bool may_push_lr(struct view *code, uint32_t position)
 	return half == 0xe92d || half == 0xe52d;
 }
 
-bool arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position, bool exact,
-			    struct rule *rule)
+/* A run of halfwords that could each begin a 32-bit instruction pairs up from its start. */
+static bool is_second_half(struct view *code, uint32_t offset)
+{
+	bool second = false;
+
+	for (uint32_t back = 2; back <= MAX_WIDE_RUN; back += 2) {
+		uint32_t half = view_u16(code, offset - back);
+
+		/* The highest values are rather the top of a negative literal. */
+		if (half < 0xe800 || half >= 0xff00)
+			break;
+		second = !second;
+	}
+	return second;
+}
+
+static bool is_literal(struct view *code, uint32_t offset)
+{
+	for (uint32_t back = 2; back <= MIN(offset, LITERAL_RANGE); back += 2) {
+		uint32_t half = view_u16(code, offset - back);
+
+		if (half >> 11 != 9 && half != 0xf8df)
+			continue;
+		struct arm_op op = arm_decode(code, (offset - back) | 1);
+
+		if (op.action == ARM_LITERAL && op.target == (offset & ~3U) &&
+		    !is_second_half(code, offset - back))
+			return true;
+	}
+	return false;
+}
+
+/* One halfword in 256 reads as a 16-bit push of lr, whatever it really is. */
+static bool is_prologue(struct view *code, uint32_t position)
+{
+	if (!may_push_lr(code, position))
+		return false;
+	struct arm_op op = arm_decode(code, position);
+
+	return op_pushes_lr(&op) && (op.size == 4 || !(is_second_half(code, position - 1) ||
+						       is_literal(code, position - 1)));
+}
+
+enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position,
+				      bool exact, struct rule *rule)
 {
 	uint32_t step = position & 1 ? 2 : 4, limit = MIN(position, MAX_PROLOGUE_DISTANCE);
 	unsigned tried = 0;
@@ -210,54 +251,13 @@ bool arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t p
 	for (uint32_t back = step; back <= limit && tried < MAX_PROLOGUES; back += step) {
 		uint32_t push = position - back;
 
-		if (!may_push_lr(code, push))
+		if (!is_prologue(code, push))
 			continue;
-		struct arm_op op = arm_decode(code, push);
+		enum arm_reach reach = follow_prologue(flow, code, push, position, exact, rule);
 
-		if (!op_pushes_lr(&op))
-			continue;
-		enum reach reach = follow_prologue(flow, code, push, position, exact, rule);
-
-		if (reach != REACH_NONE)
-			return true;
+		if (reach != ARM_REACH_NONE)
+			return reach;
 		tried++;
 	}
-	return false;
-}
-
-/*
- * Most ARM instructions have the condition "always" in their top four bits, and few words of Thumb
- * code do. `ends` is set where straight-line ARM code would end.
- */
-static int word_likeness(struct view *code, uint32_t offset, bool *ends)
-{
-	struct arm_op op = arm_decode(code, offset);
-	bool branches = op.action == ARM_BRANCH || op.action == ARM_CALL;
-	uint8_t byte;
-
-	*ends = op.action == ARM_INVALID || (branches && !view_read(code, op.target, &byte, 1));
-	if (*ends)
-		return -LIKENESS_WORDS;
-	*ends = op.condition == ARM_ALWAYS && op_leaves(&op);
-	return view_u32(code, offset) >> 28 == ARM_ALWAYS ? 2 : -1;
-}
-
-int arm_likeness(struct view *code, uint32_t offset)
-{
-	bool ends = false;
-	int score = 0;
-
-	if (offset % 4)
-		return INT_MIN;
-	for (uint32_t i = 0; i < LIKENESS_WORDS && !ends; i++)
-		score += word_likeness(code, offset + 4 * i, &ends);
-	/* What lies before may be a literal pool or another function, so it counts for less. */
-	for (uint32_t i = 1; i <= LIKENESS_WORDS / 2; i++) {
-		int likeness = word_likeness(code, offset - 4 * i, &ends);
-
-		score += likeness > 0 ? 1 : -1;
-		if (ends)
-			break;
-	}
-	return score;
+	return ARM_REACH_NONE;
 }

@@ -6,6 +6,7 @@
 /* In rising order of strength. */
 enum arm_evidence {
 	ARM_FOUND_NOTHING,
+	ARM_FOUND_LOOP,	    /* with no way out and no call, so lr may never have been saved */
 	ARM_FOUND_JUMP,	    /* a jump with lr untouched: a tail call, or else a computed goto */
 	ARM_FOUND_PROLOGUE, /* lr is about to be saved, so it holds the return address */
 	ARM_FOUND_RETURN,   /* past a call */
@@ -16,9 +17,12 @@ enum arm_evidence {
 enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, uint32_t position,
 				     bool exact, struct rule *rule);
 
-/* Looks back for a prologue from which the code leads here. */
-bool arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position, bool exact,
-			    struct rule *rule);
+enum arm_reach {
+	ARM_REACH_NONE,
+	ARM_REACH_DISPATCH, /* to a computed goto inside the frame, which may lead anywhere in it */
+	ARM_REACH_TARGET,
+};
 
-/* Positive if the code at this offset looks like ARM, else Thumb; the further from 0, the surer. */
-int arm_likeness(struct view *code, uint32_t offset);
+/* Looks back for a prologue from which the code leads here. */
+enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position,
+				      bool exact, struct rule *rule);

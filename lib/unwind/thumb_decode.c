@@ -158,6 +158,7 @@ static void decode_pair_or_exclusive(uint32_t word, uint32_t offset, struct arm_
 	} else if ((word & 0xffffffe0) == 0xe8dff000) { /* tbb, tbh */
 		op_target(op, ARM_SWITCH, offset + 4);
 		op->immediate = bit(word, 4) ? 2 : 1;
+		op->rm = (uint8_t)bits(word, 3, 0);
 	} else if (bit(word, 20)) {
 		op_clobber(op, rt);
 		if (bit(word, 23) && bits(word, 7, 4) == 7) /* ldrexd */
