@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Builds programs and takes snapshots of them under user-mode QEMU, once. Needs tools/common.sh
+# and tools/debian.sh. Each function prints a folder with `samples`, `maps` and `program`.
+
+SNAPSHOT_COUNT=3000
+BENCH=$TOP/tests/bench/unwind
+
+arm_root() { armhf_root unwind libc6 libc6-dbg busybox libelf-dev libcmocka-dev zlib1g-dev; }
+
+# capture MACHINE ARGUMENTS...: run ./program until it has given enough snapshots. One instruction
+# per translation block lets the timer's signal land on any instruction.
+capture() {
+	local root=/usr/aarch64-linux-gnu cc=aarch64-linux-gnu-gcc
+	if [ "$1" = arm ]; then
+		root=$(arm_root)
+		cc=arm-linux-gnueabihf-gcc
+	fi
+	"$cc" -O2 -D_GNU_SOURCE -shared -fPIC "$BENCH/capture.c" -o capture.so
+	"qemu-$1" -singlestep -L "$root" -E LD_PRELOAD=./capture.so \
+		-E "CAPTURE_COUNT=$SNAPSHOT_COUNT" ./program "${@:2}"
+	[ -s maps ] || die "the program ended before it gave $SNAPSHOT_COUNT snapshots"
+}
+
+capture_lua() {
+	"$TOP/tests/workloads/lua.sh" program.debug "${@:2}" -g -Wl,--build-id
+	if [ "$1" = arm ]; then
+		arm-linux-gnueabihf-strip program.debug -o program
+	else
+		aarch64-linux-gnu-strip program.debug -o program
+	fi
+	capture "$1" "$TOP/tests/workloads/mix.lua" 1000 1
+}
+
+capture_busybox() {
+	cp "$(arm_root)/bin/busybox" busybox
+	ln -s busybox program
+	QEMU_ARGV0=busybox capture arm awk -f "$BENCH/mix.awk"
+}
+
+# lua_snapshots MACHINE CC FLAGS...
+lua_snapshots() { cached unwind-lua "$SNAPSHOT_COUNT $*" capture_lua "$@"; }
+
+busybox_snapshots() { cached unwind-busybox "$SNAPSHOT_COUNT" capture_busybox; }
