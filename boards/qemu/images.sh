@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# The device tree and initramfs of one boot. Needs debian.sh.
+
+# device_tree NAME KERNEL_FOLDER: print the blob.
+device_tree() {
+	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$2/dts" -I "$TOP/kpatch/dts" \
+		"$TOP/boards/qemu/dts/$1.dts" | dtc -q -O dtb
+}
+
+busybox_root() { armhf_root busybox busybox-static; }
+
+pack_names() { LC_ALL=C sort -z | cpio --quiet --null --reproducible -o -H newc -R 0:0; }
+
+# base_archive SCRIPT FOLDER: add the board's own files to FOLDER and print it as an archive.
+base_archive() (
+	busybox=$(busybox_root)/usr/bin/busybox
+	umask 022
+	install -D "$1" "$2/board/script"
+	cd "$2" || exit
+	mkdir -p dev etc mnt out proc root run sys tmp usr/{bin,lib,sbin} var
+	ln -s usr/{bin,lib,sbin} .
+	install "$busybox" usr/bin
+	install "$TOP/boards/qemu/guest/init" .
+	install "$TOP/boards/qemu/guest/run-script" board
+	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/sh >etc/passwd
+	printf '%s\n' root:x:0: nogroup:x:65534: >etc/group
+	find . -mindepth 1 -print0 | pack_names
+)
+
+# overlay_archive FOLDER: print an archive for the kernel to unpack over the earlier ones.
+# An entry for bin, lib or sbin itself would replace the link into /usr.
+overlay_archive() (
+	cd "$1" &&
+		find . -mindepth 1 ! -path ./bin ! -path ./lib ! -path ./sbin -print0 | pack_names
+)
