@@ -66,7 +66,9 @@ static uint32_t add_entity(const struct builder *builder, struct entity entity)
 static struct entity object_entity(struct builder *builder, uint32_t id)
 {
 	const struct object *object = profile_object(builder->profile, id);
-	struct entity entity = { .object = add_string(builder, object_short_name(&builder->scratch, builder->profile, id)) };
+	struct entity entity = { .object = add_string(builder,
+						      object_short_name(&builder->scratch,
+									builder->profile, id)) };
 	char digits[BUILD_ID_TEXT_SIZE];
 
 	entity.name = entity.object;
@@ -77,24 +79,31 @@ static struct entity object_entity(struct builder *builder, uint32_t id)
 	return entity;
 }
 
-static uint32_t add_formatted(struct builder *builder, const char *text, const char *separator, const char *number)
+static uint32_t add_formatted(struct builder *builder, const char *text, const char *separator,
+			      const char *number)
 {
 	builder->scratch.count = 0;
 	buffer_printf(&builder->scratch, "%s%s%s", text, separator, number);
 	return add_string(builder, buffer_text(&builder->scratch));
 }
 
-static struct entity code_entity(struct builder *builder, const struct frame *frame, const struct source_location *location)
+static struct entity code_entity(struct builder *builder, const struct frame *frame,
+				 const struct source_location *location)
 {
 	const struct object *object = profile_object(builder->profile, frame->object);
 	struct entity entity = object_entity(builder, frame->object);
 	char number[24];
 
 	if (location->function) {
-		entity.name = add_string(builder, object->kind == OBJECT_JIT ? location->function : demangle(&builder->scratch, location->function));
+		entity.name = add_string(builder,
+					 object->kind == OBJECT_JIT
+						 ? location->function
+						 : demangle(&builder->scratch, location->function));
 	} else if (object->kind == OBJECT_ELF || object->kind == OBJECT_MODULE) {
 		snprintf(number, sizeof(number), "%" PRIx64, frame->offset);
-		entity.name = add_formatted(builder, breakdown_string(builder->breakdown, entity.object), "+0x", number);
+		entity.name =
+			add_formatted(builder, breakdown_string(builder->breakdown, entity.object),
+				      "+0x", number);
 	}
 	if (builder->options->by == BY_LINE && location->file && location->line) {
 		snprintf(number, sizeof(number), "%u", location->line);
@@ -115,12 +124,19 @@ static const struct frame_entities *entities_of(struct builder *builder, uint32_
 	if (found->count)
 		return found;
 
-	size_t length = options->by == BY_OBJECT ? 1 : symbolizer_resolve(builder->symbolizer, builder->profile, id, options->with_inlined || options->by == BY_LINE, chain);
+	size_t length = options->by == BY_OBJECT
+				? 1
+				: symbolizer_resolve(
+					  builder->symbolizer, builder->profile, id,
+					  options->with_inlined || options->by == BY_LINE, chain);
 
 	found->first = (uint32_t)builder->entity_runs.count;
-	found->is_unnamed = options->by != BY_OBJECT && !(options->by == BY_LINE ? chain[0].file : chain[length - 1].function);
+	found->is_unnamed = options->by != BY_OBJECT &&
+			    !(options->by == BY_LINE ? chain[0].file : chain[length - 1].function);
 	while (length--) {
-		struct entity entity = options->by == BY_OBJECT ? object_entity(builder, frame->object) : code_entity(builder, frame, &chain[length]);
+		struct entity entity = options->by == BY_OBJECT
+					       ? object_entity(builder, frame->object)
+					       : code_entity(builder, frame, &chain[length]);
 
 		if (vec_push(&builder->entity_runs, add_entity(builder, entity)))
 			found->count++;
@@ -137,8 +153,11 @@ static uint32_t place_frame(struct builder *builder, uint32_t node, uint32_t fra
 	for (uint32_t i = 0; i < found->count; i++) {
 		uint32_t entity = builder->entity_runs.items[found->first + i];
 
-		if (builder->options->by != BY_OBJECT || breakdown_node(builder->breakdown, node)->entity != entity)
-			node = breakdown_add_node(builder->breakdown, (struct node){ node, entity, i && !builder->options->is_folded });
+		if (builder->options->by != BY_OBJECT ||
+		    breakdown_node(builder->breakdown, node)->entity != entity)
+			node = breakdown_add_node(
+				builder->breakdown,
+				(struct node){ node, entity, i && !builder->options->is_folded });
 	}
 	return node;
 }
@@ -147,7 +166,8 @@ static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t sta
 {
 	uint32_t node = root, key[2] = { root, stack }, number;
 
-	for (; key[1] && !intern_find(&builder->placed, key, sizeof(key), &number); key[1] = profile_stack(builder->profile, key[1])->caller)
+	for (; key[1] && !intern_find(&builder->placed, key, sizeof(key), &number);
+	     key[1] = profile_stack(builder->profile, key[1])->caller)
 		builder->breakdown->failed |= !vec_push(&builder->path, key[1]);
 	if (key[1])
 		node = builder->placed_nodes.items[number];
@@ -161,11 +181,16 @@ static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t sta
 	return node;
 }
 
-static uint32_t place_label(struct builder *builder, uint32_t parent, uint32_t labels, const char *key)
+static uint32_t place_label(struct builder *builder, uint32_t parent, uint32_t labels,
+			    const char *key)
 {
-	struct entity entity = { .name = add_string(builder, profile_label(builder->profile, labels, key) ?: "[none]") };
+	struct entity entity = { .name = add_string(builder,
+						    profile_label(builder->profile, labels, key)
+							    ?: "[none]") };
 
-	return breakdown_add_node(builder->breakdown, (struct node){ .parent = parent, .entity = add_entity(builder, entity) });
+	return breakdown_add_node(
+		builder->breakdown,
+		(struct node){ .parent = parent, .entity = add_entity(builder, entity) });
 }
 
 static void add_row(struct builder *builder, uint32_t id, size_t event, uint32_t *roots)
@@ -179,15 +204,18 @@ static void add_row(struct builder *builder, uint32_t id, size_t event, uint32_t
 	if (!*root && options->is_folded)
 		*root = place_label(builder, 0, row->labels, LABEL_PROCESS);
 
-	uint32_t node = options->by == BY_LABEL ? place_label(builder, *root, row->labels, options->label)
-			: row->stack		? place_stack(builder, *root, row->stack) : place_frame(builder, *root, 0);
+	uint32_t node = options->by == BY_LABEL
+				? place_label(builder, *root, row->labels, options->label)
+			: row->stack ? place_stack(builder, *root, row->stack)
+				     : place_frame(builder, *root, 0);
 	uint32_t frame = profile_stack(builder->profile, row->stack)->frame;
 
 	if (breakdown->failed)
 		return;
 	amount_add(&breakdown_self(breakdown, node)[event], amount);
 	if (!event && builder->frames[frame].is_unnamed)
-		breakdown->unnamed.items[profile_frame(builder->profile, frame)->object] += amount.weight;
+		breakdown->unnamed.items[profile_frame(builder->profile, frame)->object] +=
+			amount.weight;
 }
 
 /* Adds it if there is room; BREAKDOWN_MAX_EVENTS if there is none. */
@@ -211,7 +239,9 @@ static void start(struct breakdown *breakdown, const struct profile *profile, co
 	intern_add_string(&breakdown->strings, "");
 	intern_add(&breakdown->entities, &(struct entity){ 0 }, sizeof(struct entity));
 	/* The profile's own copy, so that events can be told apart by address. */
-	event_number(breakdown, intern_find(&profile->strings, event, strlen(event) + 1, &name) ? profile_string(profile, name) : event);
+	event_number(breakdown, intern_find(&profile->strings, event, strlen(event) + 1, &name)
+					? profile_string(profile, name)
+					: event);
 	for (uint32_t id = 0; id < profile->rows.count; id++)
 		event_number(breakdown, profile_string(profile, profile_row(profile, id)->event));
 	breakdown_add_node(breakdown, (struct node){ .parent = UINT32_MAX });
@@ -222,16 +252,23 @@ static void start(struct breakdown *breakdown, const struct profile *profile, co
 bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
 		     struct symbolizer *symbolizer, const struct breakdown_options *options)
 {
-	CLEANUP(freep) struct frame_entities *frames = calloc(profile->frames.count, sizeof(*frames));
+	CLEANUP(freep)
+	struct frame_entities *frames = calloc(profile->frames.count, sizeof(*frames));
 	CLEANUP(freep) uint32_t *roots = calloc(profile->label_sets.count, sizeof(*roots));
-	struct builder builder = { .breakdown = breakdown, .profile = profile, .symbolizer = symbolizer,
-				   .options = options, .frames = frames, .placed.key_size = 2 * sizeof(uint32_t) };
+	struct builder builder = { .breakdown = breakdown,
+				   .profile = profile,
+				   .symbolizer = symbolizer,
+				   .options = options,
+				   .frames = frames,
+				   .placed.key_size = 2 * sizeof(uint32_t) };
 
 	if (!frames || !roots)
 		return false;
 	start(breakdown, profile, options->event);
-	for (uint32_t id = 0; id < profile->rows.count && !breakdown->failed && !breakdown->strings.failed; id++) {
-		size_t event = event_number(breakdown, profile_string(profile, profile_row(profile, id)->event));
+	for (uint32_t id = 0;
+	     id < profile->rows.count && !breakdown->failed && !breakdown->strings.failed; id++) {
+		size_t event = event_number(
+			breakdown, profile_string(profile, profile_row(profile, id)->event));
 
 		if (event < BREAKDOWN_MAX_EVENTS)
 			add_row(&builder, id, event, roots);

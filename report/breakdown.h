@@ -43,7 +43,8 @@ struct breakdown {
 	size_t event_count;
 	const char *events[BREAKDOWN_MAX_EVENTS]; /* they live as long as the profile */
 	VEC(struct amount) self;		  /* by node, then by event */
-	VEC(uint64_t) unnamed; /* by object of the profile: the weight of stacks with no name in it */
+	VEC(uint64_t)
+	unnamed; /* by object of the profile: the weight of stacks with no name in it */
 	bool failed;
 };
 

@@ -22,7 +22,8 @@ static _Noreturn void wait_and_exec(int channel, char *const *argv, const sigset
 	_exit(EXIT_FAILURE);
 }
 
-bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask, struct error *error)
+bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask,
+		   struct error *error)
 {
 	int channel[2];
 

@@ -12,7 +12,8 @@ struct child {
 };
 
 /* The command starts with the signal mask `mask`. */
-bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask, struct error *error);
+bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask,
+		   struct error *error);
 /* Lets it run. If the exec fails, `status` is 126 or 127. */
 bool child_release(struct child *child, const char *name, struct error *error);
 /* Reaps it if it has ended. */

@@ -24,7 +24,8 @@ int cli_next_option(const struct command *command, int argc, char **argv, const 
 	bool stops_at_argument = *letters == '+';
 	char all_letters[64];
 
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s", stops_at_argument ? "+" : "", letters + stops_at_argument);
+	snprintf(all_letters, sizeof(all_letters), "%s:h%s", stops_at_argument ? "+" : "",
+		 letters + stops_at_argument);
 
 	int option = getopt_long(argc, argv, all_letters, options, NULL);
 
@@ -47,7 +48,8 @@ void cli_check(const struct command *command, bool ok, const struct error *error
 		cli_misuse(command, "%s", error->message);
 }
 
-int cli_choose(const struct command *command, const char *option, const char *value, const char *const *choices)
+int cli_choose(const struct command *command, const char *option, const char *value,
+	       const char *const *choices)
 {
 	CLEANUP(buffer_free) struct buffer list = { 0 };
 

@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 
-enum { EXIT_USAGE = 2 };
+enum {
+	EXIT_USAGE = 2
+};
 
 struct command {
 	const char *name, *summary;
@@ -14,13 +16,16 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command doctor_command, events_command, mark_command, pgo_command, record_command,
-	report_command, status_command, timeline_command, unwind_table_command;
+extern const struct command doctor_command, events_command, mark_command, pgo_command,
+	record_command, report_command, status_command, unwind_table_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;
 
-#define CLI_HELP_OPTION { "help", no_argument, NULL, 'h' }
+#define CLI_HELP_OPTION                        \
+	{                                      \
+		"help", no_argument, NULL, 'h' \
+	}
 
 /* getopt_long(), which deals with --help and with mistakes by exiting. `letters` needs no 'h'. */
 int cli_next_option(const struct command *command, int argc, char **argv, const char *letters,
@@ -30,7 +35,8 @@ _Noreturn void cli_misuse(const struct command *command, const char *format, ...
 /* For the result of parsing an option's value: cli_misuse() unless it is true. */
 void cli_check(const struct command *command, bool ok, const struct error *error);
 /* The index of `value` in `choices`, which ends with NULL; else cli_misuse(). */
-int cli_choose(const struct command *command, const char *option, const char *value, const char *const *choices);
+int cli_choose(const struct command *command, const char *option, const char *value,
+	       const char *const *choices);
 void cli_refuse_arguments(const struct command *command, int argc, char **argv);
 /* Prints the error unless `ok`, and gives the exit status. */
 int cli_finish(bool ok, const struct error *error);

@@ -12,7 +12,8 @@ struct destination {
 };
 
 /* Locks the store and checks all that can be checked, changing nothing that exists. */
-bool destination_reserve(struct destination *destination, const char *path, bool appends, struct error *error);
+bool destination_reserve(struct destination *destination, const char *path, bool appends,
+			 struct error *error);
 /* Moves an earlier store aside, and starts writing. */
 bool destination_begin(struct destination *destination, struct error *error);
 /* Removes the folder if it was made for nothing. */

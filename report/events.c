@@ -14,8 +14,10 @@ static void print_if_usable(void *context, const char *name, const char *descrip
 	struct error ignored;
 	struct event event;
 
-	if (event_parse(name, &listing->board, &event, &ignored) && plan_can_use(&event, &listing->features, &listing->diagnosis))
-		printf("%-30s %s%s\n", event.name, description ?: "", event.is_approximate ? " (approximate)" : "");
+	if (event_parse(name, &listing->board, &event, &ignored) &&
+	    plan_can_use(&event, &listing->features, &listing->diagnosis))
+		printf("%-30s %s%s\n", event.name, description ?: "",
+		       event.is_approximate ? " (approximate)" : "");
 }
 
 static void print_set_if_usable(const struct listing *listing, const struct board_event_set *set)
@@ -40,8 +42,10 @@ static int run(const struct command *command, int argc, char **argv)
 	cli_next_option(command, argc, argv, "", options);
 	cli_refuse_arguments(command, argc, argv);
 
-	bool ok = board_describe("", &listing.board, &error) && perf_probe(&listing.features, &error) &&
-		  pmu_diagnose(&listing.board, &listing.features, SELF_TEST_PERIODS, &listing.diagnosis, &error);
+	bool ok = board_describe("", &listing.board, &error) &&
+		  perf_probe(&listing.features, &error) &&
+		  pmu_diagnose(&listing.board, &listing.features, SELF_TEST_PERIODS,
+			       &listing.diagnosis, &error);
 
 	if (ok) {
 		struct pmu_advice advice = pmu_advice(&listing.diagnosis);
@@ -50,7 +54,8 @@ static int run(const struct command *command, int argc, char **argv)
 		for (size_t i = 0; i < listing.board.event_set_count; i++)
 			print_set_if_usable(&listing, &listing.board.event_sets[i]);
 		if (plan_best_mode(&listing.diagnosis, &listing.features) == MODE_TIMER)
-			text_print_message("no hardware events are listed, because %s; %s", advice.cause, advice.remedy);
+			text_print_message("no hardware events are listed, because %s; %s",
+					   advice.cause, advice.remedy);
 	}
 	pmu_diagnosis_free(&listing.diagnosis);
 	return cli_finish(ok, &error);
@@ -59,12 +64,13 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command events_command = {
 	.name = "events",
 	.summary = "List the events that can be sampled on this machine",
-	.usage = "Usage: carom events\n"
-		 "\n"
-		 "Only events that open on every core are listed. @NAME is a set from the board's\n"
-		 "description. 'record -e' also takes raw codes such as r68, and :u or :k after any\n"
-		 "name for user or kernel mode alone.\n"
-		 "\n"
-		 "Example: carom events | grep -i cache\n",
+	.usage =
+		"Usage: carom events\n"
+		"\n"
+		"Only events that open on every core are listed. @NAME is a set from the board's\n"
+		"description. 'record -e' also takes raw codes such as r68, and :u or :k after any\n"
+		"name for user or kernel mode alone.\n"
+		"\n"
+		"Example: carom events | grep -i cache\n",
 	.run = run,
 };

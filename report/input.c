@@ -38,7 +38,10 @@ static void add_selector(struct input *input, const char **patterns)
 {
 	char *joined = NULL;
 
-	*patterns = !*patterns ? optarg : own(input, asprintf(&joined, "%s,%s", *patterns, optarg) < 0 ? NULL : joined);
+	*patterns =
+		!*patterns ? optarg
+			   : own(input,
+				 asprintf(&joined, "%s,%s", *patterns, optarg) < 0 ? NULL : joined);
 }
 
 static const char *existing_path(const char *option)
@@ -72,7 +75,8 @@ void input_take_option(struct input *input, const struct command *command, int o
 		break;
 	case OPTION_CPU:
 		if (!*optarg || optarg[strspn(optarg, "0123456789,- ")])
-			cli_misuse(command, "--cpu takes a list such as 0 or 0,2-3, not '%s'", optarg);
+			cli_misuse(command, "--cpu takes a list such as 0 or 0,2-3, not '%s'",
+				   optarg);
 		add_selector(input, &selection->cpu);
 		break;
 	case OPTION_BOARD:
@@ -82,10 +86,12 @@ void input_take_option(struct input *input, const struct command *command, int o
 		input->event = optarg;
 		break;
 	case OPTION_SYSROOT:
-		require_memory(vec_push(&input->symbols.sysroots.paths, existing_path("--sysroot")));
+		require_memory(
+			vec_push(&input->symbols.sysroots.paths, existing_path("--sysroot")));
 		break;
 	case OPTION_DEBUG_DIR:
-		require_memory(vec_push(&input->symbols.debug_dirs.paths, existing_path("--debug-dir")));
+		require_memory(
+			vec_push(&input->symbols.debug_dirs.paths, existing_path("--debug-dir")));
 		break;
 	default:
 		input->symbols.vmlinux = existing_path("--vmlinux");
@@ -102,11 +108,16 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 	query->since = INT64_MIN;
 	query->until = INT64_MAX;
 	if (input->since)
-		cli_check(command, parse_when(input->since, now, NULL, &query->since, &error), &error);
+		cli_check(command, parse_when(input->since, now, NULL, &query->since, &error),
+			  &error);
 	if (input->until)
-		cli_check(command, parse_when(input->until, now, input->since ? &query->since : NULL, &query->until, &error), &error);
+		cli_check(command,
+			  parse_when(input->until, now, input->since ? &query->since : NULL,
+				     &query->until, &error),
+			  &error);
 	if (query->since >= query->until)
-		cli_misuse(command, "--since (%s) must be before --until (%s)", format_time(query->since).text, format_time(query->until).text);
+		cli_misuse(command, "--since (%s) must be before --until (%s)",
+			   format_time(query->since).text, format_time(query->until).text);
 	for (; optind < argc; optind++)
 		require_memory(vec_push(&input->stores.paths, argv[optind]));
 }
@@ -117,7 +128,9 @@ static const char *service_store(struct input *input)
 	const char *key, *value;
 	struct error ignored;
 
-	if (control_ask(control_socket_path(NULL), (struct control_request){ .verb = CONTROL_STATUS }, &status, &ignored) && *buffer_text(&status))
+	if (control_ask(control_socket_path(NULL),
+			(struct control_request){ .verb = CONTROL_STATUS }, &status, &ignored) &&
+	    *buffer_text(&status))
 		for (char *rest = (char *)status.items; control_next_status(&rest, &key, &value);)
 			if (!strcmp(key, "store"))
 				return own(input, strdup(value));
@@ -130,19 +143,28 @@ void input_use_default_store(struct input *input)
 	struct error error;
 
 	if (access(store, F_OK) < 0 && errno == ENOENT)
-		exit(cli_finish(fail(&error, "there is no ./" DEFAULT_STORE " and no service store in %s; name a store, or make one with 'carom record'", store), &error));
+		exit(cli_finish(
+			fail(&error,
+			     "there is no ./" DEFAULT_STORE
+			     " and no service store in %s; name a store, or make one with 'carom record'",
+			     store),
+			&error));
 	require_memory(vec_push(&input->stores.paths, store));
 }
 
-static bool read_stores(const struct input *input, const struct store_query *query, struct profile *profile,
-			struct store_findings *findings, struct error *error)
+static bool read_stores(const struct input *input, const struct store_query *query,
+			struct profile *profile, struct store_findings *findings,
+			struct error *error)
 {
 	if (!profile)
 		return fail_memory(error);
 	vec_for_each(store, &input->stores.paths) {
 		if (store_read(*store, query, profile, findings, error))
 			continue;
-		return error->code == EACCES ? fail(error, "%s; run as root or join the group 'carom'", error->message) : false;
+		return error->code == EACCES
+			       ? fail(error, "%s; run as root or join the group 'carom'",
+				      error->message)
+			       : false;
 	}
 	return true;
 }
@@ -152,10 +174,12 @@ static void add_name(struct intern *seen, struct buffer *list, const char *name)
 	uint32_t count = seen->count;
 
 	if (name && intern_add_string(seen, name) == count && count <= MAX_NAMES_SHOWN)
-		buffer_printf(list, "%s%s", count ? ", " : "", count < MAX_NAMES_SHOWN ? name : "...");
+		buffer_printf(list, "%s%s", count ? ", " : "",
+			      count < MAX_NAMES_SHOWN ? name : "...");
 }
 
-static void list_label_values(const struct profile *profile, const char *key, struct buffer *message)
+static void list_label_values(const struct profile *profile, const char *key,
+			      struct buffer *message)
 {
 	CLEANUP(intern_free) struct intern seen = { 0 };
 
@@ -168,17 +192,20 @@ static void list_label_values(const struct profile *profile, const char *key, st
 
 static bool has_selectors(const struct selection *selection)
 {
-	return selection->phase || selection->process || selection->unit || selection->cpu || selection->board;
+	return selection->phase || selection->process || selection->unit || selection->cpu ||
+	       selection->board;
 }
 
 static bool fail_to_match(const struct input *input, struct error *error)
 {
 	const struct selection *selection = &input->query.selection;
 	const char *const selectors[][2] = {
-		{ LABEL_PHASE, selection->phase }, { LABEL_PROCESS, selection->process }, { LABEL_UNIT, selection->unit },
-		{ LABEL_CPU, selection->cpu }, { LABEL_BOARD, selection->board },
+		{ LABEL_PHASE, selection->phase }, { LABEL_PROCESS, selection->process },
+		{ LABEL_UNIT, selection->unit },   { LABEL_CPU, selection->cpu },
+		{ LABEL_BOARD, selection->board },
 	};
-	struct store_query unselected = { .since = input->query.since, .until = input->query.until };
+	struct store_query unselected = { .since = input->query.since,
+					  .until = input->query.until };
 	CLEANUP(profile_freep) struct profile *all = profile_new();
 	CLEANUP(buffer_free) struct buffer choices = { 0 };
 	struct store_findings findings = { 0 };
@@ -186,8 +213,10 @@ static bool fail_to_match(const struct input *input, struct error *error)
 	if (!read_stores(input, &unselected, all, &findings, error))
 		return false;
 	if (!findings.intervals)
-		return fail(error, "nothing was recorded in that period; the data runs from %s to %s",
-			    format_time(findings.stored_start).text, format_time(findings.stored_end).text);
+		return fail(error,
+			    "nothing was recorded in that period; the data runs from %s to %s",
+			    format_time(findings.stored_start).text,
+			    format_time(findings.stored_end).text);
 	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
 		if (selectors[i][1])
 			list_label_values(all, selectors[i][0], &choices);
@@ -196,7 +225,8 @@ static bool fail_to_match(const struct input *input, struct error *error)
 
 bool input_check_period(const struct input *input, struct error *error)
 {
-	return input->findings.intervals || !input->findings.stored_intervals || fail_to_match(input, error);
+	return input->findings.intervals || !input->findings.stored_intervals ||
+	       fail_to_match(input, error);
 }
 
 struct profile *input_read(struct input *input, struct error *error)
@@ -205,15 +235,17 @@ struct profile *input_read(struct input *input, struct error *error)
 
 	if (!input->stores.paths.count)
 		input_use_default_store(input);
-	if (!read_stores(input, &input->query, profile, &input->findings, error) || !input_check_period(input, error))
+	if (!read_stores(input, &input->query, profile, &input->findings, error) ||
+	    !input_check_period(input, error))
 		return NULL;
-	if (!profile->rows.count && has_selectors(&input->query.selection) && input->findings.intervals &&
-	    !input->findings.expired && !fail_to_match(input, error))
+	if (!profile->rows.count && has_selectors(&input->query.selection) &&
+	    input->findings.intervals && !input->findings.expired && !fail_to_match(input, error))
 		return NULL;
 	return TAKE(profile);
 }
 
-const char *input_event(const struct input *input, const struct profile *profile, struct error *error)
+const char *input_event(const struct input *input, const struct profile *profile,
+			struct error *error)
 {
 	CLEANUP(intern_free) struct intern seen = { 0 };
 	CLEANUP(buffer_free) struct buffer list = { 0 };
@@ -221,7 +253,8 @@ const char *input_event(const struct input *input, const struct profile *profile
 
 	if (!input->event)
 		return profile_main_event(profile);
-	for (uint32_t row = 0, last = 0; row < profile->rows.count; last = profile_row(profile, row++)->event) {
+	for (uint32_t row = 0, last = 0; row < profile->rows.count;
+	     last = profile_row(profile, row++)->event) {
 		const char *name = profile_string(profile, profile_row(profile, row)->event);
 		size_t length = strlen(input->event);
 
@@ -234,6 +267,7 @@ const char *input_event(const struct input *input, const struct profile *profile
 		add_name(&seen, &list, name);
 	}
 	if (!with_modifier)
-		error_format(error, 0, "there are no samples of '%s'; --event can be: %s", input->event, buffer_text(&list));
+		error_format(error, 0, "there are no samples of '%s'; --event can be: %s",
+			     input->event, buffer_text(&list));
 	return with_modifier;
 }

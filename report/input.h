@@ -77,4 +77,5 @@ struct profile *input_read(struct input *input, struct error *error);
 /* After reading with store_visit(): fails likewise if no interval matched. */
 bool input_check_period(const struct input *input, struct error *error);
 /* The profile's own name for the chosen event, or NULL if it has no such event. */
-const char *input_event(const struct input *input, const struct profile *profile, struct error *error);
+const char *input_event(const struct input *input, const struct profile *profile,
+			struct error *error);

@@ -4,8 +4,8 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &timeline_command, &pgo_command, &status_command,
-	&mark_command, &doctor_command, &events_command, &unwind_table_command,
+	&record_command, &report_command, &pgo_command,	   &status_command,
+	&mark_command,	 &doctor_command, &events_command, &unwind_table_command,
 };
 
 static void print_overview(FILE *to)
@@ -36,7 +36,8 @@ static int dispatch(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 
-	bool wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+	bool wants_help =
+		!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
 
 	if (wants_help && argc == 2) {
 		print_overview(stdout);
@@ -45,7 +46,8 @@ static int dispatch(int argc, char **argv)
 
 	const struct command *command = find_command(argv[1 + wants_help]);
 
-	return wants_help ? command->run(command, 2, (char *[]){ argv[2], "--help", NULL }) : command->run(command, argc - 1, argv + 1);
+	return wants_help ? command->run(command, 2, (char *[]){ argv[2], "--help", NULL })
+			  : command->run(command, argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

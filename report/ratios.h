@@ -15,6 +15,7 @@ struct ratios {
 	struct ratio all[BREAKDOWN_MAX_EVENTS];
 };
 
-void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown, const struct profile *profile);
+void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
+		   const struct profile *profile);
 /* False where there are too few samples to say. `amounts` has one for each event. */
 bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value);

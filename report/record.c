@@ -68,7 +68,8 @@ static bool start(struct session *session, struct error *error)
 		options.request.pid = session->child.pid;
 		options.request.starts_at_exec = true;
 	}
-	return destination_reserve(&session->destination, request->store, request->appends, error) &&
+	return destination_reserve(&session->destination, request->store, request->appends,
+				   error) &&
 	       (session->recorder = recorder_new(&options, error)) &&
 	       (!request->command || child_release(&session->child, request->command[0], error)) &&
 	       destination_begin(&session->destination, error);
@@ -94,7 +95,8 @@ static bool has_gone(pid_t pid)
 
 	/* A first thread that has exited is a zombie too, while the others run on. */
 	return !file_read(&status, "/proc/%d/status", (int)pid) ||
-	       (strstr(buffer_text(&status), "\nState:\tZ") && strstr(buffer_text(&status), "\nThreads:\t1\n"));
+	       (strstr(buffer_text(&status), "\nState:\tZ") &&
+		strstr(buffer_text(&status), "\nThreads:\t1\n"));
 }
 
 static bool should_stop(struct session *session)
@@ -107,7 +109,8 @@ static bool should_stop(struct session *session)
 			continue;
 		if (!request->command)
 			return true;
-		/* The command decides what a signal means. One from the terminal has reached it already. */
+		/* The command decides what a signal means. One from the terminal has reached it
+		 * already. */
 		if (received.ssi_code != SI_KERNEL)
 			kill(session->child.pid, (int)received.ssi_signo);
 	}
@@ -117,28 +120,34 @@ static bool should_stop(struct session *session)
 static bool sample_until_done(struct session *session, struct error *error)
 {
 	const struct request *request = session->request;
-	int64_t now = clock_ns(CLOCK_MONOTONIC), interval_end = now + request->interval, target_seen = now;
+	int64_t now = clock_ns(CLOCK_MONOTONIC), interval_end = now + request->interval,
+		target_seen = now;
 	int64_t end = request->duration ? now + request->duration : INT64_MAX;
 
 	while (!should_stop(session) && !(session->ran_out_of_time = now >= end)) {
-		struct pollfd fds[] = { { recorder_fd(session->recorder), POLLIN, 0 }, { session->signal_fd, POLLIN, 0 } };
+		struct pollfd fds[] = { { recorder_fd(session->recorder), POLLIN, 0 },
+					{ session->signal_fd, POLLIN, 0 } };
 
-		if (now >= interval_end || recorder_entries(session->recorder) > MAX_INTERVAL_ENTRIES) {
+		if (now >= interval_end ||
+		    recorder_entries(session->recorder) > MAX_INTERVAL_ENTRIES) {
 			interval_end = now + request->interval;
 			if (!write_interval(session, error))
 				return false;
 		}
-		if (request->sampling.pid && !request->command && now - target_seen > 5 * POLL_INTERVAL) {
+		if (request->sampling.pid && !request->command &&
+		    now - target_seen > 5 * POLL_INTERVAL) {
 			if (has_gone(request->sampling.pid))
 				break;
 			target_seen = now;
 		}
-		poll(fds, ARRAY_SIZE(fds), milliseconds_until(MIN(now + POLL_INTERVAL, MIN(end, interval_end)), now));
+		poll(fds, ARRAY_SIZE(fds),
+		     milliseconds_until(MIN(now + POLL_INTERVAL, MIN(end, interval_end)), now));
 		recorder_poll(session->recorder);
 		now = clock_ns(CLOCK_MONOTONIC);
 	}
 	recorder_stop(session->recorder);
-	return write_interval(session, error) && store_writer_finish(session->destination.writer, error);
+	return write_interval(session, error) &&
+	       store_writer_finish(session->destination.writer, error);
 }
 
 static int record(const struct request *request)
@@ -160,19 +169,30 @@ static int record(const struct request *request)
 			poll(&(struct pollfd){ session.signal_fd, POLLIN, 0 }, 1, -1);
 		return EXIT_FAILURE;
 	}
-	text_print_message("wrote %" PRIu64 " samples (%s) to %s; %" PRIu64 " lost", session.samples,
-			   format_size(store_writer_bytes_written(session.destination.writer)).text, session.destination.path, session.lost);
+	text_print_message("wrote %" PRIu64 " samples (%s) to %s; %" PRIu64 " lost",
+			   session.samples,
+			   format_size(store_writer_bytes_written(session.destination.writer)).text,
+			   session.destination.path, session.lost);
 	return session.ran_out_of_time ? EXIT_SUCCESS : session.child.status;
 }
 
-enum { OPTION_DURATION = OPTION_FIRST_OWN, OPTION_INTERVAL, OPTION_STACK_SIZE, OPTION_NO_STACKS, OPTION_MODE, OPTION_APPEND, };
+enum {
+	OPTION_DURATION = OPTION_FIRST_OWN,
+	OPTION_INTERVAL,
+	OPTION_STACK_SIZE,
+	OPTION_NO_STACKS,
+	OPTION_MODE,
+	OPTION_APPEND,
+};
 
-static bool parse_positive(bool is_parsed, bool is_positive, const char *option, struct error *error)
+static bool parse_positive(bool is_parsed, bool is_positive, const char *option,
+			   struct error *error)
 {
 	return is_parsed && (is_positive || fail(error, "%s must be above zero", option));
 }
 
-static bool take_option(int option, struct request *request, struct buffer *events, struct error *error)
+static bool take_option(int option, struct request *request, struct buffer *events,
+			struct error *error)
 {
 	struct sampling_request *sampling = &request->sampling;
 	bool ok = true;
@@ -233,16 +253,21 @@ static int run(const struct command *command, int argc, char **argv)
 		CLI_HELP_OPTION,
 		{ 0 },
 	};
-	struct request request = { .sampling = { .rate = DEFAULT_RATE, .stack_size = DEFAULT_STACK_SIZE },
-				   .store = DEFAULT_STORE, .interval = DEFAULT_INTERVAL };
+	struct request request = { .sampling = { .rate = DEFAULT_RATE,
+						 .stack_size = DEFAULT_STACK_SIZE },
+				   .store = DEFAULT_STORE,
+				   .interval = DEFAULT_INTERVAL };
 	CLEANUP(buffer_free) struct buffer events = { 0 };
 	struct error error;
 
-	for (int option; (option = cli_next_option(command, argc, argv, "+o:F:c:e:ap:", options)) >= 0;)
+	for (int option;
+	     (option = cli_next_option(command, argc, argv, "+o:F:c:e:ap:", options)) >= 0;)
 		cli_check(command, take_option(option, &request, &events, &error), &error);
 	request.command = optind < argc ? argv + optind : NULL;
 	if (!request.command && !request.is_system_wide && !request.sampling.pid)
-		cli_misuse(command, "say what to record: a command after --, -p PID, or -a for the whole system");
+		cli_misuse(
+			command,
+			"say what to record: a command after --, -p PID, or -a for the whole system");
 	if (request.is_system_wide && request.sampling.pid)
 		cli_misuse(command, "give -a or -p, not both");
 	if (request.has_rate && request.sampling.period)
@@ -259,23 +284,24 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command record_command = {
 	.name = "record",
 	.summary = "Sample a command, a process or the whole system into a store",
-	.usage = "Usage: carom record [OPTION...] [-a | -p PID] [-- COMMAND...]\n"
-		 "\n"
-		 "  -o, --output STORE   default: ./carom.data; an earlier store is kept as STORE.old\n"
-		 "      --append         add to an earlier store instead\n"
-		 "  -a, --all            the whole system\n"
-		 "  -p, --pid PID        that process and its descendants\n"
-		 "      --duration TIME  stop after that long, and end COMMAND\n"
-		 "  -F, --rate HZ        samples per second of a busy core; default: 1000\n"
-		 "  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"
-		 "  -e, --event LIST     such as cycles:u, r68 or @cache; see 'carom events'\n"
-		 "      --mode MODE      auto (default), weighted or timer\n"
-		 "      --stack-size N   bytes of stack to unwind from; default: 16KiB, at most 64KiB\n"
-		 "      --no-stacks      only the sampled instruction\n"
-		 "      --interval TIME  the store's time resolution; default: 10s\n"
-		 "\n"
-		 "The exit status is that of COMMAND.\n"
-		 "\n"
-		 "Example: carom record -e cycles,instructions -- ./server --once\n",
+	.usage =
+		"Usage: carom record [OPTION...] [-a | -p PID] [-- COMMAND...]\n"
+		"\n"
+		"  -o, --output STORE   default: ./carom.data; an earlier store is kept as STORE.old\n"
+		"      --append         add to an earlier store instead\n"
+		"  -a, --all            the whole system\n"
+		"  -p, --pid PID        that process and its descendants\n"
+		"      --duration TIME  stop after that long, and end COMMAND\n"
+		"  -F, --rate HZ        samples per second of a busy core; default: 1000\n"
+		"  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"
+		"  -e, --event LIST     such as cycles:u, r68 or @cache; see 'carom events'\n"
+		"      --mode MODE      auto (default), weighted or timer\n"
+		"      --stack-size N   bytes of stack to unwind from; default: 16KiB, at most 64KiB\n"
+		"      --no-stacks      only the sampled instruction\n"
+		"      --interval TIME  the store's time resolution; default: 10s\n"
+		"\n"
+		"The exit status is that of COMMAND.\n"
+		"\n"
+		"Example: carom record -e cycles,instructions -- ./server --once\n",
 	.run = run,
 };

@@ -7,11 +7,18 @@
 #define TEXT_ROWS 40
 #define TEXT_TREE_PERCENT 0.5
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_FOLDED };
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED
+};
 
 /* The first three are in the order of enum dimension; the rest are labels. */
-static const char *const dimension_names[] = { "function", "object", "line", LABEL_PROCESS, LABEL_THREAD, LABEL_UNIT,
-					       LABEL_CPU, LABEL_PID, LABEL_TID, LABEL_PHASE, LABEL_BOARD, NULL };
+static const char *const dimension_names[] = { "function",    "object",	    "line",
+					       LABEL_PROCESS, LABEL_THREAD, LABEL_UNIT,
+					       LABEL_CPU,     LABEL_PID,    LABEL_TID,
+					       LABEL_PHASE,   LABEL_BOARD,  NULL };
 static const char *const format_names[] = { "text", "json", "csv", "folded", NULL };
 
 struct request {
@@ -45,7 +52,8 @@ static bool is_named(const char *name, const char *wanted)
 {
 	size_t length = strlen(wanted);
 
-	return (!strncmp(name, wanted, length) && name[length] == '(') || selection_matches(wanted, name);
+	return (!strncmp(name, wanted, length) && name[length] == '(') ||
+	       selection_matches(wanted, name);
 }
 
 static bool turn_to_callers(struct breakdown *breakdown, const char *function, struct error *error)
@@ -58,32 +66,44 @@ static bool turn_to_callers(struct breakdown *breakdown, const char *function, s
 		const struct entity *entity = breakdown_entity(breakdown, id);
 		const char *name = breakdown_string(breakdown, entity->name);
 
-		is_wanted[id] = is_named(name, function) || (entity->function && is_named(breakdown_string(breakdown, entity->function), function));
+		is_wanted[id] = is_named(name, function) ||
+				(entity->function &&
+				 is_named(breakdown_string(breakdown, entity->function), function));
 		is_found |= is_wanted[id];
 		if (!similar && strcasestr(name, function))
 			similar = name;
 	}
 	if (is_wanted && !is_found)
-		return similar ? fail(error, "no stack has '%s'; did you mean '%s'?", function, similar)
-			       : fail(error, "no stack has '%s'; 'carom report --inline --all' lists the functions", function);
+		return similar ? fail(error, "no stack has '%s'; did you mean '%s'?", function,
+				      similar)
+			       : fail(error,
+				      "no stack has '%s'; 'carom report --inline --all' lists the functions",
+				      function);
 	return (is_wanted && breakdown_invert(breakdown, is_wanted)) || fail_memory(error);
 }
 
 /* Returns the number of rows that were left out for being small. */
 static size_t trim_rows(struct table *table, const struct request *request, size_t event_count)
 {
-	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all && !request->limit && !request->min_percent;
-	double min_percent = is_brief && request->is_tree ? TEXT_TREE_PERCENT : request->min_percent;
+	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all && !request->limit &&
+			!request->min_percent;
+	double min_percent =
+		is_brief && request->is_tree ? TEXT_TREE_PERCENT : request->min_percent;
 	uint64_t limit = is_brief && !request->is_tree ? TEXT_ROWS : request->limit ?: UINT64_MAX;
 	size_t kept = 0, left_out = 0;
 
 	vec_for_each(row, &table->rows) {
-		const struct amount *shown = request->is_tree || request->sorts_by_total ? row->total : row->self;
+		const struct amount *shown =
+			request->is_tree || request->sorts_by_total ? row->total : row->self;
 		uint64_t samples = 0;
 
 		for (size_t event = 0; event < event_count; event++)
 			samples += row->total[event].samples;
-		if (samples && kept < limit && table_percent(table, shown, 0) >= min_percent)
+		bool is_noise =
+			is_brief && !row->self->samples && table_percent(table, row->total, 0) < 1;
+
+		if (samples && !is_noise && kept < limit &&
+		    table_percent(table, shown, 0) >= min_percent)
 			table->rows.items[kept++] = *row;
 		else
 			left_out += samples > 0;
@@ -92,20 +112,22 @@ static size_t trim_rows(struct table *table, const struct request *request, size
 	return left_out;
 }
 
-static bool make_table(struct table *table, struct breakdown *breakdown, const struct profile *profile,
-		       const struct request *request, struct error *error)
+static bool make_table(struct table *table, struct breakdown *breakdown,
+		       const struct profile *profile, const struct request *request,
+		       struct error *error)
 {
 	if (request->callers_of && !turn_to_callers(breakdown, request->callers_of, error))
 		return false;
-	if (!(request->is_tree ? table_tree(table, breakdown) : table_flat(table, breakdown, request->sorts_by_total)))
+	if (!(request->is_tree ? table_tree(table, breakdown)
+			       : table_flat(table, breakdown, request->sorts_by_total)))
 		return fail_memory(error);
 	for (size_t event = 0; request->callers_of && event < breakdown->event_count; event++)
 		table->sum[event] = profile_total(profile, breakdown->events[event]);
 	return true;
 }
 
-static void explain(const struct report *report, const struct request *request, struct symbolizer *symbolizer,
-		    const struct notices *notices)
+static void explain(const struct report *report, const struct request *request,
+		    struct symbolizer *symbolizer, const struct notices *notices)
 {
 	const char *event = report->breakdown->events[0];
 
@@ -116,12 +138,14 @@ static void explain(const struct report *report, const struct request *request, 
 	if (request->by >= BY_LABEL)
 		return;
 	quality_explain_cuts(report->profile, event, notices);
-	quality_explain_names(report->profile, report->breakdown, symbolizer, request->by == BY_LINE ? "line" : "name", notices);
+	quality_explain_names(report->profile, report->breakdown, symbolizer,
+			      request->by == BY_LINE ? "line" : "name", notices);
 }
 
 static bool show(struct input *input, const struct request *request, struct error *error)
 {
-	static bool (*const formats[])(const struct report *) = { format_text, format_json, format_csv, format_folded };
+	static bool (*const formats[])(const struct report *) = { format_text, format_json,
+								  format_csv, format_folded };
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	CLEANUP(note_list_free) struct note_list notes = { 0 };
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
@@ -143,9 +167,16 @@ static bool show(struct input *input, const struct request *request, struct erro
 		return fail_memory(error);
 
 	struct report report = {
-		.profile = profile, .findings = &input->findings, .breakdown = &breakdown, .table = &table, .notes = &notes,
-		.modes = quality_modes(&modes, profile), .by = dimension_names[request->by], .is_tree = request->is_tree,
-		.is_callers = request->callers_of, .has_objects = request->by == BY_FUNCTION || request->by == BY_LINE,
+		.profile = profile,
+		.findings = &input->findings,
+		.breakdown = &breakdown,
+		.table = &table,
+		.notes = &notes,
+		.modes = quality_modes(&modes, profile),
+		.by = dimension_names[request->by],
+		.is_tree = request->is_tree,
+		.is_callers = request->callers_of,
+		.has_objects = request->by == BY_FUNCTION || request->by == BY_LINE,
 	};
 
 	explain(&report, request, symbolizer, &input->symbols.notices);
@@ -158,9 +189,21 @@ static bool show(struct input *input, const struct request *request, struct erro
 	return formats[request->format](&report) || fail_memory(error);
 }
 
-enum { OPTION_BY = OPTION_FIRST_OWN, OPTION_FORMAT, OPTION_TREE, OPTION_CALLERS, OPTION_SORT, OPTION_INLINE, OPTION_NO_INLINE, OPTION_ALL, OPTION_LIMIT, OPTION_MIN_PERCENT, };
+enum {
+	OPTION_BY = OPTION_FIRST_OWN,
+	OPTION_FORMAT,
+	OPTION_TREE,
+	OPTION_CALLERS,
+	OPTION_SORT,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_ALL,
+	OPTION_LIMIT,
+	OPTION_MIN_PERCENT,
+};
 
-static void take_option(const struct command *command, int option, struct request *request, struct input *input)
+static void take_option(const struct command *command, int option, struct request *request,
+			struct input *input)
 {
 	struct error error;
 
@@ -173,7 +216,8 @@ static void take_option(const struct command *command, int option, struct reques
 	else if (option == OPTION_CALLERS)
 		request->callers_of = optarg;
 	else if (option == OPTION_SORT)
-		request->sorts_by_total = cli_choose(command, "--sort", optarg, (const char *const[]){ "self", "total", NULL });
+		request->sorts_by_total = cli_choose(
+			command, "--sort", optarg, (const char *const[]){ "self", "total", NULL });
 	else if (option == OPTION_INLINE || option == OPTION_NO_INLINE)
 		request->inlining = option == OPTION_INLINE ? 1 : -1;
 	else if (option == OPTION_ALL)
@@ -212,9 +256,13 @@ static int run(const struct command *command, int argc, char **argv)
 	if (request.is_tree && request.callers_of)
 		cli_misuse(command, "give --tree or --callers, not both");
 	if ((request.is_tree || request.callers_of) && request.by >= BY_LABEL)
-		cli_misuse(command, "--tree and --callers go by function, object or line, not by %s", dimension_names[request.by]);
+		cli_misuse(command,
+			   "--tree and --callers go by function, object or line, not by %s",
+			   dimension_names[request.by]);
 	if (request.callers_of && request.format == FORMAT_FOLDED)
-		cli_misuse(command, "folded stacks are whole; leave out --callers, and filter the lines with grep");
+		cli_misuse(
+			command,
+			"folded stacks are whole; leave out --callers, and filter the lines with grep");
 	request.is_tree |= request.callers_of || request.format == FORMAT_FOLDED;
 	return cli_finish(show(&input, &request, &error), &error);
 }
@@ -222,18 +270,19 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the samples fell",
-	.usage = "Usage: carom report [STORE...] [OPTION...]\n"
-		 "\n"
-		 "  --by WHAT                   function (default), object, line, process, thread, unit,\n"
-		 "                              cpu, pid, tid, phase or board\n"
-		 "  --tree                      the call tree, from the roots down\n"
-		 "  --callers FUNCTION          who calls it, and who calls them\n"
-		 "  --format FORMAT             text (default), json, csv or folded\n"
-		 "  --sort self|total           the order of a flat table\n"
-		 "  --inline, --no-inline       whether inlined functions get rows; by default only in stacks\n"
-		 "  --all                       every row; text otherwise shows the larger ones\n"
-		 "  --limit N, --min-percent P  the first N rows; those of at least P percent\n"
-		 "\n" INPUT_USAGE "\n"
-		 "Example: carom report board.store --sysroot rootfs --since 03:05 --until 03:15\n",
+	.usage =
+		"Usage: carom report [STORE...] [OPTION...]\n"
+		"\n"
+		"  --by WHAT                   function (default), object, line, process, thread, unit,\n"
+		"                              cpu, pid, tid, phase or board\n"
+		"  --tree                      the call tree, from the roots down\n"
+		"  --callers FUNCTION          who calls it, and who calls them\n"
+		"  --format FORMAT             text (default), json, csv or folded\n"
+		"  --sort self|total           the order of a flat table\n"
+		"  --inline, --no-inline       whether inlined functions get rows; by default only in stacks\n"
+		"  --all                       every row; text otherwise shows the larger ones\n"
+		"  --limit N, --min-percent P  the first N rows; those of at least P percent\n"
+		"\n" INPUT_USAGE "\n"
+		"Example: carom report board.store --sysroot rootfs --since 03:05 --until 03:15\n",
 	.run = run,
 };

@@ -29,7 +29,10 @@ bool table_tree(struct table *table, const struct breakdown *breakdown);
  */
 bool breakdown_invert(struct breakdown *breakdown, const bool *is_wanted);
 
-static inline double table_percent(const struct table *table, const struct amount *amounts, size_t event)
+static inline double table_percent(const struct table *table, const struct amount *amounts,
+				   size_t event)
 {
-	return table->sum[event].weight ? 100.0 * (double)amounts[event].weight / (double)table->sum[event].weight : 0;
+	return table->sum[event].weight
+		       ? 100.0 * (double)amounts[event].weight / (double)table->sum[event].weight
+		       : 0;
 }

@@ -6,7 +6,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
-#define HOW_TO_WRITE "write it like 10m, \"2 hours ago\", 03:10, \"last Tuesday 03:10\" or 2026-03-01T03:10"
+#define HOW_TO_WRITE \
+	"write it like 10m, \"2 hours ago\", 03:10, \"last Tuesday 03:10\" or 2026-03-01T03:10"
 
 struct parts {
 	struct tm fields; /* today's midnight at first */
@@ -58,7 +59,8 @@ static bool take_date(const char **text, struct parts *parts)
 	}
 	if (take_word(text, "today"))
 		return true;
-	if (strspn(*text, "0123456789") != 4 || !(take_format(text, "%Y-%m-%d", fields) || take_format(text, "%Y/%m/%d", fields)))
+	if (strspn(*text, "0123456789") != 4 ||
+	    !(take_format(text, "%Y-%m-%d", fields) || take_format(text, "%Y/%m/%d", fields)))
 		return false;
 	*text += toupper((unsigned char)**text) == 'T';
 
@@ -71,7 +73,8 @@ static bool take_date(const char **text, struct parts *parts)
 
 static bool take_time(const char **text, struct parts *parts)
 {
-	static const char *const formats[] = { "%I:%M:%S %p", "%I:%M %p", "%I %p", "%H:%M:%S", "%H:%M" };
+	static const char *const formats[] = { "%I:%M:%S %p", "%I:%M %p", "%I %p", "%H:%M:%S",
+					       "%H:%M" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (take_format(text, formats[i], &parts->fields)) {
@@ -127,7 +130,8 @@ static int to_seconds(const struct parts *parts, int days_later, int64_t *second
 
 		time_t moment = mktime(&local);
 
-		if (local.tm_isdst == is_summer && local.tm_hour == wanted.tm_hour && local.tm_min == wanted.tm_min) {
+		if (local.tm_isdst == is_summer && local.tm_hour == wanted.tm_hour &&
+		    local.tm_min == wanted.tm_min) {
 			*seconds = moment;
 			count++;
 		}
@@ -135,7 +139,8 @@ static int to_seconds(const struct parts *parts, int days_later, int64_t *second
 	return count;
 }
 
-static bool parse_calendar(const char *text, int64_t now, const int64_t *after, int64_t *moment, struct error *error)
+static bool parse_calendar(const char *text, int64_t now, const int64_t *after, int64_t *moment,
+			   struct error *error)
 {
 	struct parts parts = { 0 };
 	time_t today = (time_t)(now / SECOND);
@@ -146,7 +151,8 @@ static bool parse_calendar(const char *text, int64_t now, const int64_t *after, 
 	if (!split(text, &parts)) {
 		bool is_slashed = strchr(text, '/') || strchr(text, '.') != strrchr(text, '.');
 
-		return fail(error, "'%s' is not a time%s; " HOW_TO_WRITE, text, is_slashed ? ", as day and month could be either way round" : "");
+		return fail(error, "'%s' is not a time%s; " HOW_TO_WRITE, text,
+			    is_slashed ? ", as day and month could be either way round" : "");
 	}
 	if (!parts.has_date && after) {
 		struct tm day;
@@ -165,11 +171,16 @@ static bool parse_calendar(const char *text, int64_t now, const int64_t *after, 
 	else if ((parts.is_weekday || (!parts.has_date && !after)) && seconds > now / SECOND)
 		count = to_seconds(&parts, parts.is_weekday ? -7 : -1, &seconds);
 	if (count != 1)
-		return fail(error, "'%s' %s here, because the clocks change; add the offset from UTC, as in +01:00", text, count ? "comes twice" : "does not exist");
-	return !__builtin_mul_overflow(seconds, SECOND, moment) || fail(error, "'%s' is too far from now", text);
+		return fail(
+			error,
+			"'%s' %s here, because the clocks change; add the offset from UTC, as in +01:00",
+			text, count ? "comes twice" : "does not exist");
+	return !__builtin_mul_overflow(seconds, SECOND, moment) ||
+	       fail(error, "'%s' is too far from now", text);
 }
 
-bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *moment, struct error *error)
+bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *moment,
+		struct error *error)
 {
 	char copy[128];
 	int64_t duration;
@@ -185,7 +196,8 @@ bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *mo
 	}
 	if (*plain == '@')
 		return parse_duration(plain + 1, moment, error);
-	if (length && strspn(plain, "0123456789.-") == length && !strchr(plain + 1, '-') && strchr(plain, '.') == strrchr(plain, '.'))
+	if (length && strspn(plain, "0123456789.-") == length && !strchr(plain + 1, '-') &&
+	    strchr(plain, '.') == strrchr(plain, '.'))
 		return fail(error, "'%s' has no unit; " HOW_TO_WRITE, text);
 	if (length > 3 && !strcasecmp(plain + length - 3, "ago"))
 		plain[length - 3] = 0;

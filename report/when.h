@@ -7,4 +7,5 @@
  * A time of day alone is the latest one up to `now`, or the first one after `*after` if that is
  * given. All are nanoseconds on the wall clock.
  */
-bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *moment, struct error *error);
+bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *moment,
+		struct error *error);

@@ -71,8 +71,9 @@ bool file_write_all(int fd, const void *bytes, size_t size)
 
 static bool write_in_place(const char *path, const struct buffer *contents, struct error *error)
 {
-	CLEANUP(closep) int fd = strcmp(path, "-") ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
-						   : dup(STDOUT_FILENO);
+	CLEANUP(closep)
+	int fd =
+		strcmp(path, "-") ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC) : dup(STDOUT_FILENO);
 
 	return (fd >= 0 && file_write_all(fd, contents->items, contents->count)) ||
 	       fail_errno(error, "cannot write %s", path);

@@ -28,13 +28,15 @@ static void cut_comment(char *line)
 static char *next_line(char *to, int size, void *context)
 {
 	struct parse *parse = context;
-	ssize_t length = parse->failed ? -1 : getline(&parse->line, &parse->line_capacity, parse->stream);
+	ssize_t length =
+		parse->failed ? -1 : getline(&parse->line, &parse->line_capacity, parse->stream);
 
 	if (length < 0)
 		return NULL;
 	parse->line_number++;
 	if (strlen(parse->line) != (size_t)length) {
-		parse->failed = !fail(parse->error, "this is not UTF-8 text; save the file as UTF-8, not UTF-16");
+		parse->failed = !fail(parse->error,
+				      "this is not UTF-8 text; save the file as UTF-8, not UTF-16");
 		return NULL;
 	}
 	cut_comment(parse->line);
@@ -60,15 +62,19 @@ static int handle_pair(void *context, const char *section, const char *key, cons
 	text_copy(plain_key, sizeof(plain_key), key);
 	for (char *next = plain_key; *next; next++)
 		*next = *next == '-' || *next == ' ' ? '_' : (char)tolower((unsigned char)*next);
-	snprintf(plain_value, sizeof(plain_value), "%.*s", (int)length - 2 * is_quoted, value + is_quoted);
-	parse->failed = !parse->visit(parse->context, text_trim(plain_section), plain_key, plain_value, parse->error);
+	snprintf(plain_value, sizeof(plain_value), "%.*s", (int)length - 2 * is_quoted,
+		 value + is_quoted);
+	parse->failed = !parse->visit(parse->context, text_trim(plain_section), plain_key,
+				      plain_value, parse->error);
 	return 1;
 }
 
 bool ini_read_stream(FILE *stream, const char *name, ini_visitor *visit, void *context,
 		     struct error *error)
 {
-	struct parse parse = { .stream = stream, .visit = visit, .context = context, .error = error };
+	struct parse parse = {
+		.stream = stream, .visit = visit, .context = context, .error = error
+	};
 	int bad_line = ini_parse_stream(next_line, &parse, handle_pair, &parse);
 
 	free(parse.line);

@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 
-/* `key` is in lower case, with '_' for '-' and ' '. The message gets the file and line put first. */
+/* `key` is in lower case, with '_' for '-' and ' '. The message gets the file and line put first.
+ */
 typedef bool ini_visitor(void *context, const char *section, const char *key, const char *value,
 			 struct error *error);
 

@@ -1,4 +1,5 @@
-/* Names come from other people's files and processes, so they are escaped wherever they are shown. */
+/* Names come from other people's files and processes, so they are escaped wherever they are shown.
+ */
 #pragma once
 
 #include "base/buffer.h"

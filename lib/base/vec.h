@@ -23,8 +23,8 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 #define vec_push(vec, ...) \
 	(vec_reserve(vec, (vec)->count + 1) && ((vec)->items[(vec)->count++] = (__VA_ARGS__), true))
 
-#define vec_for_each(item, vec)                            \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+#define vec_for_each(item, vec)                              \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                             \
@@ -39,22 +39,23 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
  * For an array sorted by its uint64_t member `key`: the last item whose key is at most `value`,
  * or NULL.
  */
-#define vec_floor(vec, key, value)                                                            \
-	((__typeof__((vec)->items))array_floor((vec)->items, (vec)->count,                    \
-					       sizeof(*(vec)->items),                         \
+#define vec_floor(vec, key, value)                                                                \
+	((__typeof__((vec)->items))array_floor((vec)->items, (vec)->count, sizeof(*(vec)->items), \
 					       offsetof(__typeof__(*(vec)->items), key), value))
 
 void *array_floor(const void *items, size_t count, size_t item_size, size_t key_offset,
 		  uint64_t value);
 
 /* For such an array: opens a place for an item with that key and returns it, or NULL. */
-#define vec_insert_sorted(vec, key, value) \
-	({ \
-		__typeof__((vec)->items) place_ = NULL; \
-		if (vec_reserve(vec, (vec)->count + 1)) { \
-			place_ = vec_floor(vec, key, value); \
-			place_ = place_ ? place_ + 1 : (vec)->items; \
-			memmove(place_ + 1, place_, (size_t)((vec)->items + (vec)->count++ - place_) * sizeof(*place_)); \
-		} \
-		place_; \
+#define vec_insert_sorted(vec, key, value)                                         \
+	({                                                                         \
+		__typeof__((vec)->items) place_ = NULL;                            \
+		if (vec_reserve(vec, (vec)->count + 1)) {                          \
+			place_ = vec_floor(vec, key, value);                       \
+			place_ = place_ ? place_ + 1 : (vec)->items;               \
+			memmove(place_ + 1, place_,                                \
+				(size_t)((vec)->items + (vec)->count++ - place_) * \
+					sizeof(*place_));                          \
+		}                                                                  \
+		place_;                                                            \
 	})

@@ -47,7 +47,8 @@ void idle_times_read(struct idle_times *times)
 	while (stat && fgets(line, sizeof(line), stat) && !strncmp(line, "cpu", 3))
 		if (isdigit((unsigned char)line[3]) &&
 		    sscanf(line, "cpu%llu %*u %*u %*u %llu %llu", &cpu, &idle, &waiting) == 3 &&
-		    !vec_push(&times->cpus, (struct idle_time){ cpu, (int64_t)(idle + waiting) * tick }))
+		    !vec_push(&times->cpus,
+			      (struct idle_time){ cpu, (int64_t)(idle + waiting) * tick }))
 			return;
 }
 

@@ -48,11 +48,14 @@ static bool set_event_set(struct board_description *description, const char *nam
 {
 	struct board_event_set *set = description->event_sets;
 
-	while (set < description->event_sets + description->event_set_count && strcmp(set->name, name))
+	while (set < description->event_sets + description->event_set_count &&
+	       strcmp(set->name, name))
 		set++;
 	if (set == description->event_sets + BOARD_MAX_EVENT_SETS)
-		return fail(error, "a machine can have at most %d event sets", BOARD_MAX_EVENT_SETS);
-	description->event_set_count += set == description->event_sets + description->event_set_count;
+		return fail(error, "a machine can have at most %d event sets",
+			    BOARD_MAX_EVENT_SETS);
+	description->event_set_count +=
+		set == description->event_sets + description->event_set_count;
 	text_copy(set->name, sizeof(set->name), name);
 	text_copy(set->events, sizeof(set->events), events);
 	return true;
@@ -65,11 +68,13 @@ static bool set_interrupt(struct board_description *description, const char *val
 
 	for (size_t i = 0; i < ARRAY_SIZE(wirings); i++) {
 		if (!strcasecmp(value, wirings[i])) {
-			text_copy(description->interrupt, sizeof(description->interrupt), wirings[i]);
+			text_copy(description->interrupt, sizeof(description->interrupt),
+				  wirings[i]);
 			return true;
 		}
 	}
-	return fail(error, "interrupt must be shared, per-core, first-core or none, not '%s'", value);
+	return fail(error, "interrupt must be shared, per-core, first-core or none, not '%s'",
+		    value);
 }
 
 static bool set_shared_spi(struct board_description *description, const char *value,
@@ -111,7 +116,10 @@ static bool set_key(struct board_description *to, const char *key, const char *v
 	else if (!strcmp(key, "approximate"))
 		append_words(to->approximate, sizeof(to->approximate), value);
 	else
-		return fail(error, "unknown key '%s'; the keys are compatible, board, soc, core, interrupt, shared_spi, errata, approximate and events.NAME", key);
+		return fail(
+			error,
+			"unknown key '%s'; the keys are compatible, board, soc, core, interrupt, shared_spi, errata, approximate and events.NAME",
+			key);
 	return true;
 }
 
@@ -124,11 +132,15 @@ static bool visit_pair(void *context, const char *section, const char *key, cons
 	struct board_description other = { 0 };
 
 	if (strcmp(key, "compatible")) {
-		return starts_section ? fail(error, "'%s' must follow a [section] and its 'compatible'", key)
-				      : set_key(matching->section_matches ? matching->description : &other, key, value, error);
+		return starts_section
+			       ? fail(error, "'%s' must follow a [section] and its 'compatible'",
+				      key)
+			       : set_key(matching->section_matches ? matching->description : &other,
+					 key, value, error);
 	}
 	text_copy(matching->section, sizeof(matching->section), section);
-	/* A compatible holds a comma itself; one after it is a separator, as in a device tree source. */
+	/* A compatible holds a comma itself; one after it is a separator, as in a device tree
+	 * source. */
 	char with_comma[128];
 
 	snprintf(with_comma, sizeof(with_comma), "%s,", matching->compatible);
@@ -180,7 +192,8 @@ bool board_describe(const char *root, struct board_description *description, str
 	*description = (struct board_description){ .shared_spi = -1 };
 	snprintf(pattern, sizeof(pattern), "%s/etc/carom/boards/*.ini", root);
 	glob(pattern, 0, NULL, &files);
-	snprintf(pattern, sizeof(pattern), "%s/sys/firmware/devicetree/base/cpus/cpu@*/compatible", root);
+	snprintf(pattern, sizeof(pattern), "%s/sys/firmware/devicetree/base/cpus/cpu@*/compatible",
+		 root);
 	if (glob(pattern, 0, NULL, &cpus) == 0)
 		file_read(&core, "%s", cpus.gl_pathv[0]);
 	if (!file_read(&machine, "%s/sys/firmware/devicetree/base/compatible", root))

@@ -59,9 +59,11 @@ static void read_device_tree(const char *root, int shared_spi, struct pmu_wiring
 	for (size_t i = 0; i < nodes.gl_pathc; i++) {
 		const char *node = nodes.gl_pathv[i];
 
-		if (!file_read_line(compatible, sizeof(compatible), "%s/compatible", node) || !is_core_pmu(compatible))
+		if (!file_read_line(compatible, sizeof(compatible), "%s/compatible", node) ||
+		    !is_core_pmu(compatible))
 			continue;
-		if (file_read_line(status, sizeof(status), "%s/status", node) && strncmp(status, "ok", 2))
+		if (file_read_line(status, sizeof(status), "%s/status", node) &&
+		    strncmp(status, "ok", 2))
 			continue;
 		wiring->has_node = true;
 		read_interrupts(node, shared_spi, interrupts);
@@ -83,7 +85,8 @@ static bool read_drivers(const char *root, struct pmu_wiring *wiring, cpu_set_t 
 		const char *driver = drivers.gl_pathv[i];
 
 		text_copy(wiring->driver, sizeof(wiring->driver), basename(driver));
-		file_read_line(wiring->workaround, sizeof(wiring->workaround), "%s/shared_irq", driver);
+		file_read_line(wiring->workaround, sizeof(wiring->workaround), "%s/shared_irq",
+			       driver);
 		is_listed |= file_read_line(list, sizeof(list), "%s/cpus", driver);
 		cpus_parse(list, &cpus);
 		CPU_OR(supported, supported, &cpus);
@@ -118,6 +121,7 @@ void pmu_wiring_read(const char *root, const struct board_description *board,
 		wiring->routing = ROUTING_NO_INTERRUPT;
 	else if (has_other_cores && interrupts.has_shared_spi)
 		wiring->routing = ROUTING_SHARED_LINE;
-	else if ((has_other_cores && interrupts.is_one_spi) || (is_listed && !CPU_EQUAL(&supported, &online)))
+	else if ((has_other_cores && interrupts.is_one_spi) ||
+		 (is_listed && !CPU_EQUAL(&supported, &online)))
 		wiring->routing = ROUTING_SOME_CORES;
 }

@@ -18,7 +18,8 @@ bool control_found_no_daemon(const struct error *error)
 static bool fail_to_receive(ssize_t result, struct error *error)
 {
 	if (result < 0 && errno == EAGAIN)
-		return fail(error, "caromd did not answer in %d s; see 'systemctl status caromd'", TIMEOUT_SECONDS);
+		return fail(error, "caromd did not answer in %d s; see 'systemctl status caromd'",
+			    TIMEOUT_SECONDS);
 	return fail(error, "caromd closed the connection; see 'systemctl status caromd'");
 }
 
@@ -50,7 +51,8 @@ static bool connect_to(int fd, const char *path, struct error *error)
 	int code = errno;
 
 	error_format(error, 0, "cannot reach caromd at %s: %s; %s", path, strerror(code),
-		     code == EACCES ? "run as root or join the group 'carom'" : "start it with 'systemctl start caromd', or give --socket");
+		     code == EACCES ? "run as root or join the group 'carom'"
+				    : "start it with 'systemctl start caromd', or give --socket");
 	error->code = code;
 	return false;
 }
@@ -74,7 +76,8 @@ int control_send(const char *path, struct control_request request, struct error 
 	CLEANUP(closep) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	char line[CONTROL_MAX_LINE];
 
-	snprintf(line, sizeof(line), "%s %s\n", control_verb_name(request.verb), request.argument ?: "");
+	snprintf(line, sizeof(line), "%s %s\n", control_verb_name(request.verb),
+		 request.argument ?: "");
 	if (!connect_to(fd, path, error))
 		return -1;
 	/* If this fails, so does the read, with a better message. */
@@ -82,7 +85,8 @@ int control_send(const char *path, struct control_request request, struct error 
 	return read_answer(fd, error) ? take_fd(&fd) : -1;
 }
 
-bool control_ask(const char *path, struct control_request request, struct buffer *body, struct error *error)
+bool control_ask(const char *path, struct control_request request, struct buffer *body,
+		 struct error *error)
 {
 	CLEANUP(closep) int fd = control_send(path, request, error);
 	uint8_t chunk[1024];
@@ -95,7 +99,8 @@ bool control_ask(const char *path, struct control_request request, struct buffer
 	return body->failed ? fail_memory(error) : got == 0 || fail_to_receive(got, error);
 }
 
-struct profile *control_read_interval(int fd, struct record_codec *codec, struct span *span, struct error *error)
+struct profile *control_read_interval(int fd, struct record_codec *codec, struct span *span,
+				      struct error *error)
 {
 	CLEANUP(buffer_free) struct buffer parts = { 0 };
 	uint8_t prefix[RECORD_PREFIX_SIZE];
@@ -112,7 +117,8 @@ struct profile *control_read_interval(int fd, struct record_codec *codec, struct
 
 		if (ok && !receive(fd, parts.items, parts.count, error))
 			return NULL;
-		if (!ok || !record_decode_head(codec, reader_of(parts.items, sizes.head), &type, span)) {
+		if (!ok ||
+		    !record_decode_head(codec, reader_of(parts.items, sizes.head), &type, span)) {
 			error_format(error, 0, "caromd sent a record that cannot be read");
 			return NULL;
 		}

@@ -12,9 +12,11 @@ bool control_found_no_daemon(const struct error *error);
 /* Returns the socket, at the start of the body; or -1. */
 int control_send(const char *path, struct control_request request, struct error *error);
 /* Sends the request and reads the whole body. */
-bool control_ask(const char *path, struct control_request request, struct buffer *body, struct error *error);
+bool control_ask(const char *path, struct control_request request, struct buffer *body,
+		 struct error *error);
 /* Reads the next record after CONTROL_WATCH; call it when `fd` is readable. */
-struct profile *control_read_interval(int fd, struct record_codec *codec, struct span *span, struct error *error);
+struct profile *control_read_interval(int fd, struct record_codec *codec, struct span *span,
+				      struct error *error);
 
 /* Steps through a status body, cutting it up. */
 bool control_next_status(char **rest, const char **key, const char **value);

@@ -17,7 +17,8 @@ bool control_check_name(const char *name, struct error *error)
 	for (const char *next = name; *next; next++)
 		if ((unsigned char)*next < ' ' || *next == 0x7f || *next == ',')
 			return fail(error, "a name cannot hold commas or control characters");
-	return strlen(name) < SPAN_NAME_SIZE || fail(error, "a name can have at most %d bytes", SPAN_NAME_SIZE - 1);
+	return strlen(name) < SPAN_NAME_SIZE ||
+	       fail(error, "a name can have at most %d bytes", SPAN_NAME_SIZE - 1);
 }
 
 bool control_parse_request(char *line, struct control_request *request, struct error *error)
@@ -29,7 +30,8 @@ bool control_parse_request(char *line, struct control_request *request, struct e
 	for (size_t i = 0; i < ARRAY_SIZE(verb_names); i++) {
 		request->verb = (enum control_verb)i;
 		if (!strcasecmp(verb, verb_names[i]))
-			return request->verb != CONTROL_MARK || control_check_name(request->argument, error);
+			return request->verb != CONTROL_MARK ||
+			       control_check_name(request->argument, error);
 	}
 	return fail(error, "unknown request; this daemon knows status, mark and watch");
 }
@@ -39,5 +41,6 @@ bool control_address(const char *path, struct sockaddr_un *address, struct error
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	text_copy(address->sun_path, sizeof(address->sun_path), path);
 	return (*path && strlen(path) < sizeof(address->sun_path)) ||
-	       fail(error, "a socket's path must have 1 to %zu bytes: '%s'", sizeof(address->sun_path) - 1, path);
+	       fail(error, "a socket's path must have 1 to %zu bytes: '%s'",
+		    sizeof(address->sun_path) - 1, path);
 }

@@ -10,9 +10,11 @@ struct debug_link debug_link_of(const struct elf_file *file)
 {
 	Elf_Scn *section = elf_file_section(file, ".gnu_debuglink");
 	GElf_Shdr header;
-	bool is_sane = section && gelf_getshdr(section, &header) && header.sh_size <= MAX_LINK_SECTION_SIZE;
+	bool is_sane = section && gelf_getshdr(section, &header) &&
+		       header.sh_size <= MAX_LINK_SECTION_SIZE;
 	Elf_Data *data = is_sane ? elf_rawdata(section, NULL) : NULL;
-	struct reader in = data && data->d_buf ? reader_of(data->d_buf, data->d_size) : reader_of(NULL, 0);
+	struct reader in =
+		data && data->d_buf ? reader_of(data->d_buf, data->d_size) : reader_of(NULL, 0);
 	struct debug_link link = { .name = reader_string(&in) };
 
 	reader_bytes(&in, in.left % 4);
@@ -22,7 +24,8 @@ struct debug_link debug_link_of(const struct elf_file *file)
 }
 
 bool debug_paths_visit(const char *root, const char *path, const struct build_id *build_id,
-		       const char *link, bool (*try)(void *context, const char *path), void *context)
+		       const char *link, bool (*try)(void *context, const char *path),
+		       void *context)
 {
 	char candidate[3 * PATH_MAX], digits[BUILD_ID_TEXT_SIZE];
 	const char *name = basename(path);
@@ -30,7 +33,8 @@ bool debug_paths_visit(const char *root, const char *path, const struct build_id
 
 	if (build_id->size) {
 		build_id_format(build_id, digits);
-		snprintf(candidate, sizeof(candidate), "%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, digits, digits + 2);
+		snprintf(candidate, sizeof(candidate), "%s/usr/lib/debug/.build-id/%.2s/%s.debug",
+			 root, digits, digits + 2);
 		if (try(context, candidate))
 			return true;
 	}
@@ -47,8 +51,8 @@ bool debug_paths_visit(const char *root, const char *path, const struct build_id
 		/* Yocto's link has the program's own name. */
 		if (i == 1 && link && !strcmp(link, name))
 			continue;
-		snprintf(candidate, sizeof(candidate), "%s%s%.*s%s%s%s", root, places[i].before, folder_length, path,
-			 places[i].after, places[i].name, places[i].suffix);
+		snprintf(candidate, sizeof(candidate), "%s%s%.*s%s%s%s", root, places[i].before,
+			 folder_length, path, places[i].after, places[i].name, places[i].suffix);
 		if (try(context, candidate))
 			return true;
 	}

@@ -16,4 +16,5 @@ struct debug_link debug_link_of(const struct elf_file *file);
  * its own machine; `link` may be NULL.
  */
 bool debug_paths_visit(const char *root, const char *path, const struct build_id *build_id,
-		       const char *link, bool (*try)(void *context, const char *path), void *context);
+		       const char *link, bool (*try)(void *context, const char *path),
+		       void *context);

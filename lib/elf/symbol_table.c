@@ -32,8 +32,9 @@ void symbol_table_add_one(struct symbol_table *table, struct symbol symbol)
 /* The name that the programmer wrote: "malloc" before "__libc_malloc" and "__GI___libc_malloc". */
 static unsigned rank_of(const GElf_Sym *symbol, const char *name)
 {
-	return (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) * 0x1000 + (unsigned)MIN(strspn(name, "_"), 15) * 0x100 +
-	       (unsigned)MIN(strlen(name), 0xff) + (symbol->st_size ? 0 : UNSIZED);
+	return (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) * 0x1000 +
+	       (unsigned)MIN(strspn(name, "_"), 15) * 0x100 + (unsigned)MIN(strlen(name), 0xff) +
+	       (symbol->st_size ? 0 : UNSIZED);
 }
 
 static void add_section(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section,
@@ -48,20 +49,27 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		int type = GELF_ST_TYPE(symbol.st_info);
-		/* Assembly often leaves the type out; "$a", "$t", "$d" and "$x" only mark kinds of bytes. */
+		/* Assembly often leaves the type out; "$a", "$t", "$d" and "$x" only mark kinds of
+		 * bytes. */
 		bool is_label = type == STT_NOTYPE && header->sh_type == SHT_SYMTAB &&
 				(symbol.st_size || GELF_ST_BIND(symbol.st_info) != STB_LOCAL);
 
-		if (!name || !*name || *name == '$' || (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label) ||
+		if (!name || !*name || *name == '$' ||
+		    (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label) ||
 		    (only_section && symbol.st_shndx != only_section) ||
-		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) || !(home.sh_flags & SHF_EXECINSTR))
+		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) ||
+		    !(home.sh_flags & SHF_EXECINSTR))
 			continue;
 
 		uint64_t start = symbol.st_value & ~thumb_bit;
 		/* In a table that may lack the next function, only a size is believed. */
-		uint64_t unsized_end = header->sh_type == SHT_SYMTAB ? home.sh_addr + home.sh_size : start + 1;
+		uint64_t unsized_end =
+			header->sh_type == SHT_SYMTAB ? home.sh_addr + home.sh_size : start + 1;
 
-		symbol_table_add_one(table, (struct symbol){ start, symbol.st_size ? start + symbol.st_size : unsized_end, name, rank_of(&symbol, name) });
+		symbol_table_add_one(table, (struct symbol){ start,
+							     symbol.st_size ? start + symbol.st_size
+									    : unsized_end,
+							     name, rank_of(&symbol, name) });
 	}
 }
 
@@ -70,8 +78,9 @@ static bool is_affordable(Elf *elf, const GElf_Shdr *symbols, uint64_t max_bytes
 	GElf_Shdr names;
 
 	/* libelf would unpack compressed names, to any size. */
-	return gelf_getshdr(elf_getscn(elf, symbols->sh_link), &names) && !(names.sh_flags & SHF_COMPRESSED) &&
-	       symbols->sh_size <= max_bytes && names.sh_size <= max_bytes;
+	return gelf_getshdr(elf_getscn(elf, symbols->sh_link), &names) &&
+	       !(names.sh_flags & SHF_COMPRESSED) && symbols->sh_size <= max_bytes &&
+	       names.sh_size <= max_bytes;
 }
 
 void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes)
@@ -86,7 +95,9 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 	size_t tables_left = 2;
 
 	for (Elf_Scn *section = NULL; tables_left && (section = elf_nextscn(elf, section));) {
-		if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) && is_affordable(elf, &header, max_bytes)) {
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+		    is_affordable(elf, &header, max_bytes)) {
 			add_section(table, file, section, &header, only_section);
 			tables_left--;
 		}
@@ -112,7 +123,8 @@ const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t addr
 	if (!nearest || (address < nearest->end && nearest->rank < UNSIZED))
 		return nearest;
 	/* A label inside a function, or a function inside another. */
-	for (const struct symbol *outer = nearest; outer > table->symbols.items && nearest - outer < 8;)
+	for (const struct symbol *outer = nearest;
+	     outer > table->symbols.items && nearest - outer < 8;)
 		if (address < (--outer)->end && outer->rank < UNSIZED)
 			return outer;
 	return address < nearest->end ? nearest : NULL;

@@ -91,7 +91,8 @@ static bool is_selected(const struct merge *merge, uint32_t labels)
 		selection_matches(want->process, profile_label(from, labels, LABEL_PID))) &&
 	       any_pattern(want->unit, profile_label(from, labels, LABEL_UNIT), unit_matches) &&
 	       any_pattern(want->cpu, profile_label(from, labels, LABEL_CPU), cpu_matches) &&
-	       selection_matches(want->phase, label_or(merge, labels, LABEL_PHASE, options->phase)) &&
+	       selection_matches(want->phase,
+				 label_or(merge, labels, LABEL_PHASE, options->phase)) &&
 	       selection_matches(want->board, label_or(merge, labels, LABEL_BOARD, options->board));
 }
 
@@ -108,7 +109,10 @@ static uint32_t copy_object(struct merge *merge, uint32_t id)
 	const struct object *object = profile_object(merge->from, id);
 
 	if (!merge->objects[id])
-		merge->objects[id] = profile_add_object(merge->into, profile_string(merge->from, object->path), *object) + 1;
+		merge->objects[id] =
+			profile_add_object(merge->into, profile_string(merge->from, object->path),
+					   *object) +
+			1;
 	return merge->objects[id] - 1;
 }
 
@@ -228,7 +232,9 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
 	bool prunes = merge.options->min_stack_samples > 1;
 	CLEANUP(freep) uint64_t *stack_samples = prunes ? count_stack_samples(from) : NULL;
-	CLEANUP(freep) uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count, sizeof(*maps));
+	CLEANUP(freep)
+	uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count,
+				sizeof(*maps));
 	struct fact fact;
 
 	if (!maps || (prunes && !stack_samples))

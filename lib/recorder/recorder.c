@@ -62,13 +62,15 @@ static uint32_t labels_of(struct stack_maker *maker, const struct sample *sample
 	labels[count++] = number_label(profile, LABEL_CPU, (uint32_t)sample->cpu);
 	if (sample->process->unit)
 		labels[count++] = profile_make_label(profile, LABEL_UNIT, sample->process->unit);
-	thread->labels = (struct memo){ maker->generation, profile_add_labels(profile, labels, count) };
+	thread->labels =
+		(struct memo){ maker->generation, profile_add_labels(profile, labels, count) };
 	thread->labels_cpu = sample->cpu;
 	return thread->labels.value;
 }
 
 /* A timer also fires on a core that sleeps; a counter does not. */
-static bool is_asleep(struct recorder *recorder, const struct sample *sample, const struct event *event)
+static bool is_asleep(struct recorder *recorder, const struct sample *sample,
+		      const struct event *event)
 {
 	return !sample->record.pid && sample->record.in_kernel &&
 	       (event_is_timer(event) || recorder_plan(recorder)->mode == MODE_WEIGHTED) &&
@@ -90,7 +92,8 @@ static void add_sample(void *context, const struct sample *sample)
 			row.labels = labels_of(&recorder->maker, sample);
 		}
 		if (!recorder->event_names[i])
-			recorder->event_names[i] = profile_add_string(profile, list->events[i].name);
+			recorder->event_names[i] =
+				profile_add_string(profile, list->events[i].name);
 		row.event = recorder->event_names[i];
 		profile_add_amount(profile, row, (struct amount){ 1, sample->weights[i] });
 		recorder->samples++;
@@ -142,7 +145,8 @@ static void note_plan(struct recorder *recorder, int64_t until)
 		profile_add_fact(profile, FACT_CAVEAT, caveats[i], duration);
 	for (size_t i = 0; i < plan->list.count; i++)
 		if (plan->list.events[i].is_approximate || plan->mode == MODE_WEIGHTED)
-			profile_add_fact(profile, FACT_ESTIMATE, plan->list.events[i].name, duration);
+			profile_add_fact(profile, FACT_ESTIMATE, plan->list.events[i].name,
+					 duration);
 	recorder->plan_started_at = until;
 	memset(recorder->event_names, 0, sizeof(recorder->event_names));
 }
@@ -163,7 +167,8 @@ static void allow_many_descriptors(void)
 	}
 }
 
-static bool prepare(struct recorder *recorder, const struct recorder_options *options, const struct plan *plan)
+static bool prepare(struct recorder *recorder, const struct recorder_options *options,
+		    const struct plan *plan)
 {
 	struct stack_maker *maker = &recorder->maker;
 	bool needs_kernel = false;
@@ -177,7 +182,8 @@ static bool prepare(struct recorder *recorder, const struct recorder_options *op
 	maker->profile = profile_new();
 	maker->kernel = needs_kernel ? kernel_symbols_new() : NULL;
 	maker->unwinder = options->request.stack_size ? unwinder_new() : NULL;
-	return maker->profile && (maker->kernel || !needs_kernel) && (maker->unwinder || !options->request.stack_size);
+	return maker->profile && (maker->kernel || !needs_kernel) &&
+	       (maker->unwinder || !options->request.stack_size);
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct error *error)
@@ -194,7 +200,8 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 		error_format(error, ENOMEM, "cannot start sampling");
 		return NULL;
 	}
-	recorder->sampler = sampler_new(&options->request, &plan, options->opener, sink, options->notices, error);
+	recorder->sampler = sampler_new(&options->request, &plan, options->opener, sink,
+					options->notices, error);
 	if (!recorder->sampler)
 		return NULL;
 	recorder->started_at = recorder->plan_started_at = clock_ns(CLOCK_BOOTTIME);

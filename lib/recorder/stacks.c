@@ -7,11 +7,13 @@ static bool locate(void *context, uint64_t address, struct unwind_place *place)
 	if (!mapping)
 		return false;
 	*place = (struct unwind_place){ mapping->image->place, mapping->image->unwind,
-					address - mapping->start + mapping->offset, (void *)mapping };
+					address - mapping->start + mapping->offset,
+					(void *)mapping };
 	return true;
 }
 
-static void name_generated_code(struct stack_maker *maker, struct process *process, uint64_t address, struct frame *frame)
+static void name_generated_code(struct stack_maker *maker, struct process *process,
+				uint64_t address, struct frame *frame)
 {
 	jit_map_update(&process->jit, &maker->opener, process->pid, maker->now);
 
@@ -21,11 +23,13 @@ static void name_generated_code(struct stack_maker *maker, struct process *proce
 	frame->offset = symbol ? address - symbol->start : 0;
 	if (!symbol)
 		return;
-	frame->object = profile_add_object(maker->profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
+	frame->object =
+		profile_add_object(maker->profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
 	frame->saved_name = profile_add_string(maker->profile, symbol->name);
 }
 
-static uint32_t user_frame(struct stack_maker *maker, struct process *process, const struct unwind_frame *found)
+static uint32_t user_frame(struct stack_maker *maker, struct process *process,
+			   const struct unwind_frame *found)
 {
 	const struct mapping *mapping = found->object;
 
@@ -33,10 +37,15 @@ static uint32_t user_frame(struct stack_maker *maker, struct process *process, c
 		return 0;
 
 	struct image *image = mapping->image;
-	struct frame frame = { .offset = found->offset, .object = used_images_object(&maker->used_images, maker->profile, maker->generation, image, found->offset), .is_return = !found->exact };
+	struct frame frame = { .offset = found->offset,
+			       .object =
+				       used_images_object(&maker->used_images, maker->profile,
+							  maker->generation, image, found->offset),
+			       .is_return = !found->exact };
 
 	if (image->is_generated)
-		name_generated_code(maker, process, found->offset - mapping->offset + mapping->start, &frame);
+		name_generated_code(maker, process,
+				    found->offset - mapping->offset + mapping->start, &frame);
 	return profile_add_frame(maker->profile, frame);
 }
 
@@ -58,16 +67,22 @@ static uint32_t user_stack(struct stack_maker *maker, const struct sample *sampl
 		.locate = locate,
 		.context = sample->process,
 	};
-	struct unwind_result result = unwind_stack(maker->unwinder, &input, maker->user_frames, MAX_USER_FRAMES);
+	struct unwind_result result =
+		unwind_stack(maker->unwinder, &input, maker->user_frames, MAX_USER_FRAMES);
 
 	/* In the middle of an exec or an exit, the registers belong to code that is gone. */
-	if (record->in_kernel && result.count == 1 && (!maker->user_frames[0].object || !record->stack.left))
+	if (record->in_kernel && result.count == 1 &&
+	    (!maker->user_frames[0].object || !record->stack.left))
 		return 0;
 
-	uint32_t stack = result.end == UNWIND_COMPLETE ? 0 : profile_add_cut(maker->profile, reasons[result.end]);
+	uint32_t stack = result.end == UNWIND_COMPLETE
+				 ? 0
+				 : profile_add_cut(maker->profile, reasons[result.end]);
 
 	while (result.count--)
-		stack = profile_add_stack(maker->profile, stack, user_frame(maker, sample->process, &maker->user_frames[result.count]));
+		stack = profile_add_stack(
+			maker->profile, stack,
+			user_frame(maker, sample->process, &maker->user_frames[result.count]));
 	return stack;
 }
 
@@ -76,12 +91,15 @@ static uint32_t sampled_user_frame(struct stack_maker *maker, const struct sampl
 	struct unwind_place place = { 0 };
 
 	locate(sample->process, sample->record.pc, &place);
-	return user_frame(maker, sample->process, &(struct unwind_frame){ place.object, place.offset, true });
+	return user_frame(maker, sample->process,
+			  &(struct unwind_frame){ place.object, place.offset, true });
 }
 
-static struct kernel_place find_in_kernel(const struct stack_maker *maker, uint64_t address, bool is_return)
+static struct kernel_place find_in_kernel(const struct stack_maker *maker, uint64_t address,
+					  bool is_return)
 {
-	return maker->kernel ? kernel_symbols_find(maker->kernel, address, is_return, maker->now) : (struct kernel_place){ 0 };
+	return maker->kernel ? kernel_symbols_find(maker->kernel, address, is_return, maker->now)
+			     : (struct kernel_place){ 0 };
 }
 
 static uint32_t kernel_frame(struct stack_maker *maker, uint64_t address, bool is_return)
@@ -91,15 +109,24 @@ static uint32_t kernel_frame(struct stack_maker *maker, uint64_t address, bool i
 	struct frame frame = { .offset = place.offset, .is_return = part && is_return };
 
 	if (part && part->object.generation != maker->generation)
-		part->object = (struct memo){ maker->generation,
-			profile_add_object(maker->profile, part->name, (struct object){ .kind = part->is_module ? OBJECT_MODULE : OBJECT_KERNEL, .identity_kind = IDENTITY_BUILD_ID, .identity = part->build_id }) };
-	frame.object = part ? part->object.value : profile_add_object(maker->profile, "kernel", (struct object){ .kind = OBJECT_KERNEL });
+		part->object = (struct memo){
+			maker->generation,
+			profile_add_object(maker->profile, part->name,
+					   (struct object){ .kind = part->is_module ? OBJECT_MODULE
+										    : OBJECT_KERNEL,
+							    .identity_kind = IDENTITY_BUILD_ID,
+							    .identity = part->build_id })
+		};
+	frame.object = part ? part->object.value
+			    : profile_add_object(maker->profile, "kernel",
+						 (struct object){ .kind = OBJECT_KERNEL });
 	frame.saved_name = place.name ? profile_add_string(maker->profile, place.name) : 0;
 	return profile_add_frame(maker->profile, frame);
 }
 
 /* Innermost first, starting with the sampled PC. */
-static size_t kernel_addresses(const struct sample_record *record, uint64_t addresses[MAX_KERNEL_FRAMES])
+static size_t kernel_addresses(const struct sample_record *record,
+			       uint64_t addresses[MAX_KERNEL_FRAMES])
 {
 	struct reader chain = record->kernel_chain;
 	size_t count = 0;
@@ -124,7 +151,9 @@ uint32_t stack_make(struct stack_maker *maker, const struct sample *sample)
 	uint64_t addresses[MAX_KERNEL_FRAMES];
 
 	if (!record->in_kernel)
-		return stack ?: profile_add_stack(maker->profile, 0, sampled_user_frame(maker, sample));
+		return stack
+			       ?: profile_add_stack(maker->profile, 0,
+						    sampled_user_frame(maker, sample));
 
 	uint32_t last = 0;
 

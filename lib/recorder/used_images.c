@@ -21,7 +21,8 @@ uint32_t used_images_object(struct used_images *used, struct profile *profile, u
 
 	object.has_bias = image->elf && elf_file_address_of(image->elf, offset, &address);
 	object.bias = object.has_bias ? address - offset : 0;
-	image->object = (struct memo){ generation, profile_add_object(profile, image->path, object) };
+	image->object =
+		(struct memo){ generation, profile_add_object(profile, image->path, object) };
 	if (vec_push(&used->images, image))
 		image->references++;
 	return image->object.value;
@@ -37,12 +38,18 @@ static void save_symbols(const struct image *image, struct profile *profile)
 	for (uint32_t id = 0; id < profile->frames.count; id++) {
 		const struct frame *frame = profile_frame(profile, id);
 		uint64_t offset = frame->offset - frame->is_return, address;
-		const struct symbol *symbol = frame->object == image->object.value && elf_file_address_of(image->elf, offset, &address)
-						      ? symbol_table_find(table, address) : NULL;
+		const struct symbol *symbol =
+			frame->object == image->object.value &&
+					elf_file_address_of(image->elf, offset, &address)
+				? symbol_table_find(table, address)
+				: NULL;
 
 		if (symbol && strnlen(symbol->name, MAX_NAME_LENGTH) < MAX_NAME_LENGTH)
-			profile_add_symbol(profile, (struct saved_symbol){ offset - (address - symbol->start), symbol->end - symbol->start,
-									   frame->object, profile_add_string(profile, symbol->name) });
+			profile_add_symbol(
+				profile,
+				(struct saved_symbol){ offset - (address - symbol->start),
+						       symbol->end - symbol->start, frame->object,
+						       profile_add_string(profile, symbol->name) });
 	}
 }
 

@@ -7,9 +7,11 @@
 /* A core that has interrupts off for a while must not raise an alarm. */
 #define SILENT_PERIODS 8
 
-bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size, struct error *error)
+bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size,
+		     struct error *error)
 {
-	/* The ring belongs to an idle event on ourselves, and so outlives targets and unplugging. */
+	/* The ring belongs to an idle event on ourselves, and so outlives targets and unplugging.
+	 */
 	struct perf_event_attr attr = perf_dummy_attr(&plan->features);
 
 	attr.watermark = 1;
@@ -22,7 +24,9 @@ bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t si
 		return true;
 	}
 	if (errno == EPERM)
-		return fail(error, "too little locked memory for the sample buffers; raise 'ulimit -l' or the sysctl kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK");
+		return fail(
+			error,
+			"too little locked memory for the sample buffers; raise 'ulimit -l' or the sysctl kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK");
 	return fail_errno(error, "cannot make the sample buffer for CPU %d", cpu->cpu);
 }
 
@@ -31,14 +35,16 @@ struct target {
 	bool starts_at_exec;
 };
 
-static int open_event(const struct cpu_sampler *cpu, struct perf_event_attr attr, struct target target)
+static int open_event(const struct cpu_sampler *cpu, struct perf_event_attr attr,
+		      struct target target)
 {
 	attr.inherit = target.tid >= 0;
 	attr.enable_on_exec = target.starts_at_exec;
 
 	CLEANUP(closep) int fd = perf_open(&attr, target.tid, cpu->cpu, -1);
 
-	return fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd) == 0 ? take_fd(&fd) : -1;
+	return fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd) == 0 ? take_fd(&fd)
+										  : -1;
 }
 
 /* Takes over `fd`. */
@@ -50,7 +56,8 @@ static bool keep_other(struct cpu_sampler *cpu, int fd)
 	return false;
 }
 
-static bool open_task_records(struct cpu_sampler *cpu, const struct plan *plan, struct target target)
+static bool open_task_records(struct cpu_sampler *cpu, const struct plan *plan,
+			      struct target target)
 {
 	struct perf_event_attr attr = perf_dummy_attr(&plan->features);
 
@@ -61,12 +68,14 @@ static bool open_task_records(struct cpu_sampler *cpu, const struct plan *plan, 
 	return keep_other(cpu, open_event(cpu, attr, target));
 }
 
-static bool open_source(struct cpu_sampler *cpu, const struct plan *plan, size_t index, struct target target)
+static bool open_source(struct cpu_sampler *cpu, const struct plan *plan, size_t index,
+			struct target target)
 {
 	CLEANUP(closep) int fd = open_event(cpu, plan->attrs[index], target);
 	struct source source = { .fd = fd, .attr = index, .heard_at = clock_ns(CLOCK_MONOTONIC) };
 
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &source.id) < 0 || !vec_push(&cpu->sources, source))
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &source.id) < 0 ||
+	    !vec_push(&cpu->sources, source))
 		return false;
 	take_fd(&fd);
 	for (size_t i = 0; plan->mode == MODE_WEIGHTED && i < plan->list.count; i++) {
@@ -98,17 +107,23 @@ static bool open_target(struct cpu_sampler *cpu, const struct plan *plan, struct
 	return ok;
 }
 
-static bool open_threads(struct cpu_sampler *cpu, const struct plan *plan, const struct id_list *tids,
-			 bool starts_at_exec, struct error *error)
+static bool open_threads(struct cpu_sampler *cpu, const struct plan *plan,
+			 const struct id_list *tids, bool starts_at_exec, struct error *error)
 {
 	vec_for_each(tid, &tids->ids) {
-		if (open_target(cpu, plan, (struct target){ (pid_t)*tid, starts_at_exec }) || errno == ESRCH)
+		if (open_target(cpu, plan, (struct target){ (pid_t)*tid, starts_at_exec }) ||
+		    errno == ESRCH)
 			continue;
 		if (errno == EMFILE)
-			return fail(error, "too many threads to give each its own events; raise 'ulimit -n', or run as root");
+			return fail(
+				error,
+				"too many threads to give each its own events; raise 'ulimit -n', or run as root");
 		if (errno != EACCES && errno != EPERM)
 			return fail_errno(error, "cannot sample task %u on CPU %d", *tid, cpu->cpu);
-		return fail(error, "sampling task %u is not permitted: it is another user's, or has raised privileges; run as root, or grant CAP_PERFMON and CAP_SYS_PTRACE", *tid);
+		return fail(
+			error,
+			"sampling task %u is not permitted: it is another user's, or has raised privileges; run as root, or grant CAP_PERFMON and CAP_SYS_PTRACE",
+			*tid);
 	}
 	return true;
 }
@@ -116,9 +131,10 @@ static bool open_threads(struct cpu_sampler *cpu, const struct plan *plan, const
 bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const struct id_list *tids,
 		      bool starts_at_exec, struct error *error)
 {
-	cpu->is_open = plan->is_inherited ? open_threads(cpu, plan, tids, starts_at_exec, error)
-					  : open_target(cpu, plan, (struct target){ .tid = -1 }) ||
-						    fail_errno(error, "cannot sample CPU %d", cpu->cpu);
+	cpu->is_open = plan->is_inherited
+			       ? open_threads(cpu, plan, tids, starts_at_exec, error)
+			       : open_target(cpu, plan, (struct target){ .tid = -1 }) ||
+					 fail_errno(error, "cannot sample CPU %d", cpu->cpu);
 	if (!cpu->is_open)
 		cpu_sampler_close(cpu);
 	return cpu->is_open;
@@ -170,8 +186,11 @@ enum source_health source_check(struct source *source, uint64_t period, int64_t 
 		return SOURCE_FINE;
 
 	/* An idle core's counter stands still, so it is never taken for a silent one. */
-	bool is_overdue = !source->samples && count - source->count_when_heard > SILENT_PERIODS * period;
-	enum source_health health = !is_overdue ? SOURCE_FINE : source->is_rearmed ? SOURCE_SILENT : SOURCE_REARMED;
+	bool is_overdue =
+		!source->samples && count - source->count_when_heard > SILENT_PERIODS * period;
+	enum source_health health = !is_overdue		 ? SOURCE_FINE
+				    : source->is_rearmed ? SOURCE_SILENT
+							 : SOURCE_REARMED;
 
 	if (!source->samples && !is_overdue)
 		return SOURCE_FINE;

@@ -13,7 +13,7 @@ struct source {
 	uint64_t samples_at_this_period;
 
 	/* For the watchdog. */
-	uint64_t samples;	 /* since its last look */
+	uint64_t samples; /* since its last look */
 	uint64_t count_when_heard;
 	int64_t heard_at;
 	bool is_rearmed;
@@ -33,7 +33,8 @@ struct cpu_sampler {
 	int64_t next_time;
 };
 
-bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size, struct error *error);
+bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size,
+		     struct error *error);
 /* Opens and starts the events: for the CPU, or for each of `tids` if the plan is inherited. */
 bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const struct id_list *tids,
 		      bool starts_at_exec, struct error *error);

@@ -9,8 +9,8 @@
 
 #define HARDWARE(code) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##code
 #define SOFTWARE(code) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##code
-#define CACHE(cache, operation, result)                                                \
-	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                              \
+#define CACHE(cache, operation, result)                                       \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \
 				    PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
 				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
@@ -29,12 +29,15 @@ static const struct generic_event {
 	{ "branch-misses", "", HARDWARE(BRANCH_MISSES), "mispredicted branches" },
 	{ "bus-cycles", "", HARDWARE(BUS_CYCLES), "bus cycles" },
 	{ "ref-cycles", "", HARDWARE(REF_CPU_CYCLES), "cycles at the nominal frequency" },
-	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), "cycles waiting for instructions" },
-	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "cycles waiting to execute" },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+	  "cycles waiting for instructions" },
+	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
+	  "cycles waiting to execute" },
 	{ "L1-dcache-loads", "", CACHE(L1D, READ, ACCESS), "level 1 data cache reads" },
 	{ "L1-dcache-load-misses", "", CACHE(L1D, READ, MISS), "level 1 data cache read misses" },
 	{ "L1-dcache-stores", "", CACHE(L1D, WRITE, ACCESS), "level 1 data cache writes" },
-	{ "L1-dcache-store-misses", "", CACHE(L1D, WRITE, MISS), "level 1 data cache write misses" },
+	{ "L1-dcache-store-misses", "", CACHE(L1D, WRITE, MISS),
+	  "level 1 data cache write misses" },
 	{ "L1-icache-loads", "", CACHE(L1I, READ, ACCESS), "level 1 instruction cache reads" },
 	{ "L1-icache-load-misses", "", CACHE(L1I, READ, MISS), "level 1 instruction cache misses" },
 	{ "LLC-loads", "", CACHE(LL, READ, ACCESS), "last-level cache reads" },
@@ -56,15 +59,18 @@ static const struct generic_event {
 	{ "major-faults", "", SOFTWARE(PAGE_FAULTS_MAJ), "page faults served from storage" },
 	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "context switches" },
 	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU" },
-	{ "alignment-faults", "", SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses fixed by the kernel" },
-	{ "emulation-faults", "", SOFTWARE(EMULATION_FAULTS), "instructions emulated by the kernel" },
+	{ "alignment-faults", "", SOFTWARE(ALIGNMENT_FAULTS),
+	  "unaligned accesses fixed by the kernel" },
+	{ "emulation-faults", "", SOFTWARE(EMULATION_FAULTS),
+	  "instructions emulated by the kernel" },
 };
 
 static bool find_generic(const char *name, struct event *event)
 {
 	for (const struct generic_event *generic = generic_events;
 	     generic < generic_events + ARRAY_SIZE(generic_events); generic++) {
-		if (!strcasecmp(name, generic->name) || (*name && !strcasecmp(name, generic->alias))) {
+		if (!strcasecmp(name, generic->name) ||
+		    (*name && !strcasecmp(name, generic->alias))) {
 			text_copy(event->name, sizeof(event->name), generic->name);
 			event->type = generic->type;
 			event->config = generic->config;
@@ -81,7 +87,8 @@ static bool parse_raw(const char *name, struct event *event)
 
 	if (!strncasecmp(digits, "0x", 2))
 		digits += 2;
-	if (digits == name || !*digits || strlen(digits) > 16 || digits[strspn(digits, "0123456789abcdefABCDEF")])
+	if (digits == name || !*digits || strlen(digits) > 16 ||
+	    digits[strspn(digits, "0123456789abcdefABCDEF")])
 		return false;
 	event->type = PERF_TYPE_RAW;
 	event->config = strtoull(digits, NULL, 16);
@@ -95,17 +102,22 @@ bool event_parse(const char *name, const struct board_description *board, struct
 	char base[EVENT_NAME_SIZE - 2], code[24];
 
 	text_copy(base, sizeof(base), name);
-	*event = (struct event){ .user_only = text_ends_with(base, ":u"), .kernel_only = text_ends_with(base, ":k") };
+	*event = (struct event){ .user_only = text_ends_with(base, ":u"),
+				 .kernel_only = text_ends_with(base, ":k") };
 	if (event->user_only || event->kernel_only)
 		base[strlen(base) - 2] = 0;
 	if (!find_generic(base, event) && !parse_raw(base, event) && !pfm_events_find(base, event))
-		return fail(error, "unknown event '%s'; 'carom events' lists those that work here", name);
+		return fail(error, "unknown event '%s'; 'carom events' lists those that work here",
+			    name);
 
 	snprintf(code, sizeof(code), "r%" PRIx64, event->config);
-	event->is_approximate = board_list_has(board->approximate, event->type == PERF_TYPE_RAW ? code : event->name);
+	event->is_approximate = board_list_has(board->approximate,
+					       event->type == PERF_TYPE_RAW ? code : event->name);
 	text_copy(base, sizeof(base), event->name);
 	snprintf(event->name, sizeof(event->name), "%s%s", base,
-		 event->user_only ? ":u" : event->kernel_only ? ":k" : "");
+		 event->user_only     ? ":u"
+		 : event->kernel_only ? ":k"
+				      : "");
 	return true;
 }
 
@@ -133,10 +145,13 @@ static bool add_events(const char *names, bool allows_sets, const struct board_d
 
 	if (!copy)
 		return fail_memory(error);
-	for (char *name = strtok_r(copy, ", \t", &rest); name; name = strtok_r(NULL, ", \t", &rest)) {
-		const char *set = allows_sets && *name == '@' ? board_event_set(board, name + 1) : NULL;
+	for (char *name = strtok_r(copy, ", \t", &rest); name;
+	     name = strtok_r(NULL, ", \t", &rest)) {
+		const char *set =
+			allows_sets && *name == '@' ? board_event_set(board, name + 1) : NULL;
 
-		if (!(set ? add_events(set, false, board, list, error) : add_event(name, board, list, error)))
+		if (!(set ? add_events(set, false, board, list, error)
+			  : add_event(name, board, list, error)))
 			return false;
 	}
 	return true;
@@ -147,7 +162,8 @@ bool event_list_parse(const char *names, const struct board_description *board,
 {
 	list->count = 0;
 	return add_events(names, true, board, list, error) &&
-	       (list->count || fail(error, "no event is named; 'carom events' lists those that work here"));
+	       (list->count ||
+		fail(error, "no event is named; 'carom events' lists those that work here"));
 }
 
 bool event_is_hardware(const struct event *event)
@@ -157,8 +173,8 @@ bool event_is_hardware(const struct event *event)
 
 bool event_is_timer(const struct event *event)
 {
-	return event->type == PERF_TYPE_SOFTWARE &&
-	       (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
+	return event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     event->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 bool event_is_cycles(const struct event *event)

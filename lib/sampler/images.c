@@ -23,7 +23,8 @@ static bool try_debug_file(void *context, const char *path)
 	struct debug_search *search = context;
 	CLEANUP(closep) int fd = file_open_regular(path);
 	struct error ignored;
-	CLEANUP(elf_file_freep) struct elf_file *file = fd < 0 ? NULL : elf_file_open(dup(fd), &ignored);
+	CLEANUP(elf_file_freep)
+	struct elf_file *file = fd < 0 ? NULL : elf_file_open(dup(fd), &ignored);
 
 	if (!file || !build_id_equal(elf_file_build_id(file), search->build_id))
 		return false;
@@ -40,10 +41,12 @@ static int open_companion(void *context, const struct elf_file *file, enum unwin
 	if (!search.build_id->size)
 		return -1;
 	if (kind == UNWIND_TABLE) {
-		snprintf(path, sizeof(path), UNWIND_TABLE_FOLDER "/%s.table", build_id_format(search.build_id, digits));
+		snprintf(path, sizeof(path), UNWIND_TABLE_FOLDER "/%s.table",
+			 build_id_format(search.build_id, digits));
 		return file_open_regular(path);
 	}
-	debug_paths_visit("", image->path, search.build_id, debug_link_of(file).name, try_debug_file, &search);
+	debug_paths_visit("", image->path, search.build_id, debug_link_of(file).name,
+			  try_debug_file, &search);
 	return search.fd;
 }
 
@@ -76,7 +79,8 @@ static bool attach_if_same(struct image *image, int fd, const struct mmap_record
 	CLEANUP(elf_file_freep) struct elf_file *elf = fd < 0 ? NULL : elf_file_open(fd, &ignored);
 
 	if (!elf || fstat(fd, &status) < 0 ||
-	    !(mmap->build_id.size ? build_id_equal(elf_file_build_id(elf), &mmap->build_id) : is_same_inode(&status, mmap, age)))
+	    !(mmap->build_id.size ? build_id_equal(elf_file_build_id(elf), &mmap->build_id)
+				  : is_same_inode(&status, mmap, age)))
 		return false;
 	image->fd = fd;
 	image->modified = timespec_ns(status.st_mtim);
@@ -84,9 +88,11 @@ static bool attach_if_same(struct image *image, int fd, const struct mmap_record
 	return true;
 }
 
-static void open_file(const struct images *images, struct image *image, const struct mmap_record *mmap, int64_t age)
+static void open_file(const struct images *images, struct image *image,
+		      const struct mmap_record *mmap, int64_t age)
 {
-	struct proc_file mapped = { PROC_MAPPED_FILE, mmap->pid, mmap->start, mmap->start + mmap->size };
+	struct proc_file mapped = { PROC_MAPPED_FILE, mmap->pid, mmap->start,
+				    mmap->start + mmap->size };
 
 	/* The path serves when the process has gone already. */
 	if (!attach_if_same(image, proc_opener_open(&images->opener, mapped), mmap, 0))
@@ -99,7 +105,12 @@ static void open_vdso(struct image *image)
 	const uint8_t *base = (const void *)getauxval(AT_SYSINFO_EHDR);
 	const ElfW(Ehdr) *header = (const void *)base;
 	struct error ignored;
-	struct elf_file *elf = base ? elf_file_from_memory(base, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize, &ignored) : NULL;
+	struct elf_file *elf =
+		base ? elf_file_from_memory(base,
+					    header->e_shoff +
+						    (size_t)header->e_shnum * header->e_shentsize,
+					    &ignored)
+		     : NULL;
 
 	if (elf)
 		attach(image, elf);
@@ -109,23 +120,28 @@ static bool is_overwritten(const struct image *image)
 {
 	struct stat status;
 
-	return image->fd >= 0 && (fstat(image->fd, &status) < 0 || timespec_ns(status.st_mtim) != image->modified);
+	return image->fd >= 0 &&
+	       (fstat(image->fd, &status) < 0 || timespec_ns(status.st_mtim) != image->modified);
 }
 
 bool image_is_fleeting(const struct image *image)
 {
 	struct stat status;
 
-	return image->elf && (image->fd < 0 || (fstat(image->fd, &status) == 0 && !status.st_nlink && !is_overwritten(image)));
+	return image->elf && (image->fd < 0 || (fstat(image->fd, &status) == 0 &&
+						!status.st_nlink && !is_overwritten(image)));
 }
 
-static struct image *find(const struct images *images, const struct mmap_record *mmap, const char *path)
+static struct image *find(const struct images *images, const struct mmap_record *mmap,
+			  const char *path)
 {
 	vec_for_each(entry, &images->all) {
 		struct image *image = *entry;
-		bool is_same = mmap->build_id.size ? build_id_equal(&image->identity, &mmap->build_id)
-						   : image->inode == mmap->inode && image->device == mmap->device &&
-							     (mmap->inode || *path != '/');
+		bool is_same = mmap->build_id.size
+				       ? build_id_equal(&image->identity, &mmap->build_id)
+				       : image->inode == mmap->inode &&
+						 image->device == mmap->device &&
+						 (mmap->inode || *path != '/');
 
 		if (is_same && !strcmp(image->path, path) && !is_overwritten(image))
 			return image;
@@ -135,7 +151,8 @@ static struct image *find(const struct images *images, const struct mmap_record 
 
 static bool is_generated(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "[anon", "[heap", "[stack", "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
+	static const char *const prefixes[] = { "//anon",  "[anon",	"[heap",	  "[stack",
+						"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))

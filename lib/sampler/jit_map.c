@@ -24,7 +24,8 @@ static void insert(struct jit_map *map, uint64_t start, uint64_t end, const char
 	if (!vec_reserve(&map->symbols, map->symbols.count + 1))
 		return;
 
-	struct jit_symbol *all = map->symbols.items, *last = vec_floor(&map->symbols, start, end - 1);
+	struct jit_symbol *all = map->symbols.items,
+			  *last = vec_floor(&map->symbols, start, end - 1);
 	size_t after = last ? (size_t)(last - all) + 1 : 0, first = after;
 
 	while (first && all[first - 1].end > start)
@@ -57,7 +58,8 @@ static bool read_line(FILE *file, char line[MAX_LINE])
 	size_t length = 0;
 	int byte;
 
-	for (size_t seen = 0; (byte = getc_unlocked(file)) != EOF && byte != '\n' && seen < 64 * MAX_LINE; seen++)
+	for (size_t seen = 0;
+	     (byte = getc_unlocked(file)) != EOF && byte != '\n' && seen < 64 * MAX_LINE; seen++)
 		if (length < MAX_LINE - 1)
 			line[length++] = (char)byte;
 	line[length] = 0;
@@ -66,7 +68,8 @@ static bool read_line(FILE *file, char line[MAX_LINE])
 	return byte == '\n';
 }
 
-void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint32_t pid, int64_t now)
+void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint32_t pid,
+		    int64_t now)
 {
 	char line[MAX_LINE];
 
@@ -74,7 +77,9 @@ void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint3
 		return;
 	map->read_at = now;
 	if (!map->file) {
-		CLEANUP(closep) int fd = proc_opener_open(opener, (struct proc_file){ .kind = PROC_JIT_MAP, .pid = pid });
+		CLEANUP(closep)
+		int fd = proc_opener_open(opener,
+					  (struct proc_file){ .kind = PROC_JIT_MAP, .pid = pid });
 
 		map->file = fd < 0 ? NULL : fdopen(fd, "r");
 		if (!map->file)

@@ -21,5 +21,6 @@ struct jit_map {
 
 void jit_map_free(struct jit_map *map);
 /* Reads what was added, unless it was last called with the same `now`. */
-void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint32_t pid, int64_t now);
+void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint32_t pid,
+		    int64_t now);
 const struct jit_symbol *jit_map_find(const struct jit_map *map, uint64_t address);

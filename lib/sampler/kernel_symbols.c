@@ -51,7 +51,8 @@ static struct part *find_module(const struct part_list *modules, uint64_t addres
 	struct part *nearest = NULL;
 
 	vec_for_each(module, &modules->parts)
-		if (part_holds(module, address) && (!nearest || module->shown.start > nearest->shown.start))
+		if (part_holds(module, address) &&
+		    (!nearest || module->shown.start > nearest->shown.start))
 			nearest = module;
 	return nearest;
 }
@@ -75,7 +76,8 @@ static void list_modules(struct part_list *modules)
 		struct part module = { .shown.is_module = true };
 		uint64_t size;
 
-		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.shown.name, &size, &module.shown.start) != 3 ||
+		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.shown.name, &size,
+			   &module.shown.start) != 3 ||
 		    !module.shown.start)
 			continue;
 		module.shown.end = module.shown.start + size;
@@ -86,7 +88,8 @@ static void list_modules(struct part_list *modules)
 
 static void add_symbol(struct part *part, uint64_t address, const char *name)
 {
-	struct kernel_symbol symbol = { (uint32_t)(address - part->shown.start), (uint32_t)part->names.count };
+	struct kernel_symbol symbol = { (uint32_t)(address - part->shown.start),
+					(uint32_t)part->names.count };
 
 	buffer_string(&part->names, name);
 	if (!part->names.failed && !vec_push(&part->symbols, symbol))
@@ -146,8 +149,9 @@ static void finish_part(struct part *part)
 	if (part->names.failed)
 		part->symbols.count = 0;
 	vec_sort(&part->symbols, compare_symbols);
-	if (part->shown.is_module ? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->shown.name)
-				   : file_read(&notes, "/sys/kernel/notes"))
+	if (part->shown.is_module
+		    ? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->shown.name)
+		    : file_read(&notes, "/sys/kernel/notes"))
 		build_id_from_notes(notes.items, notes.count, &part->shown.build_id);
 }
 
@@ -174,7 +178,8 @@ static bool same_modules(const struct part_list *left, const struct part_list *r
 	if (left->parts.count != right->parts.count)
 		return false;
 	for (size_t i = 0; i < left->parts.count; i++) {
-		const struct kernel_part *a = &left->parts.items[i].shown, *b = &right->parts.items[i].shown;
+		const struct kernel_part *a = &left->parts.items[i].shown,
+					 *b = &right->parts.items[i].shown;
 
 		if (a->start != b->start || a->end != b->end || strcmp(a->name, b->name))
 			return false;
@@ -239,7 +244,8 @@ static const struct kernel_symbol *find_symbol(const struct part *part, uint64_t
 	return low ? &part->symbols.items[low - 1] : NULL;
 }
 
-struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address, bool is_return, int64_t now)
+struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
+					bool is_return, int64_t now)
 {
 	address = without_thumb_bit(address);
 
@@ -257,5 +263,6 @@ struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t
 	const struct kernel_symbol *symbol = find_symbol(part, inside);
 
 	return (struct kernel_place){ &part->shown, address - part->shown.start,
-				      symbol ? (const char *)part->names.items + symbol->name : NULL };
+				      symbol ? (const char *)part->names.items + symbol->name
+					     : NULL };
 }

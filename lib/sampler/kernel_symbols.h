@@ -26,4 +26,5 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* Whether kernel.kptr_restrict, or a kernel without kallsyms, keeps the addresses from us. */
 bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols);
 /* Looks for loaded and removed modules once for each `now`. Valid until the next call. */
-struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address, bool is_return, int64_t now);
+struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
+					bool is_return, int64_t now);

@@ -42,7 +42,9 @@ struct perf_event_attr perf_attr(const struct event *event, const struct perf_fe
 
 struct perf_event_attr perf_dummy_attr(const struct perf_features *features)
 {
-	return perf_attr(&(struct event){ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY }, features);
+	return perf_attr(
+		&(struct event){ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY },
+		features);
 }
 
 void perf_explain_refusal(const char *what, int level, struct error *error)
@@ -50,24 +52,33 @@ void perf_explain_refusal(const char *what, int level, struct error *error)
 	long long paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 
 	/* Level 3 is Debian's, and ignores CAP_PERFMON. */
-	error_format(error, 0,
-		     "%s is not permitted: kernel.perf_event_paranoid is %lld; run as root, grant %s, or run 'sysctl kernel.perf_event_paranoid=%d'",
-		     what, paranoid, paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON (CAP_SYS_ADMIN before Linux 5.8)", level);
+	error_format(
+		error, 0,
+		"%s is not permitted: kernel.perf_event_paranoid is %lld; run as root, grant %s, or run 'sysctl kernel.perf_event_paranoid=%d'",
+		what, paranoid,
+		paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON (CAP_SYS_ADMIN before Linux 5.8)",
+		level);
 }
 
 static bool explain_failure(int code, struct error *error)
 {
 	if (code == EINVAL || code == E2BIG)
-		return fail(error, "this kernel cannot put a chosen clock on samples (use_clockid); Linux 4.1 or later is needed");
+		return fail(
+			error,
+			"this kernel cannot put a chosen clock on samples (use_clockid); Linux 4.1 or later is needed");
 	if (code == ENOSYS)
-		return fail(error, "perf_event_open is missing; build the kernel with CONFIG_PERF_EVENTS=y, and check that no system call filter hides it");
+		return fail(
+			error,
+			"perf_event_open is missing; build the kernel with CONFIG_PERF_EVENTS=y, and check that no system call filter hides it");
 	if (code != EACCES && code != EPERM) {
 		error_format(error, code, "perf_event_open fails");
 		return false;
 	}
 	perf_explain_refusal("perf_event_open", 2, error);
-	return fail(error, "%s\nIn a service or a container, also check that SystemCallFilter= or the seccomp profile allows perf_event_open, and that no security module denies it.",
-		    error->message);
+	return fail(
+		error,
+		"%s.\nIn a service or a container, also check that SystemCallFilter= or the seccomp profile allows perf_event_open, and that no security module denies it.",
+		error->message);
 }
 
 bool perf_probe(struct perf_features *features, struct error *error)
@@ -77,6 +88,7 @@ bool perf_probe(struct perf_features *features, struct error *error)
 	struct perf_event_attr attr = perf_dummy_attr(features);
 	int code = perf_try(&attr, -1);
 
+	features->is_forbidden = code == EACCES || code == EPERM;
 	if (code)
 		return explain_failure(code, error);
 	features->has_cpu_events = !try_target(&attr, -1, sched_getcpu());

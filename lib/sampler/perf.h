@@ -4,9 +4,10 @@
 #include "sampler/events.h"
 
 struct perf_features {
-	bool sees_kernel;   /* events need no exclude_kernel */
+	bool is_forbidden;   /* no event opens, for want of permission */
+	bool sees_kernel;    /* events need no exclude_kernel */
 	bool has_cpu_events; /* one event may watch all tasks of a CPU */
-	bool has_build_ids; /* in mmap records, from Linux 5.12 */
+	bool has_build_ids;  /* in mmap records, from Linux 5.12 */
 };
 
 /* Fails, with the remedy, if no event at all can be opened. */
@@ -15,8 +16,8 @@ bool perf_probe(struct perf_features *features, struct error *error);
 void perf_explain_refusal(const char *what, int level, struct error *error);
 
 /*
- * Disabled, on CLOCK_MONOTONIC. It excludes the kernel only where it must: a Cortex-A9 refuses every
- * exclude bit, so ":u" and ":k" are left to the caller.
+ * Disabled, on CLOCK_MONOTONIC. It excludes the kernel only where it must: a Cortex-A9 refuses
+ * every exclude bit, so ":u" and ":k" are left to the caller.
  */
 struct perf_event_attr perf_attr(const struct event *event, const struct perf_features *features);
 /* An event that counts nothing, and opens without a PMU. */

@@ -1,10 +1,11 @@
-/* libpfm4 brings its own copy of the kernel's header, which must come first. */
-#include <perfmon/pfmlib_perf_event.h>
-
 #include "sampler/pfm_events.h"
 
 #include <ctype.h>
 #include <string.h>
+
+/* Keeps out libpfm4's copy of the kernel's header, which clashes with the real one. */
+#define __PERFMON_PERF_EVENT_H__
+#include <perfmon/pfmlib_perf_event.h>
 
 #include "base/text.h"
 
@@ -19,7 +20,8 @@ bool pfm_events_find(const char *name, struct event *event)
 	const char *pmu_end = strstr(name, "::");
 
 	if (pfm_initialize() != PFM_SUCCESS ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) != PFM_SUCCESS)
+	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) !=
+		    PFM_SUCCESS)
 		return false;
 	event->type = attr.type;
 	event->config = attr.config;
@@ -40,7 +42,8 @@ static void visit_event(const pfm_event_info_t *info,
 	for (int i = 0; i < info->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm_get_event_attr_info(info->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS && mask.type == PFM_ATTR_UMASK) {
+		if (pfm_get_event_attr_info(info->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK) {
 			snprintf(name, sizeof(name), "%s:%s", info->name, mask.name);
 			visit(context, name, mask.desc);
 		}
@@ -55,7 +58,8 @@ void pfm_events_visit(void (*visit)(void *context, const char *name, const char 
 	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 
-		if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
+		if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		    pmu.type != PFM_PMU_TYPE_CORE)
 			continue;
 		for (int index = pmu.first_event; index >= 0; index = pfm_get_event_next(index)) {
 			pfm_event_info_t info = { .size = sizeof(info) };

@@ -6,24 +6,29 @@
 #include "base/file.h"
 #include "sampler/records.h"
 
-static const struct event timer = { .name = "cpu-clock", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK };
+static const struct event timer = { .name = "cpu-clock",
+				    .type = PERF_TYPE_SOFTWARE,
+				    .config = PERF_COUNT_SW_CPU_CLOCK };
 
-static struct perf_event_attr sampling_attr(const struct sampling_request *request, const struct plan *plan,
-					    const struct event *event, uint64_t cycles_per_second)
+static struct perf_event_attr sampling_attr(const struct sampling_request *request,
+					    const struct plan *plan, const struct event *event,
+					    uint64_t cycles_per_second)
 {
 	struct perf_event_attr attr = perf_attr(event, &plan->features);
 
 	attr.sample_type = RECORD_SAMPLE_TYPE;
 	attr.sample_id_all = 1;
 	if (request->stack_size) {
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_type |=
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.exclude_callchain_user = 1;
 		attr.sample_regs_user = unwind_register_mask(SAMPLED_MACHINE);
 		attr.sample_stack_user = request->stack_size;
 	}
 	/* A fixed period leaves idle cores alone, and makes every sample weigh the same. */
 	if (event_is_timer(event)) {
-		attr.sample_period = request->period ? MAX(request->period, SECOND / MAX_RATE) : SECOND / plan->rate;
+		attr.sample_period = request->period ? MAX(request->period, SECOND / MAX_RATE)
+						     : SECOND / plan->rate;
 	} else if (request->period) {
 		attr.sample_period = request->period;
 	} else if (event_is_cycles(event)) {
@@ -50,7 +55,8 @@ static void filter_mode_if_possible(const struct event *event, struct perf_event
 		*attr = filtered;
 }
 
-static void make_attrs(const struct sampling_request *request, uint64_t cycles_per_second, struct plan *plan)
+static void make_attrs(const struct sampling_request *request, uint64_t cycles_per_second,
+		       struct plan *plan)
 {
 	bool is_weighted = plan->mode == MODE_WEIGHTED;
 
@@ -68,10 +74,13 @@ static void make_attrs(const struct sampling_request *request, uint64_t cycles_p
 	}
 
 	const struct event *first = is_weighted ? &timer : &plan->list.events[0];
-	uint64_t per_second = event_is_timer(first) ? SECOND : event_is_cycles(first) ? cycles_per_second : 0;
+	uint64_t per_second = event_is_timer(first)    ? SECOND
+			      : event_is_cycles(first) ? cycles_per_second
+						       : 0;
 
 	if (!plan->attrs[0].freq)
-		plan->rate = (per_second + plan->attrs[0].sample_period / 2) / plan->attrs[0].sample_period;
+		plan->rate = (per_second + plan->attrs[0].sample_period / 2) /
+			     plan->attrs[0].sample_period;
 }
 
 /* Puts the timer in the place of the cycle counter, and drops the other hardware events. */
@@ -82,9 +91,13 @@ static void use_timer(struct plan *plan)
 
 	list.events[0].user_only = first.user_only;
 	list.events[0].kernel_only = first.kernel_only;
-	snprintf(list.events[0].name, EVENT_NAME_SIZE, "%s%s", timer.name, first.user_only ? ":u" : first.kernel_only ? ":k" : "");
+	snprintf(list.events[0].name, EVENT_NAME_SIZE, "%s%s", timer.name,
+		 first.user_only     ? ":u"
+		 : first.kernel_only ? ":k"
+				     : "");
 	for (size_t i = 1; i < plan->list.count; i++)
-		if (!event_is_hardware(&plan->list.events[i]) && !event_is_timer(&plan->list.events[i]))
+		if (!event_is_hardware(&plan->list.events[i]) &&
+		    !event_is_timer(&plan->list.events[i]))
 			list.events[list.count++] = plan->list.events[i];
 	plan->list = list;
 	plan->mode = MODE_TIMER;
@@ -98,10 +111,12 @@ void plan_fall_back(const struct sampling_request *request, const char *cause, s
 	plan->rate = MIN(plan->rate ?: request->rate, MAX_RATE);
 	use_timer(plan);
 	make_attrs(&by_rate, 0, plan);
-	snprintf(plan->caveat, sizeof(plan->caveat), "sampling by timer (cpu-clock), because %s; run 'carom doctor'", cause);
+	snprintf(plan->caveat, sizeof(plan->caveat),
+		 "sampling by timer (cpu-clock), because %s; run 'carom doctor'", cause);
 }
 
-enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis, const struct perf_features *features)
+enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis,
+				  const struct perf_features *features)
 {
 	if (diagnosis->verdict == PMU_WORKS)
 		return MODE_HARDWARE;
@@ -109,7 +124,8 @@ enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis, const s
 	 * Only with no interrupt at all: even a counter that is merely read overflows in time.
 	 * Inherited events cannot be read at samples before Linux 6.12.
 	 */
-	return diagnosis->verdict == PMU_COUNTING_ONLY && features->has_cpu_events ? MODE_WEIGHTED : MODE_TIMER;
+	return diagnosis->verdict == PMU_COUNTING_ONLY && features->has_cpu_events ? MODE_WEIGHTED
+										   : MODE_TIMER;
 }
 
 static int try_on_all_cores(const struct event *event, const struct perf_features *features,
@@ -153,7 +169,8 @@ static bool fits_the_counters(const struct plan *plan)
 	return fits;
 }
 
-static bool check_events(const struct plan *plan, const struct pmu_diagnosis *diagnosis, struct error *error)
+static bool check_events(const struct plan *plan, const struct pmu_diagnosis *diagnosis,
+			 struct error *error)
 {
 	for (size_t i = 0; i < plan->list.count; i++) {
 		const struct event *event = &plan->list.events[i];
@@ -164,15 +181,19 @@ static bool check_events(const struct plan *plan, const struct pmu_diagnosis *di
 			return false;
 		}
 		if (code)
-			return fail(error, "the kernel refuses the event '%s' (%s); 'carom events' lists those that work here",
-				    event->name, strerror(code));
+			return fail(
+				error,
+				"the kernel refuses the event '%s' (%s); 'carom events' lists those that work here",
+				event->name, strerror(code));
 	}
 	return fits_the_counters(plan) ||
-	       fail(error, "this core has too few counters for these events at once; leave some out");
+	       fail(error,
+		    "this core has too few counters for these events at once; leave some out");
 }
 
-static bool choose_mode(const struct sampling_request *request, const struct pmu_diagnosis *diagnosis,
-			struct plan *plan, struct error *error)
+static bool choose_mode(const struct sampling_request *request,
+			const struct pmu_diagnosis *diagnosis, struct plan *plan,
+			struct error *error)
 {
 	enum sampling_mode best = plan_best_mode(diagnosis, &plan->features);
 	struct pmu_advice advice = pmu_advice(diagnosis);
@@ -181,10 +202,13 @@ static bool choose_mode(const struct sampling_request *request, const struct pmu
 	if (plan->mode == MODE_WEIGHTED && plan->is_inherited)
 		plan->mode = MODE_TIMER;
 	if (plan->mode > request->best_mode && best == MODE_HARDWARE)
-		advice = (struct pmu_advice){ "", "counter-weighted samples need per-CPU events", "run as root" };
+		advice = (struct pmu_advice){ "", "counter-weighted samples need per-CPU events",
+					      "run as root" };
 	if (plan->mode > request->best_mode)
-		snprintf(plan->caveat, sizeof(plan->caveat), "sampling by timer (%s), because %s; %s",
-			 plan->mode == MODE_WEIGHTED ? "weighted by the counters" : timer.name, advice.cause, advice.remedy);
+		snprintf(plan->caveat, sizeof(plan->caveat),
+			 "sampling by timer (%s), because %s; %s",
+			 plan->mode == MODE_WEIGHTED ? "weighted by the counters" : timer.name,
+			 advice.cause, advice.remedy);
 	if (plan->mode != MODE_TIMER)
 		return true;
 
@@ -194,8 +218,10 @@ static bool choose_mode(const struct sampling_request *request, const struct pmu
 		if (!event_is_hardware(event) || (!i && event_is_cycles(event)))
 			continue;
 		if (request->best_mode == MODE_TIMER)
-			return fail(error, "the event '%s' cannot be sampled in timer mode", event->name);
-		return fail(error, "cannot sample '%s', because %s; %s", event->name, advice.cause, advice.remedy);
+			return fail(error, "the event '%s' cannot be sampled in timer mode",
+				    event->name);
+		return fail(error, "cannot sample '%s', because %s; %s", event->name, advice.cause,
+			    advice.remedy);
 	}
 	use_timer(plan);
 	return true;
@@ -216,7 +242,9 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 	long long limit = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", MAX_RATE);
 	struct board_description board;
 
-	*plan = (struct plan){ .mode = MODE_TIMER, .rate = request->rate, .may_vary_period = !request->period };
+	*plan = (struct plan){ .mode = MODE_TIMER,
+			       .rate = request->rate,
+			       .may_vary_period = !request->period };
 	if (!board_describe("", &board, error) ||
 	    !event_list_parse(request->events ?: "cycles", &board, &plan->list, error) ||
 	    !perf_probe(&plan->features, error))
@@ -227,10 +255,14 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 		return false;
 	}
 	if (!request->period && request->rate > (uint64_t)limit)
-		return fail(error, "%" PRIu64 " Hz is above the kernel's limit; ask for at most %lld, or raise the sysctl kernel.perf_event_max_sample_rate",
-			    request->rate, limit);
+		return fail(
+			error,
+			"%" PRIu64
+			" Hz is above the kernel's limit; ask for at most %lld, or raise the sysctl kernel.perf_event_max_sample_rate",
+			request->rate, limit);
 	if (needs_hardware(&plan->list) &&
-	    ((request->best_mode != MODE_TIMER && !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error)) ||
+	    ((request->best_mode != MODE_TIMER &&
+	      !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error)) ||
 	     !choose_mode(request, &diagnosis, plan, error)))
 		return false;
 	make_attrs(request, diagnosis.cycles_per_second, plan);

@@ -20,7 +20,8 @@ struct plan {
 bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error);
 /* Changes the plan to the timer, when the hardware fails after the start. */
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan);
-enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis, const struct perf_features *features);
+enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis,
+				  const struct perf_features *features);
 /* Whether plan_make() could sample this event, given the diagnosis. Starts no counter. */
 bool plan_can_use(const struct event *event, const struct perf_features *features,
 		  const struct pmu_diagnosis *diagnosis);

@@ -26,14 +26,17 @@ static int open_if_named(const char *route, int flags, const char *mapped_path)
 	char link[32], path[PATH_MAX];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	return fd >= 0 && read_link(link, path) && !strcmp(path, mapped_path) ? file_reopen_regular(fd) : -1;
+	return fd >= 0 && read_link(link, path) && !strcmp(path, mapped_path)
+		       ? file_reopen_regular(fd)
+		       : -1;
 }
 
 static int open_mapped_file(const struct proc_file *file)
 {
 	char route[PATH_MAX + 32], path[PATH_MAX];
 
-	snprintf(route, sizeof(route), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start, file->end);
+	snprintf(route, sizeof(route), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
+		 file->pid, file->start, file->end);
 	if (!read_link(route, path))
 		return -1;
 
@@ -64,7 +67,8 @@ static int open_jit_map(uint32_t pid)
 	CLEANUP(closep) int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
 	/* A second name could be a user's hard link to a file that only root may read. */
-	if (fd < 0 || fstat(fd, &map) < 0 || map.st_nlink != 1 || (map.st_uid && map.st_uid != process.st_uid))
+	if (fd < 0 || fstat(fd, &map) < 0 || map.st_nlink != 1 ||
+	    (map.st_uid && map.st_uid != process.st_uid))
 		return -1;
 	return file_reopen_regular(fd);
 }

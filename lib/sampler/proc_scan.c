@@ -40,7 +40,9 @@ void proc_list_threads(uint32_t pid, struct id_list *tids)
 static uint32_t status_number(uint32_t id, const char *line_start)
 {
 	CLEANUP(buffer_free) struct buffer status = { 0 };
-	const char *line = file_read(&status, "/proc/%" PRIu32 "/status", id) ? strstr(buffer_text(&status), line_start) : NULL;
+	const char *line = file_read(&status, "/proc/%" PRIu32 "/status", id)
+				   ? strstr(buffer_text(&status), line_start)
+				   : NULL;
 
 	return line ? (uint32_t)strtoul(line + strlen(line_start), NULL, 10) : 0;
 }
@@ -59,7 +61,8 @@ struct thread *proc_read_thread(struct process *process, uint32_t tid)
 {
 	CLEANUP(buffer_free) struct buffer name = { 0 };
 
-	if (!file_read(&name, "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", process->pid, tid) || !name.count)
+	if (!file_read(&name, "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", process->pid, tid) ||
+	    !name.count)
 		return NULL;
 	name.count--;
 	return process_name_thread(process, tid, buffer_text(&name));
@@ -83,7 +86,8 @@ bool proc_read_unit(struct process *process)
 {
 	CLEANUP(buffer_free) struct buffer cgroups = { 0 };
 
-	if (!file_read(&cgroups, "/proc/%" PRIu32 "/cgroup", process->pid) || !*buffer_text(&cgroups))
+	if (!file_read(&cgroups, "/proc/%" PRIu32 "/cgroup", process->pid) ||
+	    !*buffer_text(&cgroups))
 		return false;
 	process_set_unit(process, cgroup_unit((char *)cgroups.items));
 	return true;
@@ -97,8 +101,10 @@ static bool parse_code_mapping(char *line, struct mmap_record *mmap)
 	int path_start = 0;
 
 	line[strcspn(line, "\n")] = 0;
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap->start, &end,
-		   permissions, &mmap->offset, &major, &minor, &mmap->inode, &path_start) != 7 || permissions[2] != 'x')
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mmap->start, &end, permissions, &mmap->offset, &major, &minor, &mmap->inode,
+		   &path_start) != 7 ||
+	    permissions[2] != 'x')
 		return false;
 	mmap->size = end - mmap->start;
 	mmap->device = makedev(major, minor);
@@ -108,7 +114,9 @@ static bool parse_code_mapping(char *line, struct mmap_record *mmap)
 
 void proc_read_maps(struct process *process, struct images *images)
 {
-	CLEANUP(closep) int fd = proc_opener_open(&images->opener, (struct proc_file){ .kind = PROC_MAPS, .pid = process->pid });
+	CLEANUP(closep)
+	int fd = proc_opener_open(&images->opener,
+				  (struct proc_file){ .kind = PROC_MAPS, .pid = process->pid });
 	CLEANUP(fclosep) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
 	CLEANUP(freep) char *line = NULL;
 	struct mmap_record mmap = { .pid = process->pid };

@@ -77,7 +77,8 @@ static void insert_mapping(struct process *process, struct mapping added)
 	process->mappings.count = process->mappings.count + count - (after - first);
 }
 
-void process_map(struct process *process, struct images *images, const struct mmap_record *mmap, int64_t age)
+void process_map(struct process *process, struct images *images, const struct mmap_record *mmap,
+		 int64_t age)
 {
 	if (mmap->start + mmap->size <= mmap->start)
 		return;
@@ -93,7 +94,8 @@ void process_map(struct process *process, struct images *images, const struct mm
 		return;
 	}
 	/* For memory with no file, the kernel gives the address as the offset. */
-	insert_mapping(process, (struct mapping){ mmap->start, mmap->start + mmap->size, *image->path == '/' ? mmap->offset : 0, image });
+	insert_mapping(process, (struct mapping){ mmap->start, mmap->start + mmap->size,
+						  *image->path == '/' ? mmap->offset : 0, image });
 }
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid)
@@ -119,7 +121,8 @@ struct thread *process_name_thread(struct process *process, uint32_t tid, const 
 		forget_labels(process);
 	}
 
-	struct thread *thread = process_find_thread(process, tid) ?: vec_insert_sorted(&process->threads, tid, tid);
+	struct thread *thread =
+		process_find_thread(process, tid) ?: vec_insert_sorted(&process->threads, tid, tid);
 
 	if (thread)
 		*thread = named;

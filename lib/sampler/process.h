@@ -35,7 +35,8 @@ void process_free(struct process *process);
 void process_inherit(struct process *child, const struct process *parent);
 void process_forget_code(struct process *process);
 /* The new mapping takes the place of whatever it overlaps. */
-void process_map(struct process *process, struct images *images, const struct mmap_record *mmap, int64_t age);
+void process_map(struct process *process, struct images *images, const struct mmap_record *mmap,
+		 int64_t age);
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address);
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid);

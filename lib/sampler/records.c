@@ -29,7 +29,8 @@ uint32_t record_type(struct reader record)
 int64_t record_time(struct reader record)
 {
 	/* A sample starts with the ID, PC and task; other records end with the time and the ID. */
-	return (int64_t)word_at(record, record_type(record) == PERF_RECORD_SAMPLE ? 32 : record.left - 16);
+	return (int64_t)word_at(record,
+				record_type(record) == PERF_RECORD_SAMPLE ? 32 : record.left - 16);
 }
 
 uint64_t record_sample_event_id(struct reader record)

@@ -18,13 +18,15 @@ bool sampling_mode_parse(const char *name, enum sampling_mode *mode, struct erro
 	for (*mode = MODE_TIMER; *mode != MODE_HARDWARE; --*mode)
 		if (!strcasecmp(name, mode_names[*mode]))
 			return true;
-	return !strcasecmp(name, "auto") || fail(error, "the mode must be auto, weighted or timer, not '%s'", name);
+	return !strcasecmp(name, "auto") ||
+	       fail(error, "the mode must be auto, weighted or timer, not '%s'", name);
 }
 
 bool parse_rate(const char *text, uint64_t *rate, struct error *error)
 {
 	return parse_count(text, rate, error) &&
-	       ((*rate && *rate <= MAX_RATE) || fail(error, "the rate must be from 1 to %d Hz, not '%s'", MAX_RATE, text));
+	       ((*rate && *rate <= MAX_RATE) ||
+		fail(error, "the rate must be from 1 to %d Hz, not '%s'", MAX_RATE, text));
 }
 
 bool parse_stack_size(const char *text, uint32_t *size, struct error *error)
@@ -34,7 +36,8 @@ bool parse_stack_size(const char *text, uint32_t *size, struct error *error)
 	if (!parse_size(text, &bytes, error))
 		return false;
 	if (bytes < 256 || bytes > 64 << 10)
-		return fail(error, "the stack size must be from 256 bytes to 64KiB, not '%s'", text);
+		return fail(error, "the stack size must be from 256 bytes to 64KiB, not '%s'",
+			    text);
 	*size = (uint32_t)MIN(bytes / 8 * 8, MAX_STACK_SIZE);
 	return true;
 }
@@ -43,7 +46,8 @@ bool parse_interval(const char *text, int64_t *interval, struct error *error)
 {
 	/* A longer one would break the promise that a power cut loses at most a minute. */
 	return parse_duration(text, interval, error) &&
-	       ((*interval >= 100 * MILLISECOND && *interval <= MINUTE) || fail(error, "the interval must be from 100ms to 1m, not '%s'", text));
+	       ((*interval >= 100 * MILLISECOND && *interval <= MINUTE) ||
+		fail(error, "the interval must be from 100ms to 1m, not '%s'", text));
 }
 
 bool parse_pid(const char *text, pid_t *pid, struct error *error)
@@ -52,7 +56,8 @@ bool parse_pid(const char *text, pid_t *pid, struct error *error)
 	long number = strtol(text, &end, 10);
 
 	*pid = (pid_t)number;
-	return (number > 0 && number == *pid && !end[strspn(end, " \t\r\n")]) || fail(error, "'%s' is not one process ID", text);
+	return (number > 0 && number == *pid && !end[strspn(end, " \t\r\n")]) ||
+	       fail(error, "'%s' is not one process ID", text);
 }
 
 bool find_target(pid_t *pid, struct error *error)

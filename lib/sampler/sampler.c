@@ -29,7 +29,8 @@ struct sampler {
 /* For an eighth of a second, and more for a low rate, as a wake-up may be that late. */
 static size_t choose_ring_size(const struct plan *plan)
 {
-	uint64_t per_second = (plan->rate ?: 4000) * plan->attr_count * (plan->attrs[0].sample_stack_user + 256);
+	uint64_t per_second =
+		(plan->rate ?: 4000) * plan->attr_count * (plan->attrs[0].sample_stack_user + 256);
 	size_t size = plan->attrs[0].sample_stack_user ? 512 << 10 : 256 << 10;
 
 	while (size < per_second / 8 && size < 4 << 20)
@@ -45,8 +46,9 @@ static uint64_t nominal_period(const struct sampler *sampler, size_t attr)
 static void set_period(const struct sampler *sampler, const struct source *source, double factor)
 {
 	const struct perf_event_attr *attr = &sampler->plan.attrs[source->attr];
-	uint64_t value = attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
-				    : (uint64_t)((double)nominal_period(sampler, source->attr) * factor);
+	uint64_t value =
+		attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
+			   : (uint64_t)((double)nominal_period(sampler, source->attr) * factor);
 
 	ioctl(source->fd, PERF_EVENT_IOC_PERIOD, &value);
 }
@@ -62,18 +64,21 @@ static void vary_period(struct sampler *sampler, struct source *source)
 	double offset = 0.01 + 0.04 * draw / RAND_MAX;
 
 	source->samples_at_this_period = 0;
-	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited && !sampler->plan.attrs[source->attr].freq)
+	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited &&
+	    !sampler->plan.attrs[source->attr].freq)
 		set_period(sampler, source, draw % 2 ? 1 + offset : 1 - offset);
 }
 
 static bool map_ring(struct sampler *sampler, struct cpu_sampler *cpu, struct error *error)
 {
 	return cpu_sampler_map(cpu, &sampler->plan, sampler->ring_size, error) &&
-	       (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu->ring_fd, &(struct epoll_event){ .events = EPOLLIN }) == 0 ||
+	       (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu->ring_fd,
+			  &(struct epoll_event){ .events = EPOLLIN }) == 0 ||
 		fail_errno(error, "cannot watch the sample buffer of CPU %d", cpu->cpu));
 }
 
-static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const struct id_list *tids, struct error *error)
+static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const struct id_list *tids,
+		      struct error *error)
 {
 	if (cpu->ring_fd < 0 && !map_ring(sampler, cpu, error))
 		return false;
@@ -90,7 +95,8 @@ static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const st
 /* An ordinary user's rings share one allowance, so all must shrink if the last does not fit. */
 static bool map_rings(struct sampler *sampler, const cpu_set_t *online, struct error *error)
 {
-	for (sampler->ring_size = choose_ring_size(&sampler->plan); sampler->ring_size >= MIN_RING_SIZE; sampler->ring_size /= 2) {
+	for (sampler->ring_size = choose_ring_size(&sampler->plan);
+	     sampler->ring_size >= MIN_RING_SIZE; sampler->ring_size /= 2) {
 		bool ok = true;
 
 		vec_for_each(cpu, &sampler->cpus)
@@ -113,7 +119,8 @@ static bool start_cpus(struct sampler *sampler, struct error *error)
 	if (!CPU_COUNT(&online))
 		return fail(error, "cannot list the online CPUs; mount /sys");
 	for (int number = 0; number < CPU_SETSIZE; number++)
-		if (CPU_ISSET(number, &possible) && !vec_push(&sampler->cpus, (struct cpu_sampler){ .cpu = number, .ring_fd = -1 }))
+		if (CPU_ISSET(number, &possible) &&
+		    !vec_push(&sampler->cpus, (struct cpu_sampler){ .cpu = number, .ring_fd = -1 }))
 			return fail_memory(error);
 	if (sampler->plan.is_inherited)
 		tasks_scan(&sampler->tasks, clock_ns(CLOCK_MONOTONIC));
@@ -125,13 +132,15 @@ static bool start_cpus(struct sampler *sampler, struct error *error)
 	if (!map_rings(sampler, &online, error))
 		return false;
 	vec_for_each(cpu, &sampler->cpus)
-		if (CPU_ISSET(cpu->cpu, &online) && !start_cpu(sampler, cpu, &tids, error) && error->code != ENODEV)
+		if (CPU_ISSET(cpu->cpu, &online) && !start_cpu(sampler, cpu, &tids, error) &&
+		    error->code != ENODEV)
 			return false;
 	return true;
 }
 
 struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
-			    struct proc_opener opener, struct sampler_sink sink, struct notices notices, struct error *error)
+			    struct proc_opener opener, struct sampler_sink sink,
+			    struct notices notices, struct error *error)
 {
 	struct sampler *sampler = malloc(sizeof(*sampler));
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -161,7 +170,8 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 	/* With the events running, nothing can fall between this scan and the records. */
 	tasks_scan(&sampler->tasks, now);
 
-	struct process *command = request->starts_at_exec ? tasks_find(&sampler->tasks, sampler->tasks.root) : NULL;
+	struct process *command =
+		request->starts_at_exec ? tasks_find(&sampler->tasks, sampler->tasks.root) : NULL;
 
 	if (command)
 		command->is_before_exec = true;
@@ -201,13 +211,15 @@ void sampler_stop(const struct sampler *sampler)
 		cpu_sampler_stop(cpu);
 }
 
-static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu, const struct source *source, struct sample *sample)
+static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu,
+		  const struct source *source, struct sample *sample)
 {
 	const struct sample_record *record = &sample->record;
 
 	memset(sample->weights, 0, sizeof(sample->weights));
 	if (sampler->plan.mode != MODE_WEIGHTED)
-		sample->weights[source->attr] = record->period ?: nominal_period(sampler, source->attr);
+		sample->weights[source->attr] =
+			record->period ?: nominal_period(sampler, source->attr);
 	for (size_t i = 1; i < record->counter_count; i++) {
 		sample->weights[i - 1] = record->counters[i] - cpu->counters[i];
 		cpu->counters[i] = record->counters[i];
@@ -229,7 +241,8 @@ static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu, int6
 	for (size_t i = 0; !source && i < cpu->sources.count; i++)
 		if (cpu->sources.items[i].id == id)
 			source = &cpu->sources.items[i];
-	if (!source || !record_parse_sample(cpu->next, &sampler->plan.attrs[source->attr], &sample.record))
+	if (!source ||
+	    !record_parse_sample(cpu->next, &sampler->plan.attrs[source->attr], &sample.record))
 		return;
 	source->samples++;
 	source->heard_at = cpu->next_time;
@@ -237,7 +250,8 @@ static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu, int6
 		vary_period(sampler, source);
 	weigh(sampler, cpu, source, &sample);
 	sample.cpu = cpu->cpu;
-	sample.thread = tasks_find_thread(&sampler->tasks, sample.record.pid, sample.record.tid, now, &sample.process);
+	sample.thread = tasks_find_thread(&sampler->tasks, sample.record.pid, sample.record.tid,
+					  now, &sample.process);
 	if (sample.thread)
 		sampler->sink.sample(sampler->sink.context, &sample);
 }
@@ -282,7 +296,8 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 		struct cpu_sampler *earliest = NULL;
 
 		vec_for_each(cpu, &sampler->cpus)
-			if (cpu->next_time <= now && (!earliest || cpu->next_time < earliest->next_time))
+			if (cpu->next_time <= now &&
+			    (!earliest || cpu->next_time < earliest->next_time))
 				earliest = cpu;
 		if (!earliest)
 			return;
@@ -306,7 +321,8 @@ static void follow_hot_plug(struct sampler *sampler)
 		if (start_cpu(sampler, cpu, NULL, &error)) {
 			sampler->needs_scan = true;
 		} else if (error.code != ENODEV) {
-			sampler->sink.fact(sampler->sink.context, FACT_CAVEAT, error.message, CHECK_INTERVAL);
+			sampler->sink.fact(sampler->sink.context, FACT_CAVEAT, error.message,
+					   CHECK_INTERVAL);
 		}
 	}
 }
@@ -336,10 +352,12 @@ static void watch_for_silence(struct sampler *sampler, int64_t now)
 			char number[16];
 			int64_t gap;
 
-			if (sampler->plan.attrs[source->attr].freq || !event_is_hardware(&sampler->plan.list.events[source->attr]))
+			if (sampler->plan.attrs[source->attr].freq ||
+			    !event_is_hardware(&sampler->plan.list.events[source->attr]))
 				continue;
 
-			enum source_health health = source_check(source, nominal_period(sampler, source->attr), now, &gap);
+			enum source_health health = source_check(
+				source, nominal_period(sampler, source->attr), now, &gap);
 
 			if (health == SOURCE_FINE)
 				continue;

@@ -9,14 +9,16 @@ struct sample {
 	int cpu;
 	struct process *process;
 	struct thread *thread;
-	uint64_t weights[MAX_EVENTS]; /* by event of the plan; 0 for those that it is no sample of */
+	uint64_t
+		weights[MAX_EVENTS]; /* by event of the plan; 0 for those that it is no sample of */
 };
 
 struct sampler_sink {
 	void (*sample)(void *context, const struct sample *sample);
 	/* A fact of the profile model: a loss, a throttle or a gap. */
 	void (*fact)(void *context, const char *key, const char *text, uint64_t number);
-	/* The plan's events or rate are about to change; all samples taken so far have been given. */
+	/* The plan's events or rate are about to change; all samples taken so far have been given.
+	 */
 	void (*plan_ends)(void *context);
 	void *context;
 };
@@ -25,7 +27,8 @@ struct sampler;
 
 /* Sampling starts at once, or at the target's exec. */
 struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
-			    struct proc_opener opener, struct sampler_sink sink, struct notices notices, struct error *error);
+			    struct proc_opener opener, struct sampler_sink sink,
+			    struct notices notices, struct error *error);
 void sampler_free(struct sampler *sampler);
 
 const struct plan *sampler_plan(const struct sampler *sampler);

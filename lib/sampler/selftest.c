@@ -9,7 +9,8 @@
 #define RING_SIZE (64 << 10)
 #define TEST_PERIOD 250000
 
-static const struct event cycles = { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES };
+static const struct event cycles = { .type = PERF_TYPE_HARDWARE,
+				     .config = PERF_COUNT_HW_CPU_CYCLES };
 
 struct skids {
 	VEC(uint64_t) cycles;
@@ -47,20 +48,23 @@ static void test_counting(const struct perf_features *features, struct core_test
 	if (!ok || after.time_running <= before.time_running)
 		return;
 
-	double rate = (double)(after.count - before.count) * SECOND / (double)(after.time_running - before.time_running);
+	double rate = (double)(after.count - before.count) * SECOND /
+		      (double)(after.time_running - before.time_running);
 
 	/* A stuck counter jumps by 2^31 whenever the task is switched in. */
 	result->counts = rate > 1e6 && rate < 2e10;
 	result->cycles_per_second = result->counts ? (uint64_t)rate : 0;
 }
 
-static void collect_skids(struct ring *ring, const struct perf_event_attr *attr, struct skids *skids)
+static void collect_skids(struct ring *ring, const struct perf_event_attr *attr,
+			  struct skids *skids)
 {
 	struct sample_record sample;
 
 	ring_refresh(ring);
 	for (struct reader record; (record = ring_peek(ring)).left; ring_consume(ring))
-		if (record_type(record) == PERF_RECORD_SAMPLE && record_parse_sample(record, attr, &sample) &&
+		if (record_type(record) == PERF_RECORD_SAMPLE &&
+		    record_parse_sample(record, attr, &sample) &&
 		    !vec_push(&skids->cycles, sample.counters[0] % attr->sample_period))
 			return;
 }
@@ -102,7 +106,8 @@ static void test_sampling(const struct perf_features *features, struct core_test
 		return;
 	}
 	result->is_armed = true;
-	while (count < goal && clock_ns(CLOCK_THREAD_CPUTIME_ID) < give_up && read(fd, &count, sizeof(count)) > 0) {
+	while (count < goal && clock_ns(CLOCK_THREAD_CPUTIME_ID) < give_up &&
+	       read(fd, &count, sizeof(count)) > 0) {
 		spin(MILLISECOND / 2);
 		collect_skids(&ring, &attr, &skids);
 	}
@@ -122,7 +127,8 @@ void pmu_test_core(int cpu, const struct perf_features *features, struct core_te
 	*result = (struct core_test){ .cpu = cpu };
 	CPU_ZERO(&only);
 	CPU_SET(cpu, &only);
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0 || sched_setaffinity(0, sizeof(only), &only) < 0) {
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0 ||
+	    sched_setaffinity(0, sizeof(only), &only) < 0) {
 		result->is_skipped = true;
 		return;
 	}
@@ -132,10 +138,12 @@ void pmu_test_core(int cpu, const struct perf_features *features, struct core_te
 	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
-static enum pmu_verdict judge(const struct pmu_diagnosis *diagnosis, const struct perf_features *features)
+static enum pmu_verdict judge(const struct pmu_diagnosis *diagnosis,
+			      const struct perf_features *features)
 {
 	enum pmu_routing routing = diagnosis->wiring.routing;
-	size_t tested = 0, opened = 0, counting = 0, sampling = 0, refused = 0, without_interrupt = 0;
+	size_t tested = 0, opened = 0, counting = 0, sampling = 0, refused = 0,
+	       without_interrupt = 0;
 
 	vec_for_each(core, &diagnosis->cores) {
 		tested += !core->is_skipped;
@@ -144,7 +152,8 @@ static enum pmu_verdict judge(const struct pmu_diagnosis *diagnosis, const struc
 		sampling += core->samples > 0;
 		without_interrupt += core->arm_error == EOPNOTSUPP;
 		/* A core with no mode filter refuses the exclude_kernel that we had to ask for. */
-		refused += core->open_error == EACCES || core->open_error == EPERM || core->arm_error == EPERM ||
+		refused += core->open_error == EACCES || core->open_error == EPERM ||
+			   core->arm_error == EPERM ||
 			   (!features->sees_kernel && *diagnosis->wiring.driver &&
 			    (core->open_error == EINVAL || core->open_error == EOPNOTSUPP));
 	}

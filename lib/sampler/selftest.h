@@ -10,8 +10,8 @@ struct core_test {
 	int open_error;	 /* an errno value, or 0 */
 	bool counts;
 	uint64_t cycles_per_second;
-	bool is_armed;	  /* overflows were asked for */
-	int arm_error;	  /* an errno value, or 0 */
+	bool is_armed; /* overflows were asked for */
+	int arm_error; /* an errno value, or 0 */
 	uint64_t expected, samples;
 	uint64_t skid_median, skid_p99, skid_max; /* cycles from overflow to handler */
 };

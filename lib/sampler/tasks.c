@@ -74,7 +74,8 @@ static void read_process(struct tasks *tasks, struct process *process, int64_t n
 
 static void add_descendants(struct tasks *tasks, const struct id_list *pids)
 {
-	/* A child's ID is lower than its parent's once IDs have wrapped, so one pass is not enough. */
+	/* A child's ID is lower than its parent's once IDs have wrapped, so one pass is not enough.
+	 */
 	for (bool has_grown = true; has_grown;) {
 		has_grown = false;
 		vec_for_each(pid, &pids->ids)
@@ -135,19 +136,24 @@ static struct process *find_or_read(struct tasks *tasks, uint32_t pid, int64_t n
 
 	if (process || tasks->root || !(process = add(tasks, pid)))
 		return process;
-	snprintf(process->name, sizeof(process->name), pid == 0 ? "swapper" : pid == REAPED ? "[exited]" : "[unknown]");
+	snprintf(process->name, sizeof(process->name),
+		 pid == 0	 ? "swapper"
+		 : pid == REAPED ? "[exited]"
+				 : "[unknown]");
 	if (pid && pid != REAPED)
 		read_process(tasks, process, now);
 	return process;
 }
 
-struct thread *tasks_find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, int64_t now, struct process **process)
+struct thread *tasks_find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, int64_t now,
+				 struct process **process)
 {
 	*process = find_or_read(tasks, pid, now);
 	if (!*process || (*process)->is_before_exec)
 		return NULL;
 
-	struct thread *thread = process_find_thread(*process, tid) ?: proc_read_thread(*process, tid);
+	struct thread *thread =
+		process_find_thread(*process, tid) ?: proc_read_thread(*process, tid);
 
 	if (thread)
 		return thread;
@@ -185,8 +191,10 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, int6
 		process_forget_code(process);
 		process->threads.count = 0;
 		process->is_before_exec = false;
-		/* systemd moves its child to the new unit before the exec, so its own would be wrong. */
-		if (!proc_read_unit(process) && process->unit && !strcmp(process->unit, "init.scope"))
+		/* systemd moves its child to the new unit before the exec, so its own would be
+		 * wrong. */
+		if (!proc_read_unit(process) && process->unit &&
+		    !strcmp(process->unit, "init.scope"))
 			process_set_unit(process, NULL);
 	}
 	process_name_thread(process, comm->tid, comm->name);
@@ -201,7 +209,8 @@ static void apply_exit(struct tasks *tasks, const struct task_record *exit, int6
 		thread->exited_at = time;
 }
 
-static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int64_t time, int64_t now)
+static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int64_t time,
+		       int64_t now)
 {
 	struct process *process = find_or_read(tasks, mmap->pid, now);
 

@@ -21,6 +21,7 @@ void tasks_scan(struct tasks *tasks, int64_t now);
 void tasks_sweep(struct tasks *tasks, int64_t now);
 struct process *tasks_find(const struct tasks *tasks, uint32_t pid);
 /* For a sample. NULL if the process is not followed. Valid until the next call on `tasks`. */
-struct thread *tasks_find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, int64_t now, struct process **process);
+struct thread *tasks_find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, int64_t now,
+				 struct process **process);
 /* Takes any record, and acts on fork, comm, mmap and exit. */
 void tasks_apply(struct tasks *tasks, struct reader record, int64_t now);

@@ -28,7 +28,8 @@ static bool add_segment(int folder_fd, const char *path, const char *name, struc
 
 	if (version > STORE_FORMAT_VERSION)
 		return fail(error,
-			    "%s/%s has store format %" PRIu32 " and this release reads format %d; use a newer Carom",
+			    "%s/%s has store format %" PRIu32
+			    " and this release reads format %d; use a newer Carom",
 			    path, name, version, STORE_FORMAT_VERSION);
 	/* Records check themselves, so a torn header loses only the level. */
 	if (version)
@@ -116,8 +117,10 @@ bool store_folder_list(int folder_fd, const char *path, struct store_folder *fol
 			return false;
 	}
 	if (folder->foreign_files && !folder->segments.count)
-		return fail(error, "%s is not a Carom store: it holds other files and no segments; name a store or a new folder",
-			    path);
+		return fail(
+			error,
+			"%s is not a Carom store: it holds other files and no segments; name a store or a new folder",
+			path);
 	return set_aside_superseded(folder) || fail_memory(error);
 }
 
@@ -129,9 +132,15 @@ int store_folder_lock(const char *path, struct error *error)
 	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
 		return take_fd(&fd);
 	if (errno == EWOULDBLOCK)
-		error_format(error, 0, "another process is writing to the store %s; stop it or name another store", path);
+		error_format(
+			error, 0,
+			"another process is writing to the store %s; stop it or name another store",
+			path);
 	else if (errno == ENOTDIR)
-		error_format(error, 0, "%s is not a Carom store, which is a folder; name a store or a new folder", path);
+		error_format(
+			error, 0,
+			"%s is not a Carom store, which is a folder; name a store or a new folder",
+			path);
 	else
 		error_format(error, errno, "cannot open the store %s", path);
 	return -1;

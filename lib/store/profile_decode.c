@@ -6,16 +6,17 @@
  * A table holds no entry twice, so each must get the number of its position. That makes the
  * numbers in the body usable as they are.
  */
-#define GOT_NEXT_NUMBER(table, addition)              \
-	({                                            \
-		uint32_t expected_ = (table)->count;  \
-		(addition) == expected_;              \
+#define GOT_NEXT_NUMBER(table, addition)             \
+	({                                           \
+		uint32_t expected_ = (table)->count; \
+		(addition) == expected_;             \
 	})
 
 static bool get_strings(struct profile *profile, struct reader *in)
 {
 	while (in->left)
-		if (!GOT_NEXT_NUMBER(&profile->strings, profile_add_string(profile, reader_string(in))))
+		if (!GOT_NEXT_NUMBER(&profile->strings,
+				     profile_add_string(profile, reader_string(in))))
 			return false;
 	return true;
 }
@@ -24,7 +25,8 @@ static bool get_objects(struct profile *profile, struct reader *in)
 {
 	while (in->left) {
 		struct object object = { .kind = (uint8_t)reader_index(in, UINT8_MAX + 1) };
-		const char *path = profile_string(profile, reader_index(in, profile->strings.count));
+		const char *path =
+			profile_string(profile, reader_index(in, profile->strings.count));
 
 		object.identity_kind = (uint8_t)reader_index(in, UINT8_MAX + 1);
 		object.identity.size = (uint8_t)reader_index(in, BUILD_ID_MAX_SIZE + 1);
@@ -84,7 +86,8 @@ static bool get_children(const struct profile *profile, struct stack_columns *in
 		frame += reader_index(i ? &in->frame_steps : &in->first_frames, UINT32_MAX);
 		if (frame >= profile->frames.count)
 			return false;
-		in->waiting.items[end - 1 - i] = (struct waiting_stack){ { caller, (uint32_t)frame }, depth + 1 };
+		in->waiting.items[end - 1 - i] =
+			(struct waiting_stack){ { caller, (uint32_t)frame }, depth + 1 };
 	}
 	in->waiting.count = end;
 	return !in->child_counts.failed && !in->first_frames.failed && !in->frame_steps.failed;
@@ -102,7 +105,8 @@ static bool get_stacks(struct profile *profile, struct reader *in)
 	while (ok && columns.waiting.count) {
 		struct waiting_stack next = columns.waiting.items[--columns.waiting.count];
 
-		ok = GOT_NEXT_NUMBER(&profile->stacks, profile_add_stack(profile, next.stack.caller, next.stack.frame)) &&
+		ok = GOT_NEXT_NUMBER(&profile->stacks, profile_add_stack(profile, next.stack.caller,
+									 next.stack.frame)) &&
 		     get_children(profile, &columns, profile->stacks.count - 1, next.depth);
 	}
 	vec_free(&columns.waiting);
@@ -120,7 +124,8 @@ static bool get_label_sets(struct profile *profile, struct reader *in)
 			labels[i].key = reader_index(in, profile->strings.count);
 			labels[i].value = reader_index(in, profile->strings.count);
 		}
-		if (!GOT_NEXT_NUMBER(&profile->label_sets, profile_add_labels(profile, labels, count)))
+		if (!GOT_NEXT_NUMBER(&profile->label_sets,
+				     profile_add_labels(profile, labels, count)))
 			return false;
 	}
 	return true;
@@ -146,7 +151,8 @@ static bool get_rows(struct profile *profile, struct reader *in)
 			row.stack += (uint32_t)(step / 2);
 			if (step % 2) {
 				amount.samples = reader_varint(&amounts);
-				amount.weight = amount.samples * period + (uint64_t)reader_signed(&amounts);
+				amount.weight =
+					amount.samples * period + (uint64_t)reader_signed(&amounts);
 			}
 			profile_add_amount(profile, row, amount);
 		}
@@ -158,7 +164,8 @@ static bool get_facts(struct profile *profile, struct reader *in)
 {
 	while (in->left) {
 		const char *key = profile_string(profile, reader_index(in, profile->strings.count));
-		const char *text = profile_string(profile, reader_index(in, profile->strings.count));
+		const char *text =
+			profile_string(profile, reader_index(in, profile->strings.count));
 
 		profile_add_fact(profile, key, text, reader_varint(in));
 	}
@@ -184,7 +191,7 @@ struct profile *profile_decode(struct reader body, struct error *error)
 		[SECTION_STRINGS] = get_strings,       [SECTION_OBJECTS] = get_objects,
 		[SECTION_FRAMES] = get_frames,	       [SECTION_STACKS] = get_stacks,
 		[SECTION_LABEL_SETS] = get_label_sets, [SECTION_ROWS] = get_rows,
-		[SECTION_FACTS] = get_facts, [SECTION_SYMBOLS] = get_symbols,
+		[SECTION_FACTS] = get_facts,	       [SECTION_SYMBOLS] = get_symbols,
 	};
 	CLEANUP(profile_freep) struct profile *profile = profile_new();
 	bool ok = true;

@@ -93,8 +93,9 @@ static int compare_stacks(const void *left, const void *right, void *context)
 	const struct stack *a = profile_stack(encoder->profile, *(const uint32_t *)left);
 	const struct stack *b = profile_stack(encoder->profile, *(const uint32_t *)right);
 
-	return COMPARE(a->caller, b->caller) ?:
-	       COMPARE(encoder->frame_numbers[a->frame], encoder->frame_numbers[b->frame]);
+	return COMPARE(a->caller, b->caller)
+		       ?: COMPARE(encoder->frame_numbers[a->frame],
+				  encoder->frame_numbers[b->frame]);
 }
 
 /* The stacks form a tree. It is written depth first, and they are numbered in that order. */
@@ -118,8 +119,10 @@ static void put_stacks(struct encoder *encoder)
 		uint32_t last_frame = 0;
 
 		encoder->stack_numbers[id] = written++;
-		for (; first && end < count && profile_stack(profile, order[end])->caller == id; end++) {
-			uint32_t frame = encoder->frame_numbers[profile_stack(profile, order[end])->frame];
+		for (; first && end < count && profile_stack(profile, order[end])->caller == id;
+		     end++) {
+			uint32_t frame =
+				encoder->frame_numbers[profile_stack(profile, order[end])->frame];
 
 			buffer_varint(&encoder->columns[end == first ? 1 : 2], frame - last_frame);
 			last_frame = frame;
@@ -156,8 +159,9 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct row *a = profile_row(encoder->profile, *(const uint32_t *)left);
 	const struct row *b = profile_row(encoder->profile, *(const uint32_t *)right);
 
-	return compare_groups(a, b) ?:
-	       COMPARE(encoder->stack_numbers[a->stack], encoder->stack_numbers[b->stack]);
+	return compare_groups(a, b)
+		       ?: COMPARE(encoder->stack_numbers[a->stack],
+				  encoder->stack_numbers[b->stack]);
 }
 
 /* Rows of one event and label set. With a fixed period, weights cost nothing. */
@@ -178,7 +182,8 @@ static void put_row_group(struct encoder *encoder, const uint32_t *ids, uint32_t
 		uint64_t excess = amount.weight - amount.samples * period;
 		bool is_single = amount.samples == 1 && !excess;
 
-		buffer_varint(&encoder->columns[1], (uint64_t)(stack - last_stack) * 2 + !is_single);
+		buffer_varint(&encoder->columns[1],
+			      (uint64_t)(stack - last_stack) * 2 + !is_single);
 		if (!is_single) {
 			buffer_varint(&encoder->columns[2], amount.samples);
 			buffer_signed(&encoder->columns[2], (int64_t)excess);
@@ -231,11 +236,13 @@ void profile_encode(const struct profile *profile, struct buffer *out)
 		[SECTION_STRINGS] = put_strings,       [SECTION_OBJECTS] = put_objects,
 		[SECTION_FRAMES] = put_frames,	       [SECTION_STACKS] = put_stacks,
 		[SECTION_LABEL_SETS] = put_label_sets, [SECTION_ROWS] = put_rows,
-		[SECTION_FACTS] = put_facts, [SECTION_SYMBOLS] = put_symbols,
+		[SECTION_FACTS] = put_facts,	       [SECTION_SYMBOLS] = put_symbols,
 	};
 	CLEANUP(freep) uint32_t *frame_numbers = calloc(profile->frames.count, sizeof(uint32_t));
 	CLEANUP(freep) uint32_t *stack_numbers = calloc(profile->stacks.count, sizeof(uint32_t));
-	struct encoder encoder = { .profile = profile, .frame_numbers = frame_numbers, .stack_numbers = stack_numbers };
+	struct encoder encoder = { .profile = profile,
+				   .frame_numbers = frame_numbers,
+				   .stack_numbers = stack_numbers };
 
 	if (!frame_numbers || !stack_numbers) {
 		out->failed = true;

@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "store/profile_codec.h"
 
-/* Bounds on stored times, about 73 years from boot and 146 from 1970, so that sums cannot overflow. */
+/* Bounds on stored times, about 73 years from boot and 146 from 1970, so that sums cannot overflow.
+ */
 #define MAX_UPTIME (INT64_MAX / 4)
 #define MAX_WALL_OFFSET (INT64_MAX / 2)
 
@@ -36,7 +37,8 @@ static ZSTD_CCtx *packer_of(struct record_codec *codec)
 	codec->packer = ZSTD_createCCtx();
 	if (codec->packer) {
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_checksumFlag, 1);
-		/* Small tables and blocks: columns repeat only nearby, and a board has little RAM. */
+		/* Small tables and blocks: columns repeat only nearby, and a board has little RAM.
+		 */
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_windowLog, 15);
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_hashLog, 13);
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_chainLog, 13);
@@ -70,7 +72,8 @@ static bool unpack(struct record_codec *codec, struct reader packed, struct buff
 		codec->unpacker = ZSTD_createDCtx();
 	plain->failed |= !codec->unpacker;
 	return buffer_extend(plain, (size_t)size) &&
-	       ZSTD_decompressDCtx(codec->unpacker, plain->items, plain->count, packed.next, packed.left) == size;
+	       ZSTD_decompressDCtx(codec->unpacker, plain->items, plain->count, packed.next,
+				   packed.left) == size;
 }
 
 static void put_record(struct record_codec *codec, const struct buffer *head,
@@ -146,7 +149,8 @@ bool record_decode_prefix(struct reader prefix, struct record_sizes *sizes)
 	sizes->head = reader_u32(&prefix);
 	sizes->body = reader_u32(&prefix);
 	return !prefix.failed && !memcmp(marker, RECORD_MARKER, RECORD_MARKER_SIZE) &&
-	       sizes->head && sizes->head <= RECORD_MAX_PART_SIZE && sizes->body <= RECORD_MAX_PART_SIZE;
+	       sizes->head && sizes->head <= RECORD_MAX_PART_SIZE &&
+	       sizes->body <= RECORD_MAX_PART_SIZE;
 }
 
 static int64_t get_time(struct reader *head, int64_t unit)
@@ -198,7 +202,8 @@ static bool get_span(struct reader *head, struct span *span)
 			return false;
 	}
 	/* Later releases may add fields after these. */
-	return !head->failed && span->wall_offset <= MAX_WALL_OFFSET && span->wall_offset >= -MAX_WALL_OFFSET;
+	return !head->failed && span->wall_offset <= MAX_WALL_OFFSET &&
+	       span->wall_offset >= -MAX_WALL_OFFSET;
 }
 
 bool record_decode_head(struct record_codec *codec, struct reader head, uint64_t *type,

@@ -87,8 +87,9 @@ static size_t choose_segment(const struct store_folder *folder)
 static bool install(const struct retention *retention, const struct segment_header *header,
 		    const struct buffer *bytes, struct error *error)
 {
-	CLEANUP(closep) int fd = openat(retention->folder_fd, STORE_TEMPORARY_NAME,
-					O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
+	CLEANUP(closep)
+	int fd = openat(retention->folder_fd, STORE_TEMPORARY_NAME,
+			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
 	char name[SEGMENT_NAME_SIZE];
 
 	segment_name(header, name);
@@ -121,19 +122,22 @@ static bool roll_up(const struct retention *retention, const struct store_folder
 }
 
 /* The last of the segments from `first` on that have one level and together fill one. */
-static size_t end_of_run(const struct retention *retention, const struct store_folder *folder, size_t first)
+static size_t end_of_run(const struct retention *retention, const struct store_folder *folder,
+			 size_t first)
 {
 	const struct segment *segments = folder->segments.items;
 	uint64_t size = segments[first].size;
 	size_t last = first;
 
-	while (last + 1 < folder->segments.count && level_of(&segments[last + 1]) == level_of(&segments[first]) &&
+	while (last + 1 < folder->segments.count &&
+	       level_of(&segments[last + 1]) == level_of(&segments[first]) &&
 	       size + segments[last + 1].size <= retention_segment_size(retention->cap))
 		size += segments[++last].size;
 	return last;
 }
 
-static bool join_small_segments(const struct retention *retention, const struct store_folder *folder, bool *done, struct error *error)
+static bool join_small_segments(const struct retention *retention,
+				const struct store_folder *folder, bool *done, struct error *error)
 {
 	size_t first = 0, last = 0;
 
@@ -145,7 +149,8 @@ static bool join_small_segments(const struct retention *retention, const struct 
 		}
 	}
 	*done = false;
-	return first == last || roll_up(retention, folder, first, last, level_of(&folder->segments.items[first]), done, error);
+	return first == last || roll_up(retention, folder, first, last,
+					level_of(&folder->segments.items[first]), done, error);
 }
 
 static bool shrink(const struct retention *retention, const struct store_folder *folder,
@@ -160,7 +165,8 @@ static bool shrink(const struct retention *retention, const struct store_folder 
 	if (level == LAST_LEVEL)
 		return remove_segment(retention, &segments[first].header, error);
 	/* Taking in a small result of the last roll-up completes its window and saves a file. */
-	if (first && level_of(&segments[first - 1]) == level + 1 && segments[first - 1].size < target / 2)
+	if (first && level_of(&segments[first - 1]) == level + 1 &&
+	    segments[first - 1].size < target / 2)
 		first--;
 	while (!done && ++level <= LAST_LEVEL)
 		if (!roll_up(retention, folder, first, last, level, &done, error))
@@ -172,13 +178,15 @@ bool retention_make_room(const struct retention *retention, uint64_t bytes, stru
 {
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
 	/* A roll-up exists beside its inputs for a moment. */
-	uint64_t needed = bytes + SEGMENT_OVERHEAD + MAX(2 * retention_segment_size(retention->cap), bytes);
+	uint64_t needed =
+		bytes + SEGMENT_OVERHEAD + MAX(2 * retention_segment_size(retention->cap), bytes);
 
 	while (list_tidied(retention, &folder, error)) {
 		uint64_t others = folder.bytes;
 		bool has_joined = false;
 
-		if (folder.segments.count > MAX_SEGMENTS && !join_small_segments(retention, &folder, &has_joined, error))
+		if (folder.segments.count > MAX_SEGMENTS &&
+		    !join_small_segments(retention, &folder, &has_joined, error))
 			return false;
 		if (has_joined)
 			continue;
@@ -188,8 +196,11 @@ bool retention_make_room(const struct retention *retention, uint64_t bytes, stru
 			others -= MIN(segment->size, others);
 		/* History is not given up where that would not help. */
 		if (others + needed > retention->cap)
-			return fail(error, "other files take %s of the %s allowed for the store %s; remove them or raise the limit",
-				    format_size(others).text, format_size(retention->cap).text, retention->path);
+			return fail(
+				error,
+				"other files take %s of the %s allowed for the store %s; remove them or raise the limit",
+				format_size(others).text, format_size(retention->cap).text,
+				retention->path);
 		if (!shrink(retention, &folder, error))
 			return false;
 	}

@@ -15,6 +15,7 @@ struct retention {
 
 /* The size at which a segment is ended. A `cap` of 0 means none. */
 uint64_t retention_segment_size(uint64_t cap);
+/* The largest record that fits under the cap. */
 uint64_t retention_record_limit(uint64_t cap);
 /* Makes room for a new segment with `bytes` of records, and for the roll-up after it. */
 bool retention_make_room(const struct retention *retention, uint64_t bytes, struct error *error);

@@ -17,7 +17,8 @@ struct rollup {
 static bool prune(struct rollup *rollup)
 {
 	struct merge_options options = {
-		.min_stack_samples = profile_stack_threshold(rollup->profile, rollup->level->max_stacks),
+		.min_stack_samples =
+			profile_stack_threshold(rollup->profile, rollup->level->max_stacks),
 	};
 
 	if (options.min_stack_samples <= 1)
@@ -54,7 +55,8 @@ static bool belongs_to_window(const struct rollup *rollup, const struct span *ne
 
 	return span_same_boot(window, next) && !strcmp(window->board, next->board) &&
 	       !strcmp(window->phase, next->phase) && next->start >= window->end &&
-	       (window->start + next->wall_offset) / width == (next->start + next->wall_offset) / width;
+	       (window->start + next->wall_offset) / width ==
+		       (next->start + next->wall_offset) / width;
 }
 
 static bool add_profile(struct rollup *rollup, const struct profile *profile)
@@ -89,12 +91,14 @@ static bool add_interval(struct rollup *rollup, struct segment_cursor *cursor)
 		memset(&rollup->span.loads, 0, sizeof(rollup->span.loads));
 		rollup->is_open = true;
 	}
-	return span_extend(&rollup->span, &cursor->span) && (!profile || add_profile(rollup, profile));
+	return span_extend(&rollup->span, &cursor->span) &&
+	       (!profile || add_profile(rollup, profile));
 }
 
 static bool add_segment(struct rollup *rollup, const struct segment *segment)
 {
-	CLEANUP(segment_cursor_free) struct segment_cursor cursor = { .segment = segment, .codec = rollup->codec };
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = rollup->codec };
 
 	while (segment_next(&cursor)) {
 		if (cursor.type == RECORD_INTERVAL && rollup->level->width) {

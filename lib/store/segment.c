@@ -87,11 +87,13 @@ static uint64_t record_size(const struct segment_cursor *cursor)
 
 static bool read_head(struct segment_cursor *cursor, uint64_t offset)
 {
-	return record_decode_prefix(read_bytes(cursor, offset, RECORD_PREFIX_SIZE), &cursor->sizes) &&
+	return record_decode_prefix(read_bytes(cursor, offset, RECORD_PREFIX_SIZE),
+				    &cursor->sizes) &&
 	       offset + record_size(cursor) <= cursor->segment->size &&
-	       record_decode_head(cursor->codec,
-				  read_bytes(cursor, offset + RECORD_PREFIX_SIZE, cursor->sizes.head),
-				  &cursor->type, &cursor->span);
+	       record_decode_head(
+		       cursor->codec,
+		       read_bytes(cursor, offset + RECORD_PREFIX_SIZE, cursor->sizes.head),
+		       &cursor->type, &cursor->span);
 }
 
 /* The offset of the first marker from `offset` on, or the segment's size. */
@@ -103,7 +105,8 @@ static uint64_t find_marker(struct segment_cursor *cursor, uint64_t offset)
 		if (chunk.left < RECORD_PREFIX_SIZE)
 			break;
 
-		const uint8_t *found = memmem(chunk.next, chunk.left, RECORD_MARKER, RECORD_MARKER_SIZE);
+		const uint8_t *found =
+			memmem(chunk.next, chunk.left, RECORD_MARKER, RECORD_MARKER_SIZE);
 
 		if (found)
 			return offset + (uint64_t)(found - chunk.next);
@@ -119,7 +122,8 @@ bool segment_next(struct segment_cursor *cursor)
 	if (offset >= cursor->segment->size)
 		return false;
 	if (!read_head(cursor, offset)) {
-		/* The last record's sizes may be what is wrong, so search from just after its start. */
+		/* The last record's sizes may be what is wrong, so search from just after its
+		 * start. */
 		offset = MAX(cursor->offset, SEGMENT_HEADER_SIZE);
 		do {
 			offset = find_marker(cursor, offset + 1);

@@ -14,15 +14,18 @@ struct walk {
 
 static bool find_wall_offsets(struct walk *walk, const struct segment *segment)
 {
-	CLEANUP(segment_cursor_free) struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
 
 	while (segment_next(&cursor)) {
 		if (cursor.type != RECORD_INTERVAL)
 			continue;
 
-		uint32_t boot = intern_add(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id));
+		uint32_t boot = intern_add(&walk->boot_ids, cursor.span.boot_id,
+					   sizeof(cursor.span.boot_id));
 
-		if (walk->boot_ids.failed || !vec_reserve(&walk->wall_offsets, walk->boot_ids.count))
+		if (walk->boot_ids.failed ||
+		    !vec_reserve(&walk->wall_offsets, walk->boot_ids.count))
 			return false;
 		walk->wall_offsets.items[boot] = cursor.span.wall_offset;
 	}
@@ -49,7 +52,8 @@ static bool matches(const struct store_query *query, const struct span *span)
 
 static bool walk_segment(struct walk *walk, const struct segment *segment, struct error *error)
 {
-	CLEANUP(segment_cursor_free) struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
 	struct store_findings *findings = walk->findings;
 	bool is_ended = false, tail_matters = true;
 	uint32_t boot;
@@ -58,9 +62,11 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 		is_ended = cursor.type == RECORD_END;
 		if (cursor.type != RECORD_INTERVAL)
 			continue;
-		if (intern_find(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id), &boot))
+		if (intern_find(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id),
+				&boot))
 			cursor.span.wall_offset = walk->wall_offsets.items[boot];
-		widen(&findings->stored_intervals, &findings->stored_start, &findings->stored_end, &cursor.span);
+		widen(&findings->stored_intervals, &findings->stored_start, &findings->stored_end,
+		      &cursor.span);
 		tail_matters = matches(walk->query, &cursor.span);
 		if (!tail_matters)
 			continue;
@@ -96,7 +102,11 @@ bool store_visit(const char *path, const struct store_query *query,
 {
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
 	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
-	struct walk walk = { .query = query, .visit = visit, .context = context, .findings = findings, .codec = codec };
+	struct walk walk = { .query = query,
+			     .visit = visit,
+			     .context = context,
+			     .findings = findings,
+			     .codec = codec };
 	bool ok = codec ? list_store(path, &folder, error) : fail_memory(error);
 
 	findings->bytes += folder.bytes;

@@ -17,9 +17,9 @@ struct store_findings {
 	int64_t start, end; /* of those, on the wall clock */
 	size_t stored_intervals;
 	int64_t stored_start, stored_end;
-	size_t damaged;	     /* records that could not be read */
-	size_t interrupted;  /* recordings that ended without closing their last interval */
-	int64_t expired;     /* matching time whose stacks have expired */
+	size_t damaged;	    /* records that could not be read */
+	size_t interrupted; /* recordings that ended without closing their last interval */
+	int64_t expired;    /* matching time whose stacks have expired */
 	bool still_recording;
 	uint64_t bytes;
 };

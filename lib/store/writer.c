@@ -21,8 +21,11 @@ struct store_writer *store_writer_open(const char *path, uint64_t cap, struct er
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
 
 	if (writer) {
-		*writer = (struct store_writer){ .path = strdup(path), .folder_fd = -1,
-			.segment_fd = -1, .cap = cap, .codec = record_codec_new() };
+		*writer = (struct store_writer){ .path = strdup(path),
+						 .folder_fd = -1,
+						 .segment_fd = -1,
+						 .cap = cap,
+						 .codec = record_codec_new() };
 	}
 	if (!writer || !writer->path || !writer->codec) {
 		error_format(error, ENOMEM, "cannot open the store %s", path);
@@ -54,11 +57,6 @@ void store_writer_set_cap(struct store_writer *writer, uint64_t cap)
 	if (cap != writer->cap)
 		writer->room = 0;
 	writer->cap = cap;
-}
-
-uint64_t store_writer_record_limit(const struct store_writer *writer)
-{
-	return writer->cap ? retention_record_limit(writer->cap) : UINT64_MAX;
 }
 
 uint64_t store_writer_bytes_written(const struct store_writer *writer)
@@ -148,7 +146,8 @@ bool store_writer_sync(struct store_writer *writer, struct error *error)
 	if ((writer->segment_fd >= 0 && fdatasync(writer->segment_fd) < 0) ||
 	    (writer->folder_needs_sync && fsync(writer->folder_fd) < 0)) {
 		error_format(error, errno, "cannot sync the store %s", writer->path);
-		/* The kernel reports a lost write once; what follows it in that file is not safe. */
+		/* The kernel reports a lost write once; what follows it in that file is not safe.
+		 */
 		abandon_segment(writer);
 		return false;
 	}

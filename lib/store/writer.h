@@ -15,8 +15,6 @@ void store_writer_free(struct store_writer *writer);
 DEFINE_CLEANUP(struct store_writer, store_writer_free)
 
 void store_writer_set_cap(struct store_writer *writer, uint64_t cap);
-/* The largest record that fits under the cap. */
-uint64_t store_writer_record_limit(const struct store_writer *writer);
 /* Starts a segment now, so that a store that cannot be written shows at once. */
 bool store_writer_begin(struct store_writer *writer, struct error *error);
 /* `record` comes from record_encode_interval(). One write(); it outlives the process. */

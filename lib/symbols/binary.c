@@ -39,11 +39,14 @@ static struct elf_file *open_mini_debug(const struct elf_file *program)
 
 	stream.next_in = packed->d_buf;
 	stream.avail_in = packed->d_size;
-	while (status == LZMA_OK && plain.count < MAX_MINI_DEBUG_SIZE && (stream.next_out = buffer_extend(&plain, 1 << 16))) {
+	while (status == LZMA_OK && plain.count < MAX_MINI_DEBUG_SIZE &&
+	       (stream.next_out = buffer_extend(&plain, 1 << 16))) {
 		stream.avail_out = 1 << 16;
 		status = lzma_code(&stream, LZMA_FINISH);
 	}
-	return status == LZMA_STREAM_END ? elf_file_from_memory(plain.items, (size_t)stream.total_out, &ignored) : NULL;
+	return status == LZMA_STREAM_END
+		       ? elf_file_from_memory(plain.items, (size_t)stream.total_out, &ignored)
+		       : NULL;
 }
 
 struct binary *binary_open(struct finder *finder, const struct object *object, const char *path)
@@ -62,13 +65,16 @@ struct binary *binary_open(struct finder *finder, const struct object *object, c
 		plt_add_symbols(binary->symbols, binary->files.program, &binary->plt_names);
 	}
 
-	const struct elf_file *const files[] = { binary->files.program, binary->files.debug, binary->mini_debug };
+	const struct elf_file *const files[] = { binary->files.program, binary->files.debug,
+						 binary->mini_debug };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		if (files[i])
 			symbol_table_add(binary->symbols, files[i], UINT64_MAX);
 
-	const struct symbol *start = object->kind == OBJECT_KERNEL ? symbol_table_find_name(binary->symbols, "_stext") : NULL;
+	const struct symbol *start = object->kind == OBJECT_KERNEL
+					     ? symbol_table_find_name(binary->symbols, "_stext")
+					     : NULL;
 
 	binary->kernel_start = start ? start->start : 0;
 	return binary;
@@ -95,7 +101,8 @@ const struct found_files *binary_files(const struct binary *binary)
 	return &binary->files;
 }
 
-bool binary_address(struct binary *binary, const struct object *object, uint64_t offset, uint64_t *address)
+bool binary_address(struct binary *binary, const struct object *object, uint64_t offset,
+		    uint64_t *address)
 {
 	if (object->kind == OBJECT_ELF && binary->files.program)
 		return elf_file_address_of(binary->files.program, offset, address);
@@ -123,12 +130,14 @@ static void attach_shared_dwarf(struct binary *binary)
 	memcpy(shared.identity.bytes, id, (size_t)size);
 	finder_find(binary->finder, &shared, path, files);
 	if (files->debug || files->program)
-		binary->shared_dwarf = dwarf_begin_elf(elf_file_handle(files->debug ?: files->program), DWARF_C_READ, NULL);
+		binary->shared_dwarf = dwarf_begin_elf(
+			elf_file_handle(files->debug ?: files->program), DWARF_C_READ, NULL);
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
 }
 
-static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *file, const char *path)
+static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *file,
+				const char *path)
 {
 	static const Dwfl_Callbacks callbacks = { .section_address = dwfl_offline_section_address };
 	Dwarf_Addr bias;
@@ -136,10 +145,15 @@ static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *fi
 
 	binary->module = path ? dwfl_begin(&callbacks) : NULL;
 
-	Dwfl_Module *module = binary->module ? dwfl_report_offline(binary->module, "", path, -1) : NULL;
-	Dwarf *dwarf = module && !dwfl_report_end(binary->module, NULL, NULL) ? dwfl_module_getdwarf(module, &bias) : NULL;
+	Dwfl_Module *module =
+		binary->module ? dwfl_report_offline(binary->module, "", path, -1) : NULL;
+	Dwarf *dwarf = module && !dwfl_report_end(binary->module, NULL, NULL)
+			       ? dwfl_module_getdwarf(module, &bias)
+			       : NULL;
 
-	if (!dwarf || !gelf_getshdr(elf_getscn(dwarf_getelf(dwarf), elf_ndxscn(elf_file_section(file, ".text"))), &text))
+	if (!dwarf || !gelf_getshdr(elf_getscn(dwarf_getelf(dwarf),
+					       elf_ndxscn(elf_file_section(file, ".text"))),
+				    &text))
 		return NULL;
 	binary->module_start = text.sh_addr;
 	return dwarf;
@@ -155,14 +169,18 @@ struct debug_info *binary_debug_info(struct binary *binary)
 		return binary->debug_info;
 	binary->has_tried_dwarf = true;
 	if (binary->kind == OBJECT_MODULE)
-		dwarf = open_module_dwarf(binary, file, file == files->program ? files->program_path : files->debug_path);
-	else if ((dwarf = binary->dwarf = dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL)))
+		dwarf = open_module_dwarf(binary, file,
+					  file == files->program ? files->program_path
+								 : files->debug_path);
+	else if ((dwarf = binary->dwarf =
+			  dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL)))
 		attach_shared_dwarf(binary);
 	binary->debug_info = dwarf ? debug_info_new(dwarf) : NULL;
 	return binary->debug_info;
 }
 
-size_t binary_locate(struct binary *binary, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH])
+size_t binary_locate(struct binary *binary, uint64_t address,
+		     struct source_location chain[MAX_INLINE_DEPTH])
 {
 	struct debug_info *info = binary_debug_info(binary);
 

@@ -13,10 +13,12 @@ void binary_free(struct binary *binary);
 
 const struct found_files *binary_files(const struct binary *binary);
 /* From an offset in a frame of `object` to a link-time address. */
-bool binary_address(struct binary *binary, const struct object *object, uint64_t offset, uint64_t *address);
+bool binary_address(struct binary *binary, const struct object *object, uint64_t offset,
+		    uint64_t *address);
 /* NULL between functions. */
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address);
 /* Opened on first use, which is slow. NULL without DWARF. */
 struct debug_info *binary_debug_info(struct binary *binary);
 /* As debug_info_locate(), and for modules too. */
-size_t binary_locate(struct binary *binary, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH]);
+size_t binary_locate(struct binary *binary, uint64_t address,
+		     struct source_location chain[MAX_INLINE_DEPTH]);

@@ -45,7 +45,8 @@ static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, size_t owner)
 
 	/* Linkers leave the ranges of discarded functions at 0 or 1. */
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end && !vec_push(&ranges->all, (struct range){ start, end, (uint32_t)owner, NONE }))
+		if (start > 1 && start < end &&
+		    !vec_push(&ranges->all, (struct range){ start, end, (uint32_t)owner, NONE }))
 			break;
 	return ranges->all.count > count;
 }
@@ -91,9 +92,12 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
 		size_t number = unit->scopes.count;
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-			if ((tag == DW_TAG_subprogram || caller != NONE) && vec_reserve(&unit->scopes, number + 1) &&
+			if ((tag == DW_TAG_subprogram || caller != NONE) &&
+			    vec_reserve(&unit->scopes, number + 1) &&
 			    add_ranges(&unit->ranges, &die, number)) {
-				unit->scopes.items[unit->scopes.count++] = (struct scope){ die, tag == DW_TAG_subprogram ? NONE : caller };
+				unit->scopes.items[unit->scopes.count++] =
+					(struct scope){ die,
+							tag == DW_TAG_subprogram ? NONE : caller };
 				index_children(unit, &die, (uint32_t)number, depth + 1);
 			} else {
 				/* It has no code, yet a lambda defined in it may have. */
@@ -110,8 +114,10 @@ struct debug_info *debug_info_new(Dwarf *dwarf)
 	struct debug_info *info = calloc(1, sizeof(*info));
 	Dwarf_Die die;
 
-	for (Dwarf_CU *unit = NULL; info && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-		if (vec_reserve(&info->units, info->units.count + 1) && add_ranges(&info->ranges, &die, info->units.count))
+	for (Dwarf_CU *unit = NULL;
+	     info && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+		if (vec_reserve(&info->units, info->units.count + 1) &&
+		    add_ranges(&info->ranges, &die, info->units.count))
 			info->units.items[info->units.count++] = (struct unit){ .die = die };
 	if (info)
 		link_ranges(&info->ranges);
@@ -143,7 +149,8 @@ static struct unit *find_unit(struct debug_info *info, uint64_t address)
 	unit->is_indexed = true;
 
 	/* With -gsplit-dwarf the lines are here and the functions in a .dwo file. */
-	bool is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) && type == DW_UT_skeleton && split.cu;
+	bool is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+			type == DW_UT_skeleton && split.cu;
 
 	index_children(unit, is_split ? &split : &unit->die, NONE, 0);
 	link_ranges(&unit->ranges);
@@ -162,7 +169,9 @@ static unsigned number_of(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : (unsigned)number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number)
+		       ? 0
+		       : (unsigned)number;
 }
 
 static struct source_location locate_line(struct unit *unit, uint64_t address)
@@ -171,7 +180,8 @@ static struct source_location locate_line(struct unit *unit, uint64_t address)
 	struct source_location location = { 0 };
 	int line;
 
-	if (row && !dwarf_lineno(row, &line) && !dwarf_linediscriminator(row, &location.discriminator)) {
+	if (row && !dwarf_lineno(row, &line) &&
+	    !dwarf_linediscriminator(row, &location.discriminator)) {
 		location.line = (unsigned)line;
 		location.file = dwarf_linesrc(row, NULL, NULL);
 	}
@@ -183,13 +193,17 @@ static struct source_location locate_call(struct unit *unit, Dwarf_Die *inlined)
 	Dwarf_Files *files;
 
 	return (struct source_location){
-		.file = dwarf_getsrcfiles(&unit->die, &files, NULL) ? NULL : dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL),
+		.file = dwarf_getsrcfiles(&unit->die, &files, NULL)
+				? NULL
+				: dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL,
+						NULL),
 		.line = number_of(inlined, DW_AT_call_line),
 		.discriminator = number_of(inlined, ATTRIBUTE_GNU_DISCRIMINATOR),
 	};
 }
 
-size_t debug_info_locate(struct debug_info *info, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH])
+size_t debug_info_locate(struct debug_info *info, uint64_t address,
+			 struct source_location chain[MAX_INLINE_DEPTH])
 {
 	struct unit *unit = find_unit(info, address);
 	size_t length = 0;
@@ -203,7 +217,8 @@ size_t debug_info_locate(struct debug_info *info, uint64_t address, struct sourc
 		chain[length].function = text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name) ?: text_of(die, DW_AT_name);
 		chain[length].function_line = number_of(die, DW_AT_decl_line);
 		number = unit->scopes.items[number].caller;
-		/* In too long a chain the last place is reused, so that it ends with the compiled function. */
+		/* In too long a chain the last place is reused, so that it ends with the compiled
+		 * function. */
 		if (number != NONE) {
 			length += length + 1 < MAX_INLINE_DEPTH;
 			chain[length] = locate_call(unit, die);

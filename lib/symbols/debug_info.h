@@ -1,4 +1,5 @@
-/* Source lines and inlined calls by address, from DWARF 2 to 5. Each unit is indexed on first use. */
+/* Source lines and inlined calls by address, from DWARF 2 to 5. Each unit is indexed on first use.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -25,6 +26,7 @@ void debug_info_free(struct debug_info *info);
  * Fills `chain` from the innermost inlined function out to the compiled one; each entry after the
  * first is the place of a call. Returns its length, which is 0 where nothing is known.
  */
-size_t debug_info_locate(struct debug_info *info, uint64_t address, struct source_location chain[MAX_INLINE_DEPTH]);
+size_t debug_info_locate(struct debug_info *info, uint64_t address,
+			 struct source_location chain[MAX_INLINE_DEPTH]);
 /* The compiler and flags of the unit with that address, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);

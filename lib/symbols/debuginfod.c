@@ -20,7 +20,8 @@ bool debuginfod_fetch(const struct build_id *id, char path[PATH_MAX])
 	if (!client)
 		return false;
 
-	CLEANUP(closep) int fd = LOAD(library, debuginfod_find_debuginfo)(client, id->bytes, id->size, &cached);
+	CLEANUP(closep)
+	int fd = LOAD(library, debuginfod_find_debuginfo)(client, id->bytes, id->size, &cached);
 
 	LOAD(library, debuginfod_end)(client);
 	text_copy(path, PATH_MAX, fd >= 0 ? cached : "");

@@ -7,13 +7,15 @@ char *__cxa_demangle(const char *mangled, char *into, size_t *length, int *statu
 
 static size_t length_without_suffix(const char *symbol)
 {
-	static const char *const suffixes[] = { ".part", ".isra", ".constprop", ".cold", ".lto_priv", ".llvm", ".__uniq", ".localalias" };
+	static const char *const suffixes[] = { ".part",     ".isra", ".constprop", ".cold",
+						".lto_priv", ".llvm", ".__uniq",    ".localalias" };
 
 	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
 		for (size_t i = 0; dot != symbol && i < ARRAY_SIZE(suffixes); i++) {
 			size_t length = strlen(suffixes[i]);
 
-			if (!strncmp(dot, suffixes[i], length) && (!dot[length] || dot[length] == '.'))
+			if (!strncmp(dot, suffixes[i], length) &&
+			    (!dot[length] || dot[length] == '.'))
 				return (size_t)(dot - symbol);
 		}
 	}
@@ -24,7 +26,8 @@ static size_t length_without_suffix(const char *symbol)
 const char *demangle(struct buffer *scratch, const char *symbol)
 {
 	size_t length = length_without_suffix(symbol);
-	bool is_version = symbol[length] == '@' && (symbol[length + 1] == '@' || isupper((unsigned char)symbol[length + 1]));
+	bool is_version = symbol[length] == '@' &&
+			  (symbol[length + 1] == '@' || isupper((unsigned char)symbol[length + 1]));
 	const char *kept_suffix = symbol[length] == '@' && !is_version ? symbol + length : "";
 	CLEANUP(freep) char *plain = NULL;
 	int status;

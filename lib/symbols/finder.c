@@ -70,7 +70,8 @@ static bool has_contents(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
 
-	return file && gelf_getshdr(elf_file_section(file, name), &header) && header.sh_type != SHT_NOBITS;
+	return file && gelf_getshdr(elf_file_section(file, name), &header) &&
+	       header.sh_type != SHT_NOBITS;
 }
 
 bool elf_has_dwarf(const struct elf_file *file)
@@ -100,7 +101,8 @@ static uint32_t checksum_of(const struct elf_file *file)
 	uLong crc = 0;
 	size_t size;
 
-	for (uint64_t offset = 0; (size = elf_file_read(file, offset, chunk, sizeof(chunk))); offset += size)
+	for (uint64_t offset = 0; (size = elf_file_read(file, offset, chunk, sizeof(chunk)));
+	     offset += size)
 		crc = crc32(crc, chunk, (uInt)size);
 	return (uint32_t)crc;
 }
@@ -112,7 +114,8 @@ static bool is_right_file(const struct search *search, const struct elf_file *fi
 
 	/* With no build ID, only the checksum in the program's link ties a debug file to it. */
 	if (search->object->identity_kind == IDENTITY_CODE_DIGEST && is_debug_only(file))
-		return program && debug_link_of(program).name && debug_link_of(program).crc == checksum_of(file);
+		return program && debug_link_of(program).name &&
+		       debug_link_of(program).crc == checksum_of(file);
 	return build_id_equal(&identity, &search->object->identity);
 }
 
@@ -122,10 +125,13 @@ static void refuse(const struct search *search, const char *path, const struct e
 
 	if (search->object->identity_kind == IDENTITY_BUILD_ID)
 		snprintf(reason, sizeof(reason), "its build ID is %s, and the recorded one is %s",
-			 elf_file_build_id(file)->size ? build_id_format(elf_file_build_id(file), found) : "missing",
+			 elf_file_build_id(file)->size
+				 ? build_id_format(elf_file_build_id(file), found)
+				 : "missing",
 			 build_id_format(&search->object->identity, wanted));
 	else
-		snprintf(reason, sizeof(reason), "it is not from the build that was recorded, which has no build ID");
+		snprintf(reason, sizeof(reason),
+			 "it is not from the build that was recorded, which has no build ID");
 	buffer_printf(&search->files->tried, "\n%s: %s", path, reason);
 	if (search->is_named_by_user)
 		notice(&search->finder->options->notices, "refused %s: %s", path, reason);
@@ -151,7 +157,8 @@ static bool try_path(void *context, const char *path)
 	CLEANUP(elf_file_freep) struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &error);
 
 	if (!file) {
-		buffer_printf(&files->tried, "\n%s: %s", path, fd < 0 ? strerror(errno) : error.message);
+		buffer_printf(&files->tried, "\n%s: %s", path,
+			      fd < 0 ? strerror(errno) : error.message);
 	} else if (!is_right_file(search, file)) {
 		refuse(search, path, file);
 	} else if (!files->program && !is_debug_only(file)) {
@@ -168,16 +175,20 @@ static bool try_path(void *context, const char *path)
 
 static void index_folder(struct file_index *index, const char *folder)
 {
-	FTS *walk = fts_open((char *const[]){ (char *)folder, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+	FTS *walk = fts_open((char *const[]){ (char *)folder, NULL },
+			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
 	struct error ignored;
 
 	for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-		bool is_candidate = (entry->fts_info == FTS_F || entry->fts_info == FTS_SL) && !text_ends_with(entry->fts_name, ".o");
+		bool is_candidate = (entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
+				    !text_ends_with(entry->fts_name, ".o");
 		int fd = is_candidate ? file_open_regular(entry->fts_path) : -1;
-		CLEANUP(elf_file_freep) struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &ignored);
+		CLEANUP(elf_file_freep)
+		struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &ignored);
 		CLEANUP(freep) char *path = file ? strdup(entry->fts_path) : NULL;
 
-		if (path && vec_push(&index->files, (struct indexed_file){ identity_of(file), path }))
+		if (path &&
+		    vec_push(&index->files, (struct indexed_file){ identity_of(file), path }))
 			path = NULL;
 	}
 	if (walk)
@@ -191,7 +202,8 @@ static void try_index(struct search *search, const struct file_index *index)
 		if (build_id_equal(&file->identity, &search->object->identity))
 			try_path(search, file->path);
 	vec_for_each(file, &index->files)
-		if (!search->files->program && !search->files->debug && !strcmp(basename(file->path), basename(search->path)))
+		if (!search->files->program && !search->files->debug &&
+		    !strcmp(basename(file->path), basename(search->path)))
 			try_path(search, file->path);
 }
 
@@ -210,7 +222,8 @@ static void try_debug_dirs(struct search *search)
 
 static void try_kernel_folders(struct search *search)
 {
-	static const char *const folders[] = { "boot", "lib/modules", "usr/lib/debug/boot", "usr/lib/debug/lib/modules" };
+	static const char *const folders[] = { "boot", "lib/modules", "usr/lib/debug/boot",
+					       "usr/lib/debug/lib/modules" };
 	struct file_index *index = &search->finder->kernel_folders;
 	char folder[PATH_MAX];
 
@@ -239,19 +252,24 @@ static void try_root(struct search *search, const char *root)
 	struct build_id none = { 0 };
 	bool has_build_id = search->object->identity_kind == IDENTITY_BUILD_ID;
 
-	if (debug_paths_visit(root, search->path, has_build_id ? &search->object->identity : &none, link, try_path, search))
+	if (debug_paths_visit(root, search->path, has_build_id ? &search->object->identity : &none,
+			      link, try_path, search))
 		return;
-	/* A program that was found away from its recorded place may have its debug file beside it. */
-	if (!*root && link && files->program_path && realpath(files->program_path, path) && !text_ends_with(path, search->path))
+	/* A program that was found away from its recorded place may have its debug file beside it.
+	 */
+	if (!*root && link && files->program_path && realpath(files->program_path, path) &&
+	    !text_ends_with(path, search->path))
 		debug_paths_visit("", path, &none, link, try_path, search);
 }
 
-void finder_find(struct finder *finder, const struct object *object, const char *path, struct found_files *files)
+void finder_find(struct finder *finder, const struct object *object, const char *path,
+		 struct found_files *files)
 {
 	struct search search = { finder, object, path, files, true };
 	char fetched[PATH_MAX];
 
-	if (object->identity_kind != IDENTITY_BUILD_ID && object->identity_kind != IDENTITY_CODE_DIGEST)
+	if (object->identity_kind != IDENTITY_BUILD_ID &&
+	    object->identity_kind != IDENTITY_CODE_DIGEST)
 		return;
 	if (object->kind == OBJECT_KERNEL && finder->options->vmlinux)
 		try_path(&search, finder->options->vmlinux);
@@ -263,6 +281,7 @@ void finder_find(struct finder *finder, const struct object *object, const char 
 		try_debug_dirs(&search);
 	search.is_named_by_user = false;
 	try_root(&search, "");
-	if (!has_debug_info(files) && object->identity_kind == IDENTITY_BUILD_ID && debuginfod_fetch(&object->identity, fetched))
+	if (!has_debug_info(files) && object->identity_kind == IDENTITY_BUILD_ID &&
+	    debuginfod_fetch(&object->identity, fetched))
 		try_path(&search, fetched);
 }

@@ -31,5 +31,6 @@ struct finder;
 struct finder *finder_new(const struct symbol_options *options);
 void finder_free(struct finder *finder);
 /* `path` is the one on the recorded machine. */
-void finder_find(struct finder *finder, const struct object *object, const char *path, struct found_files *files);
+void finder_find(struct finder *finder, const struct object *object, const char *path,
+		 struct found_files *files);
 bool elf_has_dwarf(const struct elf_file *file);

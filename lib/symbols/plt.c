@@ -43,16 +43,20 @@ static void read_slots(const struct elf_file *file, const char *section_name, st
 	GElf_Rel relocation;
 	GElf_Sym symbol;
 
-	if (!gelf_getshdr(section, &header) || !gelf_getshdr(elf_getscn(elf, header.sh_link), &symbols_header))
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getshdr(elf_getscn(elf, header.sh_link), &symbols_header))
 		return;
 
-	Elf_Data *data = elf_getdata(section, NULL), *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+	Elf_Data *data = elf_getdata(section, NULL),
+		 *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 
 	for (int i = 0; get_relocation(data, header.sh_type == SHT_RELA, i, &relocation); i++) {
 		const char *name = gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol)
-					   ? elf_strptr(elf, symbols_header.sh_link, symbol.st_name) : NULL;
+					   ? elf_strptr(elf, symbols_header.sh_link, symbol.st_name)
+					   : NULL;
 
-		if (name && *name && !vec_push(&slots->all, (struct slot){ relocation.r_offset, name }))
+		if (name && *name &&
+		    !vec_push(&slots->all, (struct slot){ relocation.r_offset, name }))
 			return;
 	}
 }
@@ -71,7 +75,8 @@ static struct entry decode_x86_64(struct reader code, uint64_t address, uint64_t
 
 	int32_t displacement = (int32_t)reader_u32(&code);
 
-	return (struct entry){ address + (size - code.left) + (uint64_t)(int64_t)displacement, entry_size };
+	return (struct entry){ address + (size - code.left) + (uint64_t)(int64_t)displacement,
+			       entry_size };
 }
 
 static uint32_t arm_immediate(uint32_t instruction)
@@ -93,7 +98,8 @@ static struct entry decode_arm(struct reader code, uint64_t address)
 	uint32_t slot = (uint32_t)(address + (size - code.left) + 4);
 
 	/* lld's long form: ldr ip, [pc, #4]; add ip, ip, pc; ldr pc, [ip]; .word */
-	if (word == 0xe59fc004 && reader_u32(&code) == 0xe08cc00f && reader_u32(&code) == 0xe59cf000) {
+	if (word == 0xe59fc004 && reader_u32(&code) == 0xe08cc00f &&
+	    reader_u32(&code) == 0xe59cf000) {
 		slot += 4 + reader_u32(&code);
 		return (struct entry){ slot, size - code.left };
 	}
@@ -103,7 +109,9 @@ static struct entry decode_arm(struct reader code, uint64_t address)
 	do
 		slot += arm_immediate(word);
 	while (((word = reader_u32(&code)) & 0xfffff000) == 0xe28cc000);
-	return (word & 0xfffff000) == 0xe5bcf000 ? (struct entry){ slot + (word & 0xfff), size - code.left } : (struct entry){ 0 };
+	return (word & 0xfffff000) == 0xe5bcf000
+		       ? (struct entry){ slot + (word & 0xfff), size - code.left }
+		       : (struct entry){ 0 };
 }
 
 /* [bti c] adrp x16, page; ldr x17, [x16, #offset]; add x16, x16, #offset; br x17 */
@@ -121,7 +129,8 @@ static struct entry decode_aarch64(struct reader code, uint64_t address)
 	if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
 		return (struct entry){ 0 };
 	pages = (pages ^ 0x100000) - 0x100000;
-	return (struct entry){ (((address + lead) >> 12) + pages) * 4096 + (load >> 10 & 0xfff) * 8, lead + 16 };
+	return (struct entry){ (((address + lead) >> 12) + pages) * 4096 + (load >> 10 & 0xfff) * 8,
+			       lead + 16 };
 }
 
 static void add_entry(struct symbol_table *table, const struct slots *slots, uint64_t address,
@@ -130,11 +139,14 @@ static void add_entry(struct symbol_table *table, const struct slots *slots, uin
 	const struct slot *slot = vec_floor(&slots->all, address, entry.slot);
 	char *name;
 
-	if (!slot || slot->address != entry.slot || !vec_reserve(&pool->names, pool->names.count + 1) ||
+	if (!slot || slot->address != entry.slot ||
+	    !vec_reserve(&pool->names, pool->names.count + 1) ||
 	    asprintf(&name, "%s@plt", slot->name) < 0)
 		return;
 	pool->names.items[pool->names.count++] = name;
-	symbol_table_add_one(table, (struct symbol){ .start = address, .end = address + entry.size, .name = name });
+	symbol_table_add_one(
+		table,
+		(struct symbol){ .start = address, .end = address + entry.size, .name = name });
 }
 
 static void add_section(struct symbol_table *table, const struct elf_file *file, const char *name,
@@ -151,10 +163,12 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	uint64_t step = machine != EM_X86_64 ? 4 : header.sh_entsize == 8 ? 8 : 16;
 
 	for (uint64_t at = 0; at < data->d_size;) {
-		struct reader code = reader_of((const uint8_t *)data->d_buf + at, data->d_size - (size_t)at);
+		struct reader code =
+			reader_of((const uint8_t *)data->d_buf + at, data->d_size - (size_t)at);
 		uint64_t address = header.sh_addr + at;
 		struct entry entry = machine == EM_X86_64 ? decode_x86_64(code, address, step)
-				     : machine == EM_ARM  ? decode_arm(code, address) : decode_aarch64(code, address);
+				     : machine == EM_ARM  ? decode_arm(code, address)
+							  : decode_aarch64(code, address);
 
 		if (entry.size)
 			add_entry(table, slots, address, entry, pool);
@@ -167,7 +181,8 @@ static int compare_slots(const void *left, const void *right)
 	return COMPARE(((const struct slot *)left)->address, ((const struct slot *)right)->address);
 }
 
-void plt_add_symbols(struct symbol_table *table, const struct elf_file *file, struct name_pool *pool)
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *file,
+		     struct name_pool *pool)
 {
 	static const char *const relocations[] = { ".rel.plt", ".rela.plt", ".rela.dyn" };
 	static const char *const code[] = { ".plt", ".plt.sec", ".plt.got" };

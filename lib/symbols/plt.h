@@ -10,4 +10,5 @@ struct name_pool {
 
 void name_pool_free(struct name_pool *pool);
 /* Adds "NAME@plt" for each entry. `pool` owns the names. */
-void plt_add_symbols(struct symbol_table *table, const struct elf_file *file, struct name_pool *pool);
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *file,
+		     struct name_pool *pool);

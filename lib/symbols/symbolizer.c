@@ -38,14 +38,18 @@ static uint32_t hash_path(const char *path)
 	return hash;
 }
 
-struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct profile *profile, uint32_t object_id)
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct profile *profile,
+				 uint32_t object_id)
 {
 	const struct object *object = profile_object(profile, object_id);
 	const char *path = profile_string(profile, object->path);
 	/* One build may have run from several paths, of which only some still hold it. */
-	struct object key = { .path = hash_path(path), .kind = object->kind, .identity = object->identity };
+	struct object key = { .path = hash_path(path),
+			      .kind = object->kind,
+			      .identity = object->identity };
 
-	if ((object->kind != OBJECT_ELF && object->kind != OBJECT_KERNEL && object->kind != OBJECT_MODULE) ||
+	if ((object->kind != OBJECT_ELF && object->kind != OBJECT_KERNEL &&
+	     object->kind != OBJECT_MODULE) ||
 	    !vec_reserve(&symbolizer->binaries, symbolizer->binaries.count + 1))
 		return NULL;
 
@@ -54,7 +58,8 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct pro
 	if (symbolizer->identities.failed)
 		return NULL;
 	if (number == symbolizer->binaries.count)
-		symbolizer->binaries.items[symbolizer->binaries.count++] = binary_open(symbolizer->finder, object, path);
+		symbolizer->binaries.items[symbolizer->binaries.count++] =
+			binary_open(symbolizer->finder, object, path);
 	return symbolizer->binaries.items[number];
 }
 
@@ -66,19 +71,24 @@ static const char *find_saved_name(const struct profile *profile, const struct f
 		const struct saved_symbol *symbol = profile_symbol(profile, id);
 
 		if (offset - symbol->offset < symbol->size &&
-		    build_id_equal(&profile_object(profile, symbol->object)->identity, &profile_object(profile, frame->object)->identity))
+		    build_id_equal(&profile_object(profile, symbol->object)->identity,
+				   &profile_object(profile, frame->object)->identity))
 			return profile_string(profile, symbol->name);
 	}
 	return NULL;
 }
 
-size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile, uint32_t frame_id,
-			  bool with_source, struct source_location chain[MAX_INLINE_DEPTH])
+size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile,
+			  uint32_t frame_id, bool with_source,
+			  struct source_location chain[MAX_INLINE_DEPTH])
 {
 	const struct frame *frame = profile_frame(profile, frame_id);
 	const struct object *object = profile_object(profile, frame->object);
-	const char *saved_name = frame->saved_name ? profile_string(profile, frame->saved_name) : NULL;
-	struct binary *binary = saved_name && !with_source ? NULL : symbolizer_binary(symbolizer, profile, frame->object);
+	const char *saved_name =
+		frame->saved_name ? profile_string(profile, frame->saved_name) : NULL;
+	struct binary *binary = saved_name && !with_source
+					? NULL
+					: symbolizer_binary(symbolizer, profile, frame->object);
 	const struct symbol *symbol = NULL;
 	size_t length = 0;
 	uint64_t address;
@@ -87,8 +97,10 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 	if (binary && binary_address(binary, object, frame->offset - frame->is_return, &address)) {
 		symbol = binary_symbol(binary, address);
 
-		/* A module's code need not start with .text; the saved name shows whether it does. */
-		bool is_placed = object->kind != OBJECT_MODULE || (symbol && saved_name && !strcmp(symbol->name, saved_name));
+		/* A module's code need not start with .text; the saved name shows whether it does.
+		 */
+		bool is_placed = object->kind != OBJECT_MODULE ||
+				 (symbol && saved_name && !strcmp(symbol->name, saved_name));
 
 		if (!is_placed)
 			symbol = NULL;
@@ -108,7 +120,8 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 	return length;
 }
 
-const char *object_short_name(struct buffer *scratch, const struct profile *profile, uint32_t object_id)
+const char *object_short_name(struct buffer *scratch, const struct profile *profile,
+			      uint32_t object_id)
 {
 	const struct object *object = profile_object(profile, object_id);
 	const char *path = profile_string(profile, object->path);
@@ -117,6 +130,9 @@ const char *object_short_name(struct buffer *scratch, const struct profile *prof
 	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
 		buffer_printf(scratch, "[%s]", path);
 	else
-		buffer_printf(scratch, "%s", object->kind == OBJECT_CUT ? "[cut]" : *path ? basename(path) : "[unknown]");
+		buffer_printf(scratch, "%s",
+			      object->kind == OBJECT_CUT ? "[cut]"
+			      : *path			 ? basename(path)
+							 : "[unknown]");
 	return buffer_text(scratch);
 }

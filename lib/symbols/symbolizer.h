@@ -11,15 +11,18 @@ void symbolizer_free(struct symbolizer *symbolizer);
 DEFINE_CLEANUP(struct symbolizer, symbolizer_free)
 
 /* NULL for an object that has no file, or when memory runs out. */
-struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct profile *profile, uint32_t object_id);
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct profile *profile,
+				 uint32_t object_id);
 
 /*
  * Fills `chain` as debug_info_locate() does, and returns its length, which is at least 1. Names are
  * not demangled, and the last is NULL if it is not known. Inlined calls and lines come only
  * `with_source`, which is slower.
  */
-size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile, uint32_t frame_id,
-			  bool with_source, struct source_location chain[MAX_INLINE_DEPTH]);
+size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile,
+			  uint32_t frame_id, bool with_source,
+			  struct source_location chain[MAX_INLINE_DEPTH]);
 
 /* Such as "libc.so.6" or "[kernel]". Replaces `scratch`, and returns the result. */
-const char *object_short_name(struct buffer *scratch, const struct profile *profile, uint32_t object_id);
+const char *object_short_name(struct buffer *scratch, const struct profile *profile,
+			      uint32_t object_id);

@@ -18,20 +18,23 @@ static void print_cell(const char *separator, const char *text, const char *suff
 
 static void print_header(const struct report *report)
 {
-	printf("name,self,total,self_percent,total_percent,object%s%s", !strcmp(report->by, "line") ? ",function,file" : "",
+	printf("name,self,total,self_percent,total_percent,object%s%s",
+	       !strcmp(report->by, "line") ? ",function,file" : "",
 	       report->is_tree ? ",depth" : "");
 	for (size_t event = 1; event < report->breakdown->event_count; event++) {
 		print_cell(",", report->breakdown->events[event], "_self_percent");
 		print_cell(",", report->breakdown->events[event], "_total_percent");
 	}
 	for (size_t i = 0; i < report->ratios.count; i++)
-		print_cell(",", report->ratios.all[i].name, report->ratios.all[i].is_estimate ? "_estimate" : "");
+		print_cell(",", report->ratios.all[i].name,
+			   report->ratios.all[i].is_estimate ? "_estimate" : "");
 	putchar('\n');
 }
 
 static void print_percents(const struct report *report, const struct table_row *row, size_t event)
 {
-	printf(",%.2f,%.2f", table_percent(report->table, row->self, event), table_percent(report->table, row->total, event));
+	printf(",%.2f,%.2f", table_percent(report->table, row->self, event),
+	       table_percent(report->table, row->total, event));
 }
 
 static void print_row(const struct report *report, const struct table_row *row)
@@ -54,7 +57,8 @@ static void print_row(const struct report *report, const struct table_row *row)
 		print_percents(report, row, event);
 	for (size_t i = 0; i < report->ratios.count; i++) {
 		putchar(',');
-		if (ratio_value(&report->ratios.all[i], report->is_tree ? row->total : row->self, &value))
+		if (ratio_value(&report->ratios.all[i], report->is_tree ? row->total : row->self,
+				&value))
 			printf("%.3f", value);
 	}
 	putchar('\n');

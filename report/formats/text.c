@@ -5,7 +5,7 @@
 #include "formats/formats.h"
 
 /* Deeper rows show their depth as a number, to stay on the screen. */
-#define MAX_INDENT 40
+#define MAX_INDENT 30
 #define MAX_OBJECT_WIDTH 28
 
 struct printer {
@@ -34,9 +34,12 @@ static void print_summary(struct printer *printer)
 		puts("No samples");
 		return;
 	}
-	printf("%" PRIu64 " samples of %s%s", report->table->sum[0].samples, printable(printer, event),
+	printf("%" PRIu64 " samples of %s%s", report->table->sum[0].samples,
+	       printable(printer, event),
 	       profile_has_fact(report->profile, FACT_ESTIMATE, event) ? " (estimate)" : "");
-	printf(" in %s; mode: %s", format_duration((int64_t)profile_fact_sum(report->profile, FACT_DURATION)).text, printable(printer, report->modes));
+	printf(" in %s; mode: %s",
+	       format_duration((int64_t)profile_fact_sum(report->profile, FACT_DURATION)).text,
+	       printable(printer, report->modes));
 	for (uint32_t cursor = 0; profile_next_fact(report->profile, FACT_RATE, &cursor, &rate);)
 		printf(", %s Hz", printable(printer, rate.text));
 	printf("; %" PRIu64 " lost\n%s to %s\n", profile_fact_sum(report->profile, FACT_LOST),
@@ -54,15 +57,21 @@ static void print_titles(struct printer *printer)
 
 	printf("\n%s  Total  Samples", report->is_callers ? "" : "   Self");
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
-		printf(" %*s", column_width(report->breakdown->events[event]), printable(printer, report->breakdown->events[event]));
-	for (const struct ratio *ratio = report->ratios.all; ratio < report->ratios.all + report->ratios.count; ratio++)
-		printf(" %*s%s", column_width(ratio->name) - ratio->is_estimate, printable(printer, ratio->name), ratio->is_estimate ? "~" : "");
+		printf(" %*s", column_width(report->breakdown->events[event]),
+		       printable(printer, report->breakdown->events[event]));
+	for (const struct ratio *ratio = report->ratios.all;
+	     ratio < report->ratios.all + report->ratios.count; ratio++)
+		printf(" %*s%s", column_width(ratio->name) - ratio->is_estimate,
+		       printable(printer, ratio->name), ratio->is_estimate ? "~" : "");
 	if (printer->object_width)
 		printf("  %-*s", printer->object_width, "Object");
 	if (!strcmp(report->by, "cpu") || text_ends_with(report->by, "id"))
-		printf("  %s\n", !strcmp(report->by, "cpu") ? "CPU" : *report->by == 'p' ? "PID" : "TID");
+		printf("  %s\n", !strcmp(report->by, "cpu") ? "CPU"
+				 : *report->by == 'p'	    ? "PID"
+							    : "TID");
 	else
-		printf("  %c%s%s\n", *report->by - 'a' + 'A', report->by + 1, report->is_callers ? ", then its callers" : "");
+		printf("  %c%s%s\n", *report->by - 'a' + 'A', report->by + 1,
+		       report->is_callers ? ", then its callers" : "");
 }
 
 static void print_numbers(const struct report *report, const struct table_row *row)
@@ -74,8 +83,10 @@ static void print_numbers(const struct report *report, const struct table_row *r
 		printf("%6.1f%%", table_percent(report->table, row->self, 0));
 	printf("%6.1f%% %8" PRIu64, table_percent(report->table, row->total, 0), shown->samples);
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
-		printf(" %*.1f%%", column_width(report->breakdown->events[event]) - 1, table_percent(report->table, shown, event));
-	for (const struct ratio *ratio = report->ratios.all; ratio < report->ratios.all + report->ratios.count; ratio++) {
+		printf(" %*.1f%%", column_width(report->breakdown->events[event]) - 1,
+		       table_percent(report->table, shown, event));
+	for (const struct ratio *ratio = report->ratios.all;
+	     ratio < report->ratios.all + report->ratios.count; ratio++) {
 		if (ratio_value(ratio, shown, &value))
 			printf(" %*.2f", column_width(ratio->name), value);
 		else
@@ -90,7 +101,7 @@ static void print_row(struct printer *printer, const struct table_row *row)
 	print_numbers(printer->report, row);
 	if (printer->object_width)
 		printf("  %-*s", printer->object_width, printable_string(printer, entity->object));
-	printf("  %*s", (int)MIN(row->depth, MAX_INDENT), "");
+	printf("  %*s", 2 * (int)MIN(row->depth, MAX_INDENT), "");
 	if (row->depth > MAX_INDENT)
 		printf("(%" PRIu32 ") ", row->depth);
 	fputs(printable_string(printer, entity->name), stdout);
@@ -109,10 +120,12 @@ bool format_text(const struct report *report)
 	bool has_estimates = false;
 
 	vec_for_each(row, &report->table->rows) {
-		size_t width = strlen(printable_string(&printer, breakdown_entity(report->breakdown, row->entity)->object));
+		size_t width = strlen(printable_string(
+			&printer, breakdown_entity(report->breakdown, row->entity)->object));
 
 		if (report->has_objects)
-			printer.object_width = MAX(printer.object_width, (int)MIN(MAX(width, 6), MAX_OBJECT_WIDTH));
+			printer.object_width = MAX(printer.object_width,
+						   (int)MIN(MAX(width, 6), MAX_OBJECT_WIDTH));
 	}
 	print_summary(&printer);
 	if (report->table->rows.count)

@@ -1,0 +1,165 @@
+AM_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir)/report -I$(srcdir)/daemon $(DEPENDENCY_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
+
+bin_PROGRAMS = carom caromd
+noinst_LIBRARIES = libcarom.a libreport.a libdaemon.a
+
+# What both programs share. A folder includes only those listed before it.
+libcarom_a_SOURCES = \
+	lib/base/buffer.c lib/base/buffer.h \
+	lib/base/clock.h \
+	lib/base/error.c lib/base/error.h \
+	lib/base/file.c lib/base/file.h \
+	lib/base/ini_file.c lib/base/ini_file.h \
+	lib/base/intern.c lib/base/intern.h \
+	lib/base/quantity.c lib/base/quantity.h \
+	lib/base/reader.c lib/base/reader.h \
+	lib/base/text.c lib/base/text.h \
+	lib/base/util.h \
+	lib/base/vec.c lib/base/vec.h \
+	lib/elf/debug_paths.c lib/elf/debug_paths.h \
+	lib/elf/elf_file.c lib/elf/elf_file.h \
+	lib/elf/symbol_table.c lib/elf/symbol_table.h \
+	lib/profile/merge.c lib/profile/merge.h \
+	lib/profile/profile.c lib/profile/profile.h \
+	lib/profile/span.c lib/profile/span.h \
+	lib/store/folder.c lib/store/folder.h \
+	lib/store/profile_codec.h \
+	lib/store/profile_decode.c \
+	lib/store/profile_encode.c \
+	lib/store/record.c lib/store/record.h \
+	lib/store/retention.c lib/store/retention.h \
+	lib/store/rollup.c lib/store/rollup.h \
+	lib/store/segment.c lib/store/segment.h \
+	lib/store/store_reader.c lib/store/store_reader.h \
+	lib/store/writer.c lib/store/writer.h \
+	lib/board/cpus.c lib/board/cpus.h \
+	lib/board/description.c lib/board/description.h \
+	lib/board/wiring.c lib/board/wiring.h \
+	lib/unwind/arm.c \
+	lib/unwind/arm_decode.c lib/unwind/arm_decode.h \
+	lib/unwind/arm_flow.c lib/unwind/arm_flow.h \
+	lib/unwind/arm_mode.c lib/unwind/arm_mode.h \
+	lib/unwind/arm_scan.c lib/unwind/arm_scan.h \
+	lib/unwind/cfi.h \
+	lib/unwind/debug_frame.c lib/unwind/debug_frame.h \
+	lib/unwind/exidx.c lib/unwind/exidx.h \
+	lib/unwind/image.c lib/unwind/image.h \
+	lib/unwind/machine.h \
+	lib/unwind/pages.c lib/unwind/pages.h \
+	lib/unwind/registers.c lib/unwind/registers.h \
+	lib/unwind/rule.h \
+	lib/unwind/rule_cache.c lib/unwind/rule_cache.h \
+	lib/unwind/table.c lib/unwind/table.h \
+	lib/unwind/table_build.c lib/unwind/table_build.h \
+	lib/unwind/table_make.c lib/unwind/table_make.h \
+	lib/unwind/thumb_decode.c \
+	lib/unwind/unwind.c lib/unwind/unwind.h \
+	lib/sampler/advice.c \
+	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
+	lib/sampler/events.c lib/sampler/events.h \
+	lib/sampler/images.c lib/sampler/images.h \
+	lib/sampler/jit_map.c lib/sampler/jit_map.h \
+	lib/sampler/kernel_symbols.c lib/sampler/kernel_symbols.h \
+	lib/sampler/perf.c lib/sampler/perf.h \
+	lib/sampler/pfm_events.c lib/sampler/pfm_events.h \
+	lib/sampler/plan.c lib/sampler/plan.h \
+	lib/sampler/proc_files.c lib/sampler/proc_files.h \
+	lib/sampler/proc_scan.c lib/sampler/proc_scan.h \
+	lib/sampler/process.c lib/sampler/process.h \
+	lib/sampler/records.c lib/sampler/records.h \
+	lib/sampler/request.c lib/sampler/request.h \
+	lib/sampler/ring.c lib/sampler/ring.h \
+	lib/sampler/sampler.c lib/sampler/sampler.h \
+	lib/sampler/selftest.c lib/sampler/selftest.h \
+	lib/sampler/tasks.c lib/sampler/tasks.h \
+	lib/recorder/recorder.c lib/recorder/recorder.h \
+	lib/recorder/stacks.c lib/recorder/stacks.h \
+	lib/recorder/used_images.c lib/recorder/used_images.h \
+	lib/control/client.c lib/control/client.h \
+	lib/control/protocol.c lib/control/protocol.h
+libcarom_libs = libcarom.a $(CORE_LIBS) $(PFM_LIBS)
+if CFI_UNWINDER
+libcarom_a_SOURCES += lib/unwind/aarch64.c lib/unwind/cfi.c lib/unwind/x86_64.c
+libcarom_libs += $(DW_LIBS)
+endif
+
+libreport_a_SOURCES = \
+	lib/symbols/binary.c lib/symbols/binary.h \
+	lib/symbols/debug_info.c lib/symbols/debug_info.h \
+	lib/symbols/debuginfod.c lib/symbols/debuginfod.h \
+	lib/symbols/demangle.c lib/symbols/demangle.h \
+	lib/symbols/finder.c lib/symbols/finder.h \
+	lib/symbols/plt.c lib/symbols/plt.h \
+	lib/symbols/symbolizer.c lib/symbols/symbolizer.h \
+	report/breakdown.c report/breakdown.h \
+	report/child.c report/child.h \
+	report/cli.c report/cli.h \
+	report/destination.c report/destination.h \
+	report/doctor/accuracy.c \
+	report/doctor/doctor.c \
+	report/doctor/findings.h \
+	report/doctor/print.c \
+	report/events.c \
+	report/formats/csv.c \
+	report/formats/folded.c \
+	report/formats/formats.h \
+	report/formats/json.c \
+	report/formats/json_output.c report/formats/json_output.h \
+	report/formats/text.c \
+	report/input.c report/input.h \
+	report/mark.c \
+	report/pgo/line_profile.c report/pgo/line_profile.h \
+	report/pgo/llvm_text.c \
+	report/pgo/pgo.c \
+	report/quality.c report/quality.h \
+	report/ratios.c report/ratios.h \
+	report/record.c \
+	report/report.c \
+	report/status.c \
+	report/table.c report/table.h \
+	report/unwind_table.c \
+	report/when.c report/when.h
+libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lstdc++ -lm
+carom_SOURCES = report/main.c
+carom_LDADD = $(libreport_libs)
+carom_DEPENDENCIES = libreport.a libcarom.a
+
+libdaemon_a_SOURCES = \
+	daemon/archive.c daemon/archive.h \
+	daemon/archiver.c daemon/archiver.h \
+	daemon/broker.c daemon/broker.h \
+	daemon/budget.c daemon/budget.h \
+	daemon/config.c daemon/config.h \
+	daemon/daemon.c daemon/daemon.h \
+	daemon/history.c daemon/history.h \
+	daemon/privileges.c daemon/privileges.h \
+	daemon/requests.c \
+	daemon/server.c daemon/server.h \
+	daemon/supervisor.c daemon/supervisor.h
+libdaemon_libs = libdaemon.a $(libcarom_libs) $(SYSTEMD_LIBS)
+caromd_SOURCES = daemon/main.c
+caromd_LDADD = $(libdaemon_libs)
+caromd_DEPENDENCIES = libdaemon.a libcarom.a
+
+# Every description in boards/ is built in, as one C string.
+BUILT_SOURCES = boards.inc
+boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini
+	$(AM_V_GEN)sed 's/\r$$//; s/^#.*//; s/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/boards/*.ini >$@.tmp && \
+		{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }
+
+caromd.service: daemon/caromd.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/daemon/caromd.service.in >$@
+carom.conf: daemon/carom.sysusers
+	$(AM_V_GEN)cp $(srcdir)/daemon/carom.sysusers $@
+
+if SYSTEMD
+systemdsystemunit_DATA = caromd.service
+sysusers_DATA = carom.conf
+endif
+# An example, so that installing never overwrites a machine's own settings.
+dist_doc_DATA = README.md daemon/caromd.conf
+
+CLEANFILES = boards.inc caromd.service carom.conf
+EXTRA_DIST = LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch tests tools

@@ -1,0 +1,72 @@
+AC_PREREQ([2.69])
+AC_INIT([Carom], [0.1.0], [], [carom])
+AC_CONFIG_SRCDIR([daemon/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([features-found.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SUBST([ARFLAGS], [cr])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing; install pkg-config])])
+PKG_PROG_PKG_CONFIG
+
+dnl CAROM_NEED(VARIABLE, MODULES, WHAT FOR)
+AC_DEFUN([CAROM_NEED], [
+	PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$3: $$1_PKG_ERRORS])])
+	DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $$1_CFLAGS"
+])
+
+dnl CAROM_OPTIONAL(NAME, VARIABLE, MODULES, HELP): used if found, unless --with or --without says.
+AC_DEFUN([CAROM_OPTIONAL], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$4])])
+	AS_IF([test "x$with_$1" != xno], [
+		PKG_CHECK_MODULES([$2], [$3], [
+			with_$1=yes
+			DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $$2_CFLAGS"
+			AC_DEFINE([HAVE_$2], [1], [Built with $3])
+		], [
+			AS_IF([test "x$with_$1" = xyes], [AC_MSG_ERROR([--with-$1 needs $3])])
+			with_$1=no
+		])
+	])
+	AM_CONDITIONAL([$2], [test "x$with_$1" = xyes])
+])
+
+# 64-bit sizes and times on 32-bit boards too: a store outlives 2038.
+DEPENDENCY_CFLAGS="-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -include features-found.h"
+CAROM_NEED([CORE], [libelf libzstd inih], [the recorder and the store need these])
+CAROM_NEED([DW], [libdw], [names and lines need elfutils])
+CAROM_NEED([REPORT], [jansson liblzma zlib ncursesw], [the carom command needs these])
+AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
+	[AC_MSG_ERROR([event names need libpfm4])])
+CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
+CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
+AC_SUBST([DEPENDENCY_CFLAGS])
+
+AC_ARG_WITH([systemdsystemunitdir],
+	[AS_HELP_STRING([--with-systemdsystemunitdir=DIR], [default: PREFIX/lib/systemd/system])],
+	[], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+AC_SUBST([sysusersdir], ['${prefix}/lib/sysusers.d'])
+
+# On 32-bit ARM the unwinder is all our own, and caromd links no libdw.
+AS_CASE([$host_cpu],
+	[x86_64 | aarch64], [AC_DEFINE([HAVE_CFI_UNWINDER], [1], [Unwind 64-bit code with libdw])],
+	[arm*], [],
+	[AC_MSG_ERROR([Carom runs on ARM, AArch64 and x86-64, not on $host_cpu])])
+AM_CONDITIONAL([CFI_UNWINDER], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes"
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,206 @@
+#include "archive.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/merge.h"
+#include "store/retention.h"
+
+/* Of the minute that a power cut may take, the rest is for the sync itself. */
+#define MAX_UNSYNCED (55 * SECOND)
+/* Records wait in memory while the disk refuses them; past this the oldest are dropped. */
+#define MAX_BACKLOG (1 << 20)
+
+struct waiting_record {
+	struct buffer bytes;
+	uint64_t samples;
+	uint64_t dropped_before; /* samples that it tells of as dropped */
+};
+
+struct archive {
+	char *path;
+	uint64_t cap;
+	struct notices notices;
+	struct store_writer *writer; /* NULL until the folder can be made */
+	struct record_codec *codec;
+	VEC(struct waiting_record) backlog;
+	size_t backlog_bytes;
+	uint64_t untold_drops;
+	bool has_unsynced;
+	int64_t unsynced_since;
+	struct archive_status status;
+};
+
+static bool may_pass(const struct error *error)
+{
+	return error->code == ENOSPC || error->code == EROFS || error->code == EDQUOT ||
+	       error->code == EIO;
+}
+
+static bool reach_disk(struct archive *archive, struct error *error)
+{
+	if (!archive->writer)
+		archive->writer = store_writer_open(archive->path, archive->cap, error);
+	return archive->writer && store_writer_begin(archive->writer, error);
+}
+
+/* Speaks only when things change, since this may go on for weeks. */
+static void note_outcome(struct archive *archive, bool ok, const struct error *error)
+{
+	if (!ok && !*archive->status.problem)
+		notice(&archive->notices, "%s; sampling goes on, and writing resumes by itself",
+		       error->message);
+	if (ok && *archive->status.problem)
+		notice(&archive->notices, "writing to the store %s again", archive->path);
+	text_copy(archive->status.problem, sizeof(archive->status.problem),
+		  ok ? "" : error->message);
+	archive->status.bytes_written =
+		archive->writer ? store_writer_bytes_written(archive->writer) : 0;
+}
+
+static void archive_free(struct archive *archive)
+{
+	vec_for_each(record, &archive->backlog)
+		buffer_free(&record->bytes);
+	vec_free(&archive->backlog);
+	store_writer_free(archive->writer);
+	record_codec_free(archive->codec);
+	free(archive->path);
+	free(archive);
+}
+
+DEFINE_CLEANUP(struct archive, archive_free)
+
+struct archive *archive_open(const char *path, uint64_t cap, struct notices notices,
+			     struct error *error)
+{
+	CLEANUP(archive_freep) struct archive *archive = malloc(sizeof(*archive));
+
+	if (archive)
+		*archive = (struct archive){ .path = strdup(path),
+					     .cap = cap,
+					     .notices = notices,
+					     .codec = record_codec_new() };
+	if (!archive || !archive->path || !archive->codec) {
+		error_format(error, ENOMEM, "cannot open the store %s", path);
+		return NULL;
+	}
+
+	bool ok = reach_disk(archive, error);
+
+	if (!ok && !may_pass(error))
+		return NULL;
+	note_outcome(archive, ok, error);
+	return TAKE(archive);
+}
+
+static void remove_oldest(struct archive *archive)
+{
+	struct waiting_record *records = archive->backlog.items;
+
+	archive->backlog_bytes -= records->bytes.count;
+	buffer_free(&records->bytes);
+	memmove(records, records + 1, --archive->backlog.count * sizeof(*records));
+}
+
+static bool write_backlog(struct archive *archive, struct error *error)
+{
+	for (; archive->backlog.count; remove_oldest(archive))
+		if (!reach_disk(archive, error) ||
+		    !store_writer_append(archive->writer, &archive->backlog.items->bytes, error))
+			return false;
+	return true;
+}
+
+bool archive_close(struct archive *archive)
+{
+	struct error error;
+	bool ok = write_backlog(archive, &error) &&
+		  (!archive->writer || store_writer_finish(archive->writer, &error));
+
+	if (!ok)
+		notice(&archive->notices, "%s; %zu intervals are lost", error.message,
+		       archive->backlog.count);
+	archive_free(archive);
+	return ok;
+}
+
+void archive_set_cap(struct archive *archive, uint64_t cap)
+{
+	archive->cap = cap;
+	if (archive->writer)
+		store_writer_set_cap(archive->writer, cap);
+}
+
+void archive_count_dropped(struct archive *archive, uint64_t samples)
+{
+	archive->status.dropped += samples;
+	archive->untold_drops += samples;
+}
+
+const struct archive_status *archive_status(const struct archive *archive)
+{
+	return &archive->status;
+}
+
+/* An interval too large for a small store gives up its rarest stacks. */
+static bool encode_within_limit(struct archive *archive, const struct span *span,
+				const struct profile *profile, struct buffer *bytes)
+{
+	uint64_t limit = retention_record_limit(archive->cap);
+
+	record_encode_interval(archive->codec, span, profile, bytes);
+	for (size_t stacks = profile->stacks.count / 4; bytes->count > limit && stacks;
+	     stacks /= 4) {
+		CLEANUP(profile_freep) struct profile *pruned = profile_new();
+		struct merge_options options = { .drop_task_ids = true,
+						 .min_stack_samples =
+							 profile_stack_threshold(profile, stacks) };
+
+		if (!pruned || !profile_merge(pruned, profile, &options))
+			return false;
+		bytes->count = 0;
+		record_encode_interval(archive->codec, span, pruned, bytes);
+	}
+	return !bytes->failed && bytes->count <= limit;
+}
+
+static void queue(struct archive *archive, const struct span *span, struct profile *profile)
+{
+	struct waiting_record record = { .samples = profile_total(profile, NULL).samples,
+					 .dropped_before = archive->untold_drops };
+
+	if (archive->untold_drops)
+		profile_add_fact(profile, FACT_DROPPED, "", archive->untold_drops);
+	if (encode_within_limit(archive, span, profile, &record.bytes) &&
+	    vec_push(&archive->backlog, record)) {
+		archive->backlog_bytes += record.bytes.count;
+		archive->untold_drops = 0;
+	} else {
+		buffer_free(&record.bytes);
+		archive_count_dropped(archive, record.samples);
+	}
+}
+
+void archive_add(struct archive *archive, const struct span *span, struct profile *profile,
+		 int64_t next_length)
+{
+	struct error error;
+
+	queue(archive, span, profile);
+	if (!archive->has_unsynced)
+		archive->unsynced_since = span->start;
+	archive->has_unsynced = true;
+
+	bool ok = write_backlog(archive, &error);
+
+	if (ok && archive->writer &&
+	    span->end + next_length - archive->unsynced_since > MAX_UNSYNCED) {
+		ok = store_writer_sync(archive->writer, &error);
+		archive->has_unsynced = !ok;
+	}
+	for (; archive->backlog_bytes > MAX_BACKLOG; remove_oldest(archive)) {
+		archive_count_dropped(archive, archive->backlog.items->samples);
+		archive->untold_drops += archive->backlog.items->dropped_before;
+	}
+	note_outcome(archive, ok, &error);
+}

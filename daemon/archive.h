@@ -1,0 +1,29 @@
+/*
+ * The daemon's store: when to sync, and what to do while the disk is full or read-only. It goes by
+ * the times of the intervals, never by a clock.
+ */
+#pragma once
+
+#include "store/writer.h"
+
+struct archive_status {
+	uint64_t bytes_written;
+	uint64_t dropped;  /* samples */
+	char problem[512]; /* empty while all is well */
+};
+
+struct archive;
+
+/* A disk that is full or read-only is no failure here. */
+struct archive *archive_open(const char *path, uint64_t cap, struct notices notices,
+			     struct error *error);
+/* Writes what it can, and ends the segment. False if anything stays unwritten. */
+bool archive_close(struct archive *archive);
+
+void archive_set_cap(struct archive *archive, uint64_t cap);
+/* Notes in `profile` any samples that were dropped before. `next_length` is the longest that the
+ * next interval can be. */
+void archive_add(struct archive *archive, const struct span *span, struct profile *profile,
+		 int64_t next_length);
+void archive_count_dropped(struct archive *archive, uint64_t samples);
+const struct archive_status *archive_status(const struct archive *archive);

@@ -1,0 +1,214 @@
+#include "config.h"
+
+#include "base/ini_file.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "control/protocol.h"
+#include "sampler/events.h"
+#include "store/retention.h"
+
+static const struct config defaults = {
+	.rate = 100,
+	.has_call_stacks = true,
+	.stack_size = DEFAULT_STACK_SIZE,
+	.cpu_budget = 1,
+	.store = DEFAULT_SERVICE_STORE,
+	.max_size = 64 << 20,
+	.interval = DEFAULT_INTERVAL,
+	.socket = DEFAULT_SOCKET_PATH,
+	.user = "carom",
+};
+
+static bool parse_switch(const char *value, bool *result, struct error *error)
+{
+	*result = board_list_has("yes on true 1", value);
+	return *result || board_list_has("no off false 0", value) ||
+	       fail(error, "write yes or no, not '%s'", value);
+}
+
+/* A service has no folder of its own to be relative to. */
+static bool set_absolute(char path[PATH_MAX], const char *value, struct error *error)
+{
+	text_copy(path, PATH_MAX, value);
+	return *value == '/' || fail(error, "the path must start with '/', not '%s'", value);
+}
+
+static bool set_rate(struct config *config, const char *value, struct error *error)
+{
+	return parse_rate(value, &config->rate, error);
+}
+
+static bool set_events(struct config *config, const char *value, struct error *error)
+{
+	struct board_description board;
+	struct event_list list;
+
+	text_copy(config->events, sizeof(config->events), value);
+	return !*value ||
+	       (board_describe("", &board, error) && event_list_parse(value, &board, &list, error));
+}
+
+static bool set_mode(struct config *config, const char *value, struct error *error)
+{
+	return sampling_mode_parse(value, &config->mode, error);
+}
+
+static bool set_call_stacks(struct config *config, const char *value, struct error *error)
+{
+	return parse_switch(value, &config->has_call_stacks, error);
+}
+
+static bool set_stack_size(struct config *config, const char *value, struct error *error)
+{
+	return parse_stack_size(value, &config->stack_size, error);
+}
+
+static bool set_cpu_budget(struct config *config, const char *value, struct error *error)
+{
+	config->cpu_budget = 0;
+	return !strcasecmp(value, "none") ||
+	       (parse_percent(value, &config->cpu_budget, error) &&
+		((config->cpu_budget > 0 && config->cpu_budget <= 100) ||
+		 fail(error, "the budget must be above 0 and at most 100%%, or 'none', not '%s'",
+		      value)));
+}
+
+static bool set_store(struct config *config, const char *value, struct error *error)
+{
+	return set_absolute(config->store, value, error);
+}
+
+static bool set_max_size(struct config *config, const char *value, struct error *error)
+{
+	return parse_size(value, &config->max_size, error) &&
+	       (config->max_size >= RETENTION_MIN_CAP ||
+		fail(error,
+		     "the store needs at least %s, not '%s'; write the unit too, as in 64MiB",
+		     format_size(RETENTION_MIN_CAP).text, value));
+}
+
+static bool set_interval(struct config *config, const char *value, struct error *error)
+{
+	return parse_interval(value, &config->interval, error);
+}
+
+static bool set_board(struct config *config, const char *value, struct error *error)
+{
+	text_copy(config->board, sizeof(config->board), value);
+	return control_check_name(value, error);
+}
+
+static bool set_socket(struct config *config, const char *value, struct error *error)
+{
+	struct sockaddr_un address;
+
+	return set_absolute(config->socket, value, error) &&
+	       control_address(value, &address, error);
+}
+
+static bool set_user(struct config *config, const char *value, struct error *error)
+{
+	text_copy(config->user, sizeof(config->user), value);
+	return (*value && strlen(value) < sizeof(config->user)) ||
+	       fail(error, "'%s' is not a user name", value);
+}
+
+static const struct setting {
+	const char *section, *key;
+	bool (*set)(struct config *config, const char *value, struct error *error);
+} settings[] = {
+	{ "sampling", "rate", set_rate },
+	{ "sampling", "events", set_events },
+	{ "sampling", "mode", set_mode },
+	{ "sampling", "call_stacks", set_call_stacks },
+	{ "sampling", "stack_size", set_stack_size },
+	{ "sampling", "cpu_budget", set_cpu_budget },
+	{ "store", "path", set_store },
+	{ "store", "max_size", set_max_size },
+	{ "store", "interval", set_interval },
+	{ "store", "board", set_board },
+	{ "service", "socket", set_socket },
+	{ "service", "user", set_user },
+};
+
+struct loading {
+	struct config *config;
+	bool is_set[ARRAY_SIZE(settings)];
+};
+
+static bool fail_on_key(const char *section, const char *key, struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer keys = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (!strcasecmp(section, settings[i].section))
+			buffer_printf(&keys, "%s%s", keys.count ? ", " : "", settings[i].key);
+	if (!keys.count)
+		return fail(
+			error,
+			"unknown key '%s' in [%s]; the sections are [sampling], [store] and [service]",
+			key, section);
+	return fail(error, "unknown key '%s'; [%s] has %s", key, section, buffer_text(&keys));
+}
+
+static bool visit_pair(void *context, const char *section, const char *key, const char *value,
+		       struct error *error)
+{
+	struct loading *loading = context;
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		if (strcmp(key, settings[i].key))
+			continue;
+		if (strcasecmp(section, settings[i].section))
+			return fail(error, "'%s' belongs under [%s]", key, settings[i].section);
+		if (loading->is_set[i])
+			return fail(error, "'%s' is set twice; remove one", key);
+		loading->is_set[i] = true;
+		return settings[i].set(loading->config, value, error) ||
+		       fail(error, "%s: %s", key, error->message);
+	}
+	return fail_on_key(section, key, error);
+}
+
+/* Clients are told the store's path, and they run in other folders. */
+static bool override_path(char path[PATH_MAX], const char *given, struct error *error)
+{
+	CLEANUP(freep) char *folder = given && *given != '/' ? getcwd(NULL, 0) : NULL;
+
+	return !given ||
+	       snprintf(path, PATH_MAX, "%s%s%s", folder ?: "", folder ? "/" : "", given) <
+		       PATH_MAX ||
+	       fail(error, "the path is too long: %s", given);
+}
+
+bool config_load(const struct config_source *source, struct config *config, struct error *error)
+{
+	struct loading loading = { .config = config };
+
+	*config = defaults;
+	if (!ini_read_file(source->path ?: DEFAULT_CONFIG_PATH, visit_pair, &loading, error) &&
+	    (source->path || error->code != ENOENT))
+		return false;
+	config->pid = source->pid;
+	if (source->socket)
+		text_copy(config->socket, sizeof(config->socket), source->socket);
+	return override_path(config->store, source->store, error);
+}
+
+struct sampling_request config_sampling_request(const struct config *config)
+{
+	return (struct sampling_request){
+		.events = *config->events ? config->events : NULL,
+		.best_mode = config->mode,
+		.rate = config->rate,
+		.stack_size = config->has_call_stacks ? config->stack_size : 0,
+		.pid = config->pid,
+	};
+}
+
+bool config_samples_alike(const struct config *left, const struct config *right)
+{
+	return left->rate == right->rate && !strcmp(left->events, right->events) &&
+	       left->mode == right->mode && left->has_call_stacks == right->has_call_stacks &&
+	       left->stack_size == right->stack_size;
+}

@@ -1,0 +1,40 @@
+/* The daemon's settings. caromd.conf documents each. */
+#pragma once
+
+#include <limits.h>
+
+#include "profile/span.h"
+#include "sampler/request.h"
+
+#define DEFAULT_CONFIG_PATH "/etc/carom/caromd.conf"
+
+/* It holds no pointers, so it can be copied. */
+struct config {
+	uint64_t rate;
+	char events[200]; /* empty for the default */
+	enum sampling_mode mode;
+	bool has_call_stacks;
+	uint32_t stack_size;
+	double cpu_budget; /* in percent of all online cores; 0 for none */
+	pid_t pid;	   /* 0 for the whole system */
+
+	char store[PATH_MAX];
+	uint64_t max_size;
+	int64_t interval;
+	char board[SPAN_NAME_SIZE]; /* empty for the host name */
+
+	char socket[PATH_MAX];
+	char user[64];
+};
+
+/* From the command line. What is set here wins over the file. */
+struct config_source {
+	const char *path; /* NULL for the default file, which need not exist */
+	const char *store, *socket;
+	pid_t pid;
+};
+
+bool config_load(const struct config_source *source, struct config *config, struct error *error);
+/* It points into `config`. */
+struct sampling_request config_sampling_request(const struct config *config);
+bool config_samples_alike(const struct config *left, const struct config *right);

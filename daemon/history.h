@@ -1,0 +1,32 @@
+/* Cuts what the recorder samples into intervals for the store, and into slices for watchers. */
+#pragma once
+
+#include "archiver.h"
+#include "config.h"
+#include "recorder/recorder.h"
+#include "server.h"
+
+/* Since the daemon started. */
+struct history_totals {
+	uint64_t samples, lost, throttled, dropped, gap;
+};
+
+struct history {
+	const struct config *config;
+	struct notices notices;
+	struct archiver *archiver;
+	struct server *server;
+	struct record_codec *codec;
+	char phase[SPAN_NAME_SIZE];
+	struct history_totals totals;
+
+	struct profile *profile; /* the open interval's slices so far, or NULL */
+	struct span span;
+	int64_t interval_end, slice_end, warned_at;
+};
+
+/* Ends slices and intervals that are due, and returns when the next one is. */
+int64_t history_advance(struct history *history, struct recorder *recorder, int64_t now);
+/* Moves what was sampled so far into the open interval and the totals. */
+void history_take_slice(struct history *history, struct recorder *recorder);
+void history_end_interval(struct history *history, struct recorder *recorder);

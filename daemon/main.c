@@ -1,0 +1,99 @@
+#include <getopt.h>
+#include <locale.h>
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "daemon.h"
+#include "supervisor.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static const char usage[] =
+	"Sample the system into a store of bounded size. Runs in the foreground.\n"
+	"\n"
+	"Usage: caromd [OPTION...]\n"
+	"\n"
+	"  --config FILE  default: " DEFAULT_CONFIG_PATH ", if it exists\n"
+	"  --store STORE  default: " DEFAULT_SERVICE_STORE "\n"
+	"  --socket PATH  default: " DEFAULT_SOCKET_PATH "\n"
+	"  --pid PID      sample only that process and its descendants\n"
+	"  --check        read the configuration, report any mistake, and exit\n"
+	"  --version\n"
+	"\n"
+	"SIGHUP reads the configuration again; SIGTERM and SIGINT stop it.\n"
+	"\n"
+	"Example: caromd --store /data/carom --socket /data/carom.socket\n";
+
+static _Noreturn void misuse(const char *problem, const char *detail)
+{
+	text_print_message("%s%s\nSee 'caromd --help'.", problem, detail);
+	exit(EXIT_USAGE);
+}
+
+/* True for --check. */
+static bool parse_arguments(int argc, char **argv, struct config_source *source)
+{
+	static const struct option options[] = {
+		{ "config", required_argument, NULL, 'c' },
+		{ "store", required_argument, NULL, 'o' },
+		{ "socket", required_argument, NULL, 's' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "check", no_argument, NULL, 'k' },
+		{ "version", no_argument, NULL, 'v' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	bool only_checks = false;
+	struct error error;
+
+	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) >= 0;) {
+		if (option == 'h' || option == 'v') {
+			fputs(option == 'h' ? usage : "caromd " PACKAGE_VERSION "\n", stdout);
+			exit(EXIT_SUCCESS);
+		}
+		if (option == '?' || option == ':')
+			misuse(option == '?' ? "unknown option " : "a value is missing after ",
+			       argv[optind - 1]);
+		if (option == 'p' && !parse_pid(optarg, &source->pid, &error))
+			misuse(error.message, "");
+		if (option == 'c')
+			source->path = optarg;
+		if (option == 'o')
+			source->store = optarg;
+		if (option == 's')
+			source->socket = optarg;
+		only_checks |= option == 'k';
+	}
+	if (optind < argc)
+		misuse("unexpected argument ", argv[optind]);
+	return only_checks;
+}
+
+int main(int argc, char **argv)
+{
+	struct config_source source = { 0 };
+	struct config config;
+	struct error error;
+
+	setlocale(LC_CTYPE, "C.UTF-8");
+	/* The store is for the daemon's user and group. */
+	umask(027);
+#ifdef M_MMAP_THRESHOLD
+	/* Fixed, so that what a roll-up has used goes back to the kernel. */
+	mallopt(M_MMAP_THRESHOLD, 64 << 10);
+#endif
+
+	bool only_checks = parse_arguments(argc, argv, &source);
+
+	if ((!source.pid || find_target(&source.pid, &error)) &&
+	    config_load(&source, &config, &error) &&
+	    (only_checks || daemon_run(&source, &config,
+				       (struct notices){ .receive = text_print_notice }, &error)))
+		return EXIT_SUCCESS;
+	text_print_message("%s", error.message);
+	supervisor_tell("STATUS=%.*s", (int)strcspn(error.message, "\n"), error.message);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,9 @@
+/* What systemd is told. Without it, or in a build without libsystemd, these do nothing. */
+#pragma once
+
+#include "base/util.h"
+
+/* One or more "KEY=value" lines of sd_notify(3). */
+void supervisor_tell(const char *format, ...) PRINTF_LIKE(1, 2);
+/* How often to send WATCHDOG=1, or 0. */
+int64_t supervisor_watchdog_period(void);

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Runs the armhf Carom on the emulated board. Files for the board go in ./root; results come to ./out.
+
+load ../helpers
+
+# Debian's armhf libraries that carom and caromd need.
+board_libraries() {
+	armhf_root runtime libc6 libstdc++6 libelf1 libdw1 libzstd1 libpfm4 libinih1 libjansson4 liblzma5 \
+		zlib1g libncursesw6 ncurses-base libsystemd0
+}
+
+copy_runtime() {
+	local from
+	from=$(board_libraries)
+	mkdir -p usr/lib
+	cp -a "$from"/usr/lib/{arm-linux-gnueabihf,ld-linux-armhf.so.3,terminfo} usr/lib/
+	rm -r usr/lib/arm-linux-gnueabihf/gconv
+}
+
+# put FILE...: into the board's /usr/bin.
+put() {
+	mkdir -p root/usr/bin
+	cp "$@" root/usr/bin/
+}
+
+# on_board [OPTION...] <<SCRIPT: any command that fails in the script fails the test.
+on_board() {
+	local status=0 program
+	mkdir -p root/usr/bin
+	for program in carom caromd; do
+		arm-linux-gnueabihf-strip -o "root/usr/bin/$program" "$TOP/build-armhf/$program"
+	done
+	{
+		echo 'set -e'
+		# A pinned background job, whose ID is in $!.
+		# shellcheck disable=SC2016
+		echo 'on_cpu() { mask=$((1 << $1)); shift; taskset $mask "$@" & }'
+		echo 'until_ready() { until carom status >/dev/null 2>&1; do usleep 20000; done; }'
+		cat
+	} >script
+	rm -rf out
+	"$TOP/boards/qemu/run" --kernel "${CAROM_BOARD_KERNEL:-6.1}" --timeout 900 \
+		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script || status=$?
+	cat out/script.log
+	return $status
+}
+
+# board_report ARGUMENT...: on the host, with the board's files as the sysroot.
+board_report() { carom report --sysroot root --sysroot "$(board_libraries)" "$@"; }

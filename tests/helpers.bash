@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# What the command tests and the board tests share. Each test starts in an empty folder.
+# shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets $output and $stderr
+
+bats_require_minimum_version 1.5.0
+# shellcheck source=tools/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
+# shellcheck source=tools/debian.sh
+. "$TOP/tools/debian.sh"
+
+CAROM=$TOP/build/carom
+CAROMD=$TOP/build/caromd
+WORKLOADS=$TOP/tests/workloads
+ARM_CC=arm-linux-gnueabihf-gcc
+unset DEBUGINFOD_URLS
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+teardown() { end_background; }
+
+carom() { "$CAROM" "$@"; }
+
+# background COMMAND...: start it, leaving its ID in $pid. It is ended after the test.
+background() {
+	"$@" 3>&- &
+	pid=$!
+	echo "$pid" >>"$BATS_TEST_TMPDIR/.background"
+}
+
+end_background() {
+	local id
+	[ -e "$BATS_TEST_TMPDIR/.background" ] || return 0
+	for id in $(jobs -p); do
+		if grep -qx "$id" "$BATS_TEST_TMPDIR/.background"; then
+			kill -9 "$id" 2>/dev/null || true
+			wait "$id" 2>/dev/null || true
+		fi
+	done
+}
+
+# eventually COMMAND...: wait until it succeeds, for up to a minute.
+eventually() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || { echo "never true: $*" >&2 && return 1; }
+		sleep 0.05
+	done
+}
+
+# contains TEXT PART...: each PART is in TEXT.
+contains() {
+	local part
+	for part in "${@:2}"; do
+		[[ $1 == *"$part"* ]] || { printf 'missing "%s" in:\n%s\n' "$part" "$1" >&2 && return 1; }
+	done
+}
+
+lacks() {
+	[[ $1 != *"$2"* ]] || { printf 'unwanted "%s" in:\n%s\n' "$2" "$1" >&2 && return 1; }
+}
+
+# holds 'A < B': an awk condition on numbers.
+holds() { awk "BEGIN { exit !($1) }" || { echo "false: $1" >&2 && return 1; }; }
+
+# near VALUE EXPECTED TOLERANCE
+near() { holds "$1 >= $2 - $3 && $1 <= $2 + $3"; }
+
+# field JQ_FILTER REPORT_ARGUMENT...: from the JSON report.
+field() { carom report --format json "${@:2}" 2>/dev/null | jq -r "$1"; }
+
+# self NAME REPORT_ARGUMENT...: that row's own percentage, or 0.
+self() {
+	carom report --format json "${@:2}" 2>/dev/null |
+		jq --arg name "$1" '[.rows[] | select(.name == $name).self_percent] | add // 0'
+}
+
+# share REGEX FOLDED_FILE [OF_REGEX]: the percentage of samples whose stack matches, of all or of
+# those that match OF_REGEX.
+share() {
+	PART=$1 WHOLE=${3:-.} awk '{ count = $NF; sub(/ [0-9]+$/, "") }
+		$0 ~ ENVIRON["WHOLE"] { all += count; if ($0 ~ ENVIRON["PART"]) part += count }
+		END { printf "%.2f\n", all ? 100 * part / all : -1 }' "$2"
+}
+
+# built NAME INPUTS COMMAND...: a cache folder that COMMAND fills, made again when one of the files
+# or words in INPUTS, or COMMAND itself, changes.
+built() {
+	local input key
+	key=$(
+		declare -f "$3"
+		echo "${*:3}" | sed "s|$TOP||g"
+		for input in $2; do [ ! -f "$input" ] || cat "$input"; done
+	)
+	cached "test-$1" "$key" "${@:3}"
+}
+
+# workloads [CROSS_PREFIX]: the folder of the programs in tests/workloads, with their variants.
+workloads() {
+	built "workloads${1:+-arm}" "$WORKLOADS/build.sh $(echo "$WORKLOADS"/[0-9]* "$WORKLOADS"/*.h)" \
+		env CROSS="${1:-}" "$WORKLOADS/build.sh" .
+}
+
+# lua NAME CC FLAGS...: the path of a Lua interpreter built so.
+lua() {
+	echo "$(built "lua-$1" "$WORKLOADS/lua.sh" "$WORKLOADS/lua.sh" lua "${@:2}")/lua"
+}

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# The three build trees: native, armhf and sanitized. Needs common.sh and debian.sh.
+
+LIBRARY_PACKAGES=(libelf-dev libdw-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
+	zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
+
+# make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
+make_tree() {
+	local folder=$TOP/$1 arguments=()
+	shift
+	while [ "$1" != -- ]; do
+		arguments+=("$1")
+		shift
+	done
+	[ -e "$TOP/configure" ] || autoreconf --install "$TOP" >&2
+	mkdir -p "$folder"
+	if [ ! -e "$folder/Makefile" ] || [ "$(cat "$folder/arguments" 2>/dev/null)" != "${arguments[*]}" ]; then
+		(cd "$folder" && ../configure --quiet --enable-werror "${arguments[@]}") >&2
+		echo "${arguments[*]}" >"$folder/arguments"
+	fi
+	make -s -C "$folder" -j"$(nproc)" all "${@:2}" >&2
+}
+
+need_build_packages() {
+	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev "${LIBRARY_PACKAGES[@]}"
+}
+
+build_native() {
+	need_build_packages
+	make_tree build -- "$@"
+}
+
+build_sanitized() {
+	need_build_packages
+	make_tree build-sanitized \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' -- "$@"
+}
+
+# Debian's armhf headers and libraries, as a sysroot.
+armhf_sysroot() { armhf_root sysroot libc6-dev libstdc++-12-dev "${LIBRARY_PACKAGES[@]}"; }
+
+build_armhf() {
+	local root libraries
+	need_build_packages
+	need_packages gcc-arm-linux-gnueabihf g++-arm-linux-gnueabihf libc6-dev-armhf-cross
+	root=$(armhf_sysroot)
+	libraries=$root/usr/lib/arm-linux-gnueabihf
+	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
+		CC="arm-linux-gnueabihf-gcc --sysroot=$root" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
+		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$root pkg-config" \
+		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$root/usr/share/pkgconfig" -- "$@"
+}
