@@ -16,6 +16,12 @@ enum {
 
 #define MOV_X8_RT_SIGRETURN 0xd2801168
 #define SVC_0 0xd4000001
+#define RET 0xd65f03c0
+
+enum {
+	MAX_STEPS_AHEAD = 256,
+	MAX_FUNCTION_INSTRUCTIONS = 16384,
+};
 
 enum method {
 	FROM_SIGNAL_RETURN,
@@ -33,18 +39,16 @@ static uint32_t instruction(const struct site *site, int index)
 	return view_u32(&code, site->offset + (uint64_t)index * 4);
 }
 
-static void find_call(const struct site *site, struct rule *rule)
+static enum call_kind call_kind_of(uint32_t word)
 {
-	uint32_t word = instruction(site, -1);
+	if (word >> 26 == 0x25) /* bl */
+		return CALL_DIRECT;
+	return (word & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT : CALL_NONE; /* blr, blraa */
+}
 
-	if (site->offset % 4)
-		return;
-	if (word >> 26 == 0x25) { /* bl */
-		rule->call = CALL_DIRECT;
-		rule->callee_distance = (int32_t)(word << 6) / 16 - 4;
-	} else if ((word & 0xfefff000) == 0xd63f0000) { /* blr, also with authentication */
-		rule->call = CALL_INDIRECT;
-	}
+static enum call_kind find_call(const struct site *site)
+{
+	return site->offset % 4 ? CALL_NONE : call_kind_of(instruction(site, -1));
 }
 
 static bool is_signal_return(const struct site *site)
@@ -64,6 +68,50 @@ static struct rule record_rule(void)
 	return rule;
 }
 
+/* A load or store of lr at sp, alone or as the second of a pair. */
+static bool transfers_lr(uint32_t word, bool load)
+{
+	bool pair = (word & 0xfe007fe0) == 0xa8007be0, single = (word & 0xfe8003ff) == 0xf80003fe;
+
+	return (pair || single) && (word >> 22 & 1) == load;
+}
+
+/* The return address is in lr if the code ahead returns, or saves lr, before it changes it. */
+static bool from_link_register(const struct site *site, struct rule *rule)
+{
+	int index = 0;
+
+	*rule = leaf_rule(&machine_aarch64, LR, RULE_CHECKED);
+	for (int steps = 0; steps < MAX_STEPS_AHEAD; steps++) {
+		uint32_t word = instruction(site, index);
+
+		if (word == RET || transfers_lr(word, false))
+			return true;
+		if (!word || call_kind_of(word) != CALL_NONE || transfers_lr(word, true))
+			return false;
+		/* "add sp, sp, #N", or a load that steps sp: there is a frame of some size. */
+		if ((word & 0xff8003ff) == 0x910003ff || (word & 0xfbc003e0) == 0xa8c003e0)
+			rule->cfa = (struct location){ 0 };
+		index = offset_add(index, word >> 26 == 5 ? (int32_t)(word << 6) / 64 : 1); /* b */
+	}
+	return false;
+}
+
+/* Unless this function has set x29, it is a distant caller's and would hide the frames between. */
+static bool has_frame_record(const struct site *site)
+{
+	bool sets_pointer = false;
+
+	for (int back = 1; back <= MAX_FUNCTION_INSTRUCTIONS; back++) {
+		uint32_t word = instruction(site, -back);
+
+		if (transfers_lr(word, false))
+			return sets_pointer;
+		sets_pointer |= (word & 0xffc003ff) == 0x910003fd; /* add x29, sp, #N */
+	}
+	return false;
+}
+
 static bool try_method(const struct site *site, enum method method, struct rule *rule)
 {
 	switch (method) {
@@ -77,11 +125,10 @@ static bool try_method(const struct site *site, enum method method, struct rule 
 				  site->exact ? RULE_CHECKED : RULE_OUTERMOST);
 		return site->exact ? site_is_in_plt(site) : site_is_at_entry(site);
 	case FROM_LINK_REGISTER:
-		*rule = leaf_rule(&machine_aarch64, LR, RULE_GUESS);
-		return site->exact;
+		return site->exact && from_link_register(site, rule);
 	default:
 		*rule = record_rule();
-		return true;
+		return has_frame_record(site);
 	}
 }
 

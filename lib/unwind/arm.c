@@ -109,24 +109,30 @@ static bool from_outermost_code(struct query *query, struct rule *rule)
 	       (!query->site->exact && syscall_here(query) == SYSCALL_EXIT);
 }
 
+static enum arm_evidence scan(struct query *query, struct rule *rule)
+{
+	return arm_scan_to_return(query->site->flow, &query->code, query->position,
+				  query->site->exact, rule);
+}
+
 static bool from_table(struct query *query, struct rule *rule)
 {
 	bool found = image_find_in_table(query->site->image, query->address, rule);
+	struct rule scanned;
 
 	query->code = image_view(query->site->image);
+	if (!found || !query->site->exact)
+		return found;
+	/* Clang lets a function that never returns overwrite lr, and does not say so. */
+	if (rule->pc.kind == LOCATION_VALUE && scan(query, &scanned) == ARM_FOUND_NOTHING)
+		return false;
 	/* longjmp() too declares for a moment that it has no caller. */
-	return found && (rule->kind != RULE_OUTERMOST || !query->site->exact);
+	return rule->kind != RULE_OUTERMOST;
 }
 
 static bool from_exidx(struct query *query, struct rule *rule)
 {
 	return exidx_find(query->site->image->file, &query->code, query->address, rule);
-}
-
-static enum arm_evidence scan(struct query *query, struct rule *rule)
-{
-	return arm_scan_to_return(query->site->flow, &query->code, query->position,
-				  query->site->exact, rule);
 }
 
 static enum arm_reach scan_back(struct query *query, struct rule *rule)
@@ -192,20 +198,17 @@ static method *const exact_methods[] = {
 	from_prologue,	    from_exidx,		 from_link_register,
 };
 
-static void find_call(const struct site *site, struct rule *rule)
+static enum call_kind find_call(const struct site *site)
 {
 	struct view code = image_view(site->image);
 	uint32_t position = (uint32_t)site->offset | (site->mode == MODE_THUMB);
 	struct arm_op op = arm_decode(&code, position - 4);
 
-	if (op.action == ARM_CALL) {
-		rule->call = CALL_DIRECT;
-		rule->callee_distance = (int32_t)((op.target & ~1U) - (uint32_t)site->offset);
-		return;
-	}
+	if (op.action == ARM_CALL)
+		return CALL_DIRECT;
 	if (site->mode == MODE_THUMB)
 		op = arm_decode(&code, position - 2);
-	rule->call = op.action == ARM_CALL_REGISTER ? CALL_INDIRECT : CALL_NONE;
+	return op.action == ARM_CALL_REGISTER ? CALL_INDIRECT : CALL_NONE;
 }
 
 static bool try_methods(struct query *query, method *const *methods, unsigned count, unsigned first,
@@ -241,7 +244,6 @@ static bool find_rule(const struct site *site, unsigned first, struct rule *rule
 {
 	struct query query = { site, image_view(site->image),
 			       (uint32_t)site->offset | (site->mode == MODE_THUMB), 0 };
-	struct rule call = { 0 };
 	uint64_t address;
 
 	if (!elf_file_address_of(site->image->file, site->offset - !site->exact, &address))
@@ -252,9 +254,9 @@ static bool find_rule(const struct site *site, unsigned first, struct rule *rule
 	if (site->exact)
 		return try_methods(&query, exact_methods, ARRAY_SIZE(exact_methods), first, rule);
 	/* Only a signal handler returns to something that does not follow a call. */
-	find_call(site, &call);
-	return try_methods(&query, caller_methods, call.call ? ARRAY_SIZE(caller_methods) : 1,
-			   first, rule);
+	return try_methods(&query, caller_methods,
+			   find_call(site) != CALL_NONE ? ARRAY_SIZE(caller_methods) : 1, first,
+			   rule);
 }
 
 static bool blind_rule(const struct unwind_place *place, bool exact, unsigned number,

@@ -3,7 +3,7 @@
 enum {
 	CALL_CLOBBERS = 0xf | 1 << ARM_IP | 1 << ARM_LR,
 	/* Other registers are not needed to find a caller, so their stores are not remembered. */
-	WORTH_REMEMBERING = 1 << ARM_R7 | 1 << ARM_R11 | 1 << ARM_LR,
+	WORTH_REMEMBERING = 1 << ARM_R7 | 1 << ARM_R11 | 1 << ARM_IP | 1 << ARM_LR,
 	MAX_SWITCH_CASES = 256,
 	MAX_GUARD_DISTANCE = 20,
 	SYSCALL_EXIT = 1,

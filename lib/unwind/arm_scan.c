@@ -13,6 +13,7 @@ enum {
 	ARGUMENT_PUSH_DISTANCE = 16,
 	LITERAL_RANGE = 4096,
 	MAX_WIDE_RUN = 32,
+	BLOCK_BYTES = 256,
 };
 
 static bool was_popped(const struct arm_path *path, struct location value)
@@ -189,14 +190,32 @@ static enum arm_reach follow_prologue(struct arm_flow *flow, struct view *code, 
 	return reach;
 }
 
-/* A quick filter, since this is asked of every position on the way back. */
-static bool may_push_lr(struct view *code, uint32_t position)
+/*
+ * The nearest position before this one whose opcode may be a push of lr, or 0. It passes over all
+ * of a large function, so it takes the code in blocks.
+ */
+static uint32_t previous_push(struct view *code, uint32_t position, uint32_t lowest)
 {
-	uint32_t half = view_u16(code, position & 1 ? position - 1 : position + 2);
+	bool thumb = position & 1;
+	uint32_t step = thumb ? 1 : 2;
+	uint16_t block[BLOCK_BYTES / 2];
 
-	if (position & 1)
-		return half >> 8 == 0xb5 || half == 0xe92d || half == 0xf84d || half == 0xe96d;
-	return half == 0xe92d || half == 0xe52d;
+	for (uint32_t end = position - thumb, start; end > lowest; end = start) {
+		start = (end - 1) / BLOCK_BYTES * BLOCK_BYTES;
+		if (!view_read(code, start, block, end - start))
+			return 0;
+		for (uint32_t i = (end - start) / 2; i >= step; i -= step) {
+			uint32_t half = le16toh(block[i - 1]);
+
+			if (half < 0xb500)
+				continue;
+			if (half == 0xe92d ||
+			    (thumb ? half < 0xb600 || half == 0xf84d || half == 0xe96d
+				   : half == 0xe52d))
+				return (start + 2 * (i - step)) | thumb;
+		}
+	}
+	return 0;
 }
 
 /* A run of halfwords that could each begin a 32-bit instruction pairs up from its start. */
@@ -234,8 +253,6 @@ static bool is_literal(struct view *code, uint32_t offset)
 /* One halfword in 256 reads as a 16-bit push of lr, whatever it really is. */
 static bool is_prologue(struct view *code, uint32_t position)
 {
-	if (!may_push_lr(code, position))
-		return false;
 	struct arm_op op = arm_decode(code, position);
 
 	return op_pushes_lr(&op) && (op.size == 4 || !(is_second_half(code, position - 1) ||
@@ -245,12 +262,10 @@ static bool is_prologue(struct view *code, uint32_t position)
 enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position,
 				      bool exact, struct rule *rule)
 {
-	uint32_t step = position & 1 ? 2 : 4, limit = MIN(position, MAX_PROLOGUE_DISTANCE);
+	uint32_t push = position, lowest = position - MIN(position, MAX_PROLOGUE_DISTANCE);
 	unsigned tried = 0;
 
-	for (uint32_t back = step; back <= limit && tried < MAX_PROLOGUES; back += step) {
-		uint32_t push = position - back;
-
+	while (tried < MAX_PROLOGUES && (push = previous_push(code, push, lowest))) {
 		if (!is_prologue(code, push))
 			continue;
 		enum arm_reach reach = follow_prologue(flow, code, push, position, exact, rule);

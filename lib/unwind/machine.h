@@ -33,8 +33,8 @@ struct machine {
 	const uint8_t *signal_order;
 	uint8_t signal_count;
 
-	/* Fills the rule's `call` and `callee_distance` for a return address. */
-	void (*find_call)(const struct site *site, struct rule *rule);
+	/* What comes before a return address. */
+	enum call_kind (*find_call)(const struct site *site);
 	/* Gives the rule of the first method from `first` on that has one, and sets its `method`.
 	 */
 	bool (*find_rule)(const struct site *site, unsigned first, struct rule *rule);

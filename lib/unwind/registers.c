@@ -25,6 +25,12 @@ uint64_t unwind_register_mask(enum unwind_machine machine)
 	}
 }
 
+static void set_known(struct registers *registers, size_t count)
+{
+	memset(registers->known, false, sizeof(registers->known));
+	memset(registers->known, true, count);
+}
+
 static void load_x86_64(const uint64_t *sampled, struct registers *registers)
 {
 	/* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 */
@@ -32,7 +38,7 @@ static void load_x86_64(const uint64_t *sampled, struct registers *registers)
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		registers->values[order[i]] = sampled[i];
-	registers->known = (1U << ARRAY_SIZE(order)) - 1;
+	set_known(registers, ARRAY_SIZE(order));
 }
 
 const struct machine *registers_load(const struct unwind_input *input, struct registers *registers,
@@ -48,7 +54,7 @@ const struct machine *registers_load(const struct unwind_input *input, struct re
 	*pc = sampled[(input->machine == UNWIND_ARM ? ARM_COUNT : AARCH64_COUNT) - 1];
 	if (input->machine == UNWIND_AARCH64 && !input->is_32_bit) {
 		memcpy(registers->values, sampled, AARCH64_COUNT * sizeof(*sampled));
-		registers->known = unwind_register_mask(UNWIND_AARCH64);
+		set_known(registers, AARCH64_COUNT);
 		return IF_BUILT(machine_aarch64);
 	}
 	/* On a 64-bit kernel r0 to r14 are the low halves of x0 to x14. */
@@ -56,6 +62,6 @@ const struct machine *registers_load(const struct unwind_input *input, struct re
 		registers->values[i] = (uint32_t)sampled[i];
 	*pc &= machine_arm.code_mask;
 	registers->values[ARM_COUNT - 1] = *pc;
-	registers->known = unwind_register_mask(UNWIND_ARM);
+	set_known(registers, ARM_COUNT);
 	return &machine_arm;
 }

@@ -5,8 +5,8 @@
 
 /* By DWARF number. */
 struct registers {
-	uint64_t known; /* a bit for each */
 	uint64_t values[MACHINE_REGISTERS];
+	bool known[MACHINE_REGISTERS];
 };
 
 /* Always gives the pc. Returns NULL if this build cannot unwind such a task. */

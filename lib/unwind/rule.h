@@ -27,7 +27,7 @@ enum rule_kind {
 	RULE_SIGNAL,  /* the interrupted registers are at sp + cfa.offset */
 	RULE_CERTAIN, /* from the compiler, for this very instruction */
 	RULE_CHECKED, /* holds if it gives an address that follows a call */
-	RULE_GUESS,   /* holds if that call can lead here, and has a caller in turn */
+	RULE_GUESS,   /* holds if, besides, the caller has a caller in turn */
 };
 
 enum call_kind {
@@ -46,9 +46,7 @@ struct rule {
 	int16_t cfa_addend; /* added after a LOCATION_MEMORY is read */
 	uint8_t kind;
 	uint8_t method; /* the search goes on after this one if the rule does not hold */
-	/* For a return address, the instruction before it. */
-	uint8_t call;
-	int32_t callee_distance; /* of a direct call's target from the return address */
+	uint8_t call;	/* for a return address, the instruction before it */
 };
 
 static inline struct location location_value(unsigned base, int32_t offset)

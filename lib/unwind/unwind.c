@@ -7,7 +7,7 @@
 
 enum {
 	CPSR_THUMB = 1 << 5,
-	MAX_LEAF_SIZE = 4096,
+	MAX_FRAME_SIZE = 8 << 20, /* the usual size of a whole stack */
 };
 
 struct unwinder {
@@ -66,7 +66,7 @@ static void compute_rule(const struct machine *machine, const struct site *site,
 	if (!machine->find_rule(site, first, rule))
 		*rule = (struct rule){ .kind = RULE_NONE };
 	if (!site->exact)
-		machine->find_call(site, rule);
+		rule->call = machine->find_call(site);
 }
 
 /* Sets the frame's rule to that of the first method from `first` on that has one. */
@@ -124,7 +124,7 @@ static bool place_frame(const struct walk *walk, struct frame *frame, uint64_t p
 	return true;
 }
 
-static bool read_stack(const struct walk *walk, uint64_t address, uint64_t *value)
+static inline bool read_stack(const struct walk *walk, uint64_t address, uint64_t *value)
 {
 	uint64_t offset = address - walk->stack_start;
 	size_t size = walk->input->stack_size;
@@ -139,18 +139,19 @@ static bool read_stack(const struct walk *walk, uint64_t address, uint64_t *valu
 
 static bool is_known(const struct registers *registers, unsigned number)
 {
-	return number < MACHINE_REGISTERS && (registers->known >> number & 1);
+	return number < MACHINE_REGISTERS && registers->known[number];
 }
 
 static void set_register(struct registers *registers, unsigned number, uint64_t value)
 {
 	registers->values[number] = value;
-	registers->known |= UINT64_C(1) << number;
+	registers->known[number] = true;
 }
 
 /* base + offset. The CFA is the caller's stack pointer. */
-static bool address_of(const struct walk *walk, const struct frame *frame,
-		       const struct frame *caller, struct location location, uint64_t *address)
+static inline bool address_of(const struct walk *walk, const struct frame *frame,
+			      const struct frame *caller, struct location location,
+			      uint64_t *address)
 {
 	bool from_cfa = location.base == BASE_CFA;
 	const struct registers *registers = from_cfa ? &caller->registers : &frame->registers;
@@ -162,14 +163,16 @@ static bool address_of(const struct walk *walk, const struct frame *frame,
 	return true;
 }
 
-static enum step evaluate(const struct walk *walk, const struct frame *frame,
-			  const struct frame *caller, struct location location, uint64_t *value)
+static inline enum step evaluate(const struct walk *walk, const struct frame *frame,
+				 const struct frame *caller, struct location location,
+				 uint64_t *value)
 {
 	if (!address_of(walk, frame, caller, location, value))
 		return STEP_REFUSED;
 	if (location.kind == LOCATION_VALUE)
 		return STEP_MADE;
-	if (*value < frame->floor)
+	/* Further off, it is no frame at all, and a larger snapshot would not help. */
+	if (*value - frame->floor > MAX_FRAME_SIZE)
 		return STEP_REFUSED;
 	return read_stack(walk, *value, value) ? STEP_MADE : STEP_OFF_SNAPSHOT;
 }
@@ -202,28 +205,29 @@ static void restore_kept(const struct walk *walk, const struct frame *frame, str
 		unsigned number = walk->machine->kept[i];
 		uint64_t value;
 
-		/* Compilers leave a register's rule in place after the epilogue has popped it. */
-		if (location.kind == LOCATION_MEMORY &&
-		    address_of(walk, frame, caller, location, &value) && value < frame->floor)
-			location = location_value(number, 0);
-		if (evaluate(walk, frame, caller, location, &value) == STEP_MADE)
+		if (!address_of(walk, frame, caller, location, &value))
+			continue;
+		if (location.kind == LOCATION_MEMORY && value < frame->floor) {
+			/* Compilers leave the rule in place after the epilogue has popped it. */
+			if (is_known(&frame->registers, number))
+				set_register(&caller->registers, number,
+					     frame->registers.values[number]);
+		} else if (location.kind == LOCATION_VALUE || read_stack(walk, value, &value)) {
 			set_register(&caller->registers, number, value);
+		}
 	}
 }
 
 static bool may_have_called(const struct frame *caller, const struct frame *frame)
 {
 	const struct rule *call = &caller->rule;
-	uint64_t callee = caller->site.offset + (uint64_t)call->callee_distance;
 
 	if (frame->rule.kind == RULE_CERTAIN)
 		return true;
 	if (frame->rule.kind == RULE_CHECKED)
 		return call->call != CALL_NONE || call->kind == RULE_SIGNAL || !caller->site.image;
-	if (!frame->site.image)
-		return call->call == CALL_INDIRECT;
-	return call->call == CALL_DIRECT && caller->site.image == frame->site.image &&
-	       frame->site.offset - callee < MAX_LEAF_SIZE;
+	/* Compiled code reaches generated code through pointers only. */
+	return frame->site.image ? call->call != CALL_NONE : call->call == CALL_INDIRECT;
 }
 
 static enum step step_through_call(const struct walk *walk, const struct frame *frame,
@@ -233,13 +237,15 @@ static enum step step_through_call(const struct walk *walk, const struct frame *
 	enum step step;
 	uint64_t pc;
 
-	caller->registers.known = 0;
+	memset(caller->registers.known, false, sizeof(caller->registers.known));
+	caller->floor = frame->floor;
 	if (frame->rule.cfa.kind != LOCATION_UNKNOWN) {
 		step = find_cfa(walk, frame, caller, &caller->floor);
 		if (step != STEP_MADE)
 			return step;
 		set_register(&caller->registers, machine->sp, caller->floor);
-	} else if (address_of(walk, frame, caller, frame->rule.pc, &caller->floor)) {
+	} else if (frame->rule.pc.kind == LOCATION_MEMORY &&
+		   address_of(walk, frame, caller, frame->rule.pc, &caller->floor)) {
 		caller->floor += machine->word_size;
 	}
 	step = evaluate(walk, frame, caller, frame->rule.pc, &pc);
@@ -264,7 +270,7 @@ static enum step step_through_signal(const struct walk *walk, const struct frame
 
 	if (!is_known(&frame->registers, machine->sp))
 		return STEP_REFUSED;
-	registers->known = 0;
+	memset(registers->known, false, sizeof(registers->known));
 	for (size_t i = 0; i < machine->signal_count; i++, address += machine->word_size) {
 		if (!read_stack(walk, address, &value))
 			return STEP_OFF_SNAPSHOT;

@@ -45,25 +45,23 @@ static unsigned indirect_call_size(unsigned modrm, unsigned sib)
 	return size + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
 }
 
-static void find_call(const struct site *site, struct rule *rule)
+static enum call_kind find_call(const struct site *site)
 {
 	struct view code = image_view(site->image);
 	int32_t distance = (int32_t)view_u32(&code, site->offset - 4);
 	uint64_t address;
 
 	if (view_integer(&code, site->offset - 5, 1) == 0xe8 &&
-	    elf_file_address_of(site->image->file, site->offset + (uint64_t)distance, &address)) {
-		rule->call = CALL_DIRECT;
-		rule->callee_distance = distance;
-		return;
-	}
+	    elf_file_address_of(site->image->file, site->offset + (uint64_t)distance, &address))
+		return CALL_DIRECT;
 	for (unsigned size = 2; size <= MAX_INDIRECT_CALL_SIZE; size++) {
 		uint32_t bytes = view_integer(&code, site->offset - size, 3);
 
 		if ((bytes & 0x38ff) == 0x10ff &&
 		    indirect_call_size(bytes >> 8 & 0xff, bytes >> 16) == size)
-			rule->call = CALL_INDIRECT;
+			return CALL_INDIRECT;
 	}
+	return CALL_NONE;
 }
 
 /* "mov $15, %rax; syscall", at either instruction. */

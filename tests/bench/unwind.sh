@@ -18,7 +18,7 @@ trap 'rm -r "$work"' EXIT
 
 build_tools() {
 	local file board=() flags=(-O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib")
-	local common=("$TOP"/lib/base/{buffer,error,reader,vec}.c "$TOP/lib/elf/elf_file.c"
+	local common=("$TOP"/lib/base/{buffer,error,file,reader,vec}.c "$TOP/lib/elf/elf_file.c"
 		"$BENCH/recording.c")
 	for file in "$TOP"/lib/unwind/*.c; do
 		[[ ${file##*/} =~ ^(cfi|x86_64|aarch64)\.c$ ]] || board+=("$file")

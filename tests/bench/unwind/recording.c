@@ -2,18 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/file.h"
 #include "base/reader.h"
-
-static bool read_whole(const char *path, struct buffer *contents, struct error *error)
-{
-	CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
-	uint8_t *bytes = size > 0 ? buffer_extend(contents, (size_t)size) : NULL;
-
-	if (size && (!bytes || pread(fd, bytes, (size_t)size, 0) != size))
-		return fail_errno(error, "cannot read %s", path);
-	return true;
-}
 
 const struct mapping *recording_find(const struct recording *recording, uint64_t address)
 {
@@ -89,6 +79,13 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 	return true;
 }
 
+static enum unwind_machine machine_of(const struct elf_file *file)
+{
+	if (elf_file_machine(file) == EM_ARM)
+		return UNWIND_ARM;
+	return elf_file_machine(file) == EM_AARCH64 ? UNWIND_AARCH64 : UNWIND_X86_64;
+}
+
 static bool load_mappings(struct recording *recording, bool use_debug_files, struct error *error)
 {
 	CLEANUP(fclosep) FILE *maps = fopen("maps", "re");
@@ -103,27 +100,23 @@ static bool load_mappings(struct recording *recording, bool use_debug_files, str
 		int fd = open(mapping.path, O_RDONLY | O_CLOEXEC);
 
 		mapping.file = fd < 0 ? NULL : elf_file_open(fd, error);
-		if (mapping.file)
+		if (mapping.file) {
+			recording->machine = machine_of(mapping.file);
 			mapping.image = unwind_image_new(
 				mapping.file, use_debug_files ? open_companion : NULL, recording);
+		}
 		if (!vec_push(&recording->mappings, mapping))
 			return fail_memory(error);
 	}
-	if (!recording->mappings.count || !recording->mappings.items[0].file)
-		return fail(error, "the program named in maps cannot be read");
-	unsigned machine = elf_file_machine(recording->mappings.items[0].file);
-
-	recording->machine = machine == EM_ARM	     ? UNWIND_ARM
-			     : machine == EM_AARCH64 ? UNWIND_AARCH64
-						     : UNWIND_X86_64;
-	return true;
+	return recording->mappings.count || fail(error, "maps names no code");
 }
 
 bool recording_load(struct recording *recording, bool use_debug_files, struct error *error)
 {
-	if (!load_mappings(recording, use_debug_files, error) ||
-	    !read_whole("samples", &recording->samples, error))
+	if (!load_mappings(recording, use_debug_files, error))
 		return false;
+	if (!file_read(&recording->samples, "samples"))
+		return fail_errno(error, "cannot read samples");
 	struct reader samples = reader_of(recording->samples.items, recording->samples.count);
 
 	if (!vec_reserve(&recording->headers, samples.left / sizeof(struct snapshot_header) + 1))
