@@ -358,7 +358,7 @@ static bool hash_segment(const struct elf_file *file, const struct segment *segm
 		return false;
 	*hash = hash_bytes(*hash, shape, sizeof(shape));
 	for (uint64_t at = skip; at < segment->size; at += stride) {
-		uint8_t piece[DIGEST_PIECE_SIZE];
+		uint8_t piece[DIGEST_PIECE_SIZE] = { 0 };
 		size_t size = (size_t)MIN(segment->size - at, sizeof(piece));
 
 		if (elf_file_read(file, segment->offset + at, piece, size) != size)

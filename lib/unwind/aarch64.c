@@ -2,6 +2,7 @@
 #include "unwind/cfi.h"
 
 enum {
+	X8 = 8,
 	X19 = 19,
 	FP = 29,
 	LR = 30,
@@ -14,13 +15,17 @@ enum {
 	SIGNAL_REGISTERS = 128 + 176 + 8
 };
 
+enum {
+	SYSCALL_CLONE = 220
+};
+
 #define MOV_X8_RT_SIGRETURN 0xd2801168
 #define SVC_0 0xd4000001
 #define RET 0xd65f03c0
 
 enum {
 	MAX_STEPS_AHEAD = 256,
-	MAX_FUNCTION_INSTRUCTIONS = 16384,
+	MAX_FUNCTION_SIZE = 65536,
 };
 
 enum method {
@@ -100,10 +105,11 @@ static bool from_link_register(const struct site *site, struct rule *rule)
 /* Unless this function has set x29, it is a distant caller's and would hide the frames between. */
 static bool has_frame_record(const struct site *site)
 {
+	struct view code = image_view(site->image);
 	bool sets_pointer = false;
 
-	for (int back = 1; back <= MAX_FUNCTION_INSTRUCTIONS; back++) {
-		uint32_t word = instruction(site, -back);
+	for (uint64_t back = 4; back <= MIN(site->offset, MAX_FUNCTION_SIZE); back += 4) {
+		uint32_t word = view_u32(&code, site->offset - back);
 
 		if (transfers_lr(word, false))
 			return sets_pointer;
@@ -122,8 +128,8 @@ static bool try_method(const struct site *site, enum method method, struct rule 
 		return cfi_find(&machine_aarch64, site, rule);
 	case FROM_CODE:
 		*rule = leaf_rule(&machine_aarch64, LR,
-				  site->exact ? RULE_CHECKED : RULE_OUTERMOST);
-		return site->exact ? site_is_in_plt(site) : site_is_at_entry(site);
+				  site_is_at_entry(site) ? RULE_OUTERMOST : RULE_CHECKED);
+		return rule->kind == RULE_OUTERMOST || (site->exact && site_is_in_plt(site));
 	case FROM_LINK_REGISTER:
 		return site->exact && from_link_register(site, rule);
 	default:
@@ -173,6 +179,8 @@ const struct machine machine_aarch64 = {
 	.pc = PC,
 	.kept = { FP, X19 },
 	.code_mask = (UINT64_C(1) << 48) - 1, /* drops the pointer authentication code */
+	.syscall_register = X8,
+	.clone_number = SYSCALL_CLONE,
 	.signal_order = signal_order,
 	.signal_count = ARRAY_SIZE(signal_order),
 	.find_call = find_call,

@@ -7,6 +7,7 @@
 enum {
 	SYSCALL_EXIT = 1,
 	SYSCALL_SIGRETURN = 119,
+	SYSCALL_CLONE = 120,
 	SYSCALL_RT_SIGRETURN = 173,
 };
 
@@ -304,6 +305,8 @@ const struct machine machine_arm = {
 	.kept = { ARM_R7, ARM_R11 },
 	.code_mask = UINT32_MAX - 1,
 	.has_thumb = true,
+	.syscall_register = ARM_R7,
+	.clone_number = SYSCALL_CLONE,
 	.signal_order = signal_order,
 	.signal_count = ARRAY_SIZE(signal_order),
 	.find_call = find_call,

@@ -234,6 +234,6 @@ bool site_is_at_entry(const struct site *site)
 {
 	uint64_t entry = elf_file_entry(site->image->file), offset;
 
-	return entry && !site->exact && elf_file_offset_of(site->image->file, entry, &offset) &&
-	       site->offset - offset <= ENTRY_CODE_SIZE;
+	return entry && elf_file_offset_of(site->image->file, entry, &offset) &&
+	       site->offset - offset <= (site->exact ? 0 : ENTRY_CODE_SIZE);
 }

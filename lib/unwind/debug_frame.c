@@ -247,7 +247,8 @@ static bool run_cie(struct reader section, uint32_t offset, struct program *prog
 	if ((version != 1 && version != 3 && version != 4) ||
 	    (*augmentation && strcmp(augmentation, "S") != 0))
 		return false;
-	if (version == 4 && (reader_u8(&cie) != 4 || reader_u8(&cie) != 0))
+	/* An address size of 4, and no segment selectors. */
+	if (version == 4 && reader_u16(&cie) != 4)
 		return false;
 	*program = (struct program){ .code_factor = read_unsigned(&cie) };
 	program->data_factor = read_signed(&cie);

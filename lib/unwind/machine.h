@@ -28,6 +28,9 @@ struct machine {
 	uint8_t sp, pc, kept[KEPT_REGISTERS];
 	uint64_t code_mask; /* the bits of a return address that are its address */
 	bool has_thumb;
+	/* Where a system call's number is, and that of clone(); 0 if the register does not keep it.
+	 */
+	uint8_t syscall_register, clone_number;
 
 	/* The registers in a signal frame, in their order there. On ARM the CPSR follows. */
 	const uint8_t *signal_order;

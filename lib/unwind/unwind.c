@@ -328,7 +328,7 @@ static enum step find_caller(const struct walk *walk, struct frame *frame, struc
 static struct unwind_result walk_from(const struct walk *walk, struct frame *frame,
 				      struct unwind_frame *frames, size_t max_frames)
 {
-	struct frame spare, *caller = &spare;
+	struct frame spare = { 0 }, *caller = &spare;
 
 	for (size_t count = 1;; count++) {
 		enum step step = find_caller(walk, frame, caller);
@@ -350,6 +350,16 @@ static struct unwind_result walk_from(const struct walk *walk, struct frame *fra
 		frame = caller;
 		caller = done;
 	}
+}
+
+/* Coming out of clone(), a new thread has a stack of its own but still its parent's lr. */
+static bool is_new_thread(const struct machine *machine, const struct registers *registers)
+{
+	const uint64_t *values = registers->values;
+
+	return machine->clone_number &&
+	       values[machine->syscall_register] == machine->clone_number && values[0] == 0 &&
+	       values[1] == values[machine->sp];
 }
 
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
@@ -374,6 +384,8 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 	/* The instruction after a system call may belong to the next function. */
 	if (input->in_kernel && frame.site.image && walk.machine->back_to_syscall(&frame.site))
 		frames[0].exact = false;
+	if (is_new_thread(walk.machine, &frame.registers))
+		return (struct unwind_result){ 1, UNWIND_COMPLETE };
 	find_rule(&walk, &frame, 0);
 	return walk_from(&walk, &frame, frames, max_frames);
 }

@@ -88,10 +88,11 @@ static bool from_code(const struct site *site, struct rule *rule)
 {
 	uint64_t offset = site->offset;
 
-	if (!site->exact) {
-		*rule = (struct rule){ .kind = RULE_OUTERMOST };
-		return site_is_at_entry(site);
-	}
+	*rule = (struct rule){ .kind = RULE_OUTERMOST };
+	if (site_is_at_entry(site))
+		return true;
+	if (!site->exact)
+		return false;
 	*rule = pushed_rule(1, RULE_CHECKED);
 	if (has_bytes(site, offset - 1, "\x55\x48\x89\xe5", 4)) /* push %rbp; mov %rsp, %rbp */
 		return true;
