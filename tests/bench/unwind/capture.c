@@ -7,13 +7,10 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/param.h>
 #include <sys/time.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "snapshot.h"
@@ -32,32 +29,6 @@ static struct {
 	struct snapshot_header header;
 	uint8_t bytes[SNAPSHOT_STACK_SIZE];
 } capture;
-
-/* Returns the stack pointer. */
-static uintptr_t copy_registers(const mcontext_t *context, uint64_t *registers)
-{
-#if defined(__arm__)
-	uint32_t words[16];
-
-	memcpy(words, (const char *)context + offsetof(mcontext_t, arm_r0), sizeof(words));
-	for (size_t i = 0; i < 16; i++)
-		registers[i] = words[i];
-	return context->arm_sp;
-#elif defined(__aarch64__)
-	memcpy(registers, context->regs, sizeof(context->regs));
-	registers[31] = context->sp;
-	registers[32] = context->pc;
-	return context->sp;
-#else
-	static const int order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
-				     REG_RBP, REG_RSP, REG_RIP, REG_R8,	 REG_R9,  REG_R10,
-				     REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
-
-	for (size_t i = 0; i < sizeof(order) / sizeof(order[0]); i++)
-		registers[i] = (uint64_t)context->gregs[order[i]];
-	return (uintptr_t)context->gregs[REG_RSP];
-#endif
-}
 
 /* Passing the memory through a pipe turns a fault into an error. */
 static size_t copy_memory(uintptr_t from, size_t limit)
