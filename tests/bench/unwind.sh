@@ -15,21 +15,7 @@ need_packages gcc gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-aarch64-linu
 root=$(arm_root)
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-
-build_tools() {
-	local file board=() flags=(-O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib")
-	local common=("$TOP"/lib/base/{buffer,error,file,reader,vec}.c "$TOP/lib/elf/elf_file.c"
-		"$BENCH/recording.c")
-	for file in "$TOP"/lib/unwind/*.c; do
-		[[ ${file##*/} =~ ^(cfi|x86_64|aarch64)\.c$ ]] || board+=("$file")
-	done
-	gcc "${flags[@]}" -DHAVE_CFI_UNWINDER "${common[@]}" "$TOP"/lib/unwind/*.c \
-		"$BENCH"/{accuracy,reference}.c -ldw -lelf -o "$work/accuracy"
-	arm-linux-gnueabihf-gcc "${flags[@]}" -idirafter "$root/usr/include" "${common[@]}" \
-		"${board[@]}" "$BENCH/cost.c" "$root"/usr/lib/arm-linux-gnueabihf/lib{elf,z}.a \
-		-o "$work/cost"
-	gcc -O2 -shared -fPIC "$BENCH/count_plugin.c" -o "$work/count.so"
-}
+cd "$work"
 
 # accuracy NAME FOLDER stripped|debug
 accuracy() {
@@ -63,7 +49,9 @@ for compiler in gcc clang; do
 done
 busybox=$(busybox_snapshots)
 aarch64=$(lua_snapshots aarch64 aarch64-linux-gnu-gcc -O2)
-build_tools
+build_host_tool accuracy
+build_arm_tool cost
+gcc -O2 -shared -fPIC "$BENCH/count_plugin.c" -o count.so
 
 accuracy_heading 'Stripped files only'
 for i in "${!names[@]}"; do accuracy "${names[i]}" "${folders[i]}" stripped; done

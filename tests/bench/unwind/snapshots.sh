@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Builds programs and takes snapshots of them under user-mode QEMU, once. Needs tools/common.sh
-# and tools/debian.sh. Each function prints a folder with `samples`, `maps` and `program`.
+# and tools/debian.sh. The *_snapshots functions print a folder with `samples` and `maps`.
 
 SNAPSHOT_COUNT=3000
 BENCH=$TOP/tests/bench/unwind
@@ -41,3 +41,24 @@ capture_busybox() {
 lua_snapshots() { cached unwind-lua "$SNAPSHOT_COUNT $*" capture_lua "$@"; }
 
 busybox_snapshots() { cached unwind-busybox "$SNAPSHOT_COUNT" capture_busybox; }
+
+TOOL_FLAGS=(-O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib")
+TOOL_SOURCES=("$TOP"/lib/base/{buffer,error,file,reader,vec}.c "$TOP/lib/elf/elf_file.c"
+	"$BENCH/recording.c")
+
+# build_host_tool NAME: compile NAME.c, with libdw, into the current folder.
+build_host_tool() {
+	gcc "${TOOL_FLAGS[@]}" -DHAVE_CFI_UNWINDER "${TOOL_SOURCES[@]}" "$TOP"/lib/unwind/*.c \
+		"$BENCH/reference.c" "$BENCH/$1.c" -ldw -lelf -o "$1"
+}
+
+# build_arm_tool NAME: the same for the board, without libdw.
+build_arm_tool() {
+	local root file library=()
+	root=$(arm_root)
+	for file in "$TOP"/lib/unwind/*.c; do
+		[[ ${file##*/} =~ ^(cfi|x86_64|aarch64)\.c$ ]] || library+=("$file")
+	done
+	arm-linux-gnueabihf-gcc "${TOOL_FLAGS[@]}" -idirafter "$root/usr/include" "${TOOL_SOURCES[@]}" \
+		"${library[@]}" "$BENCH/$1.c" "$root"/usr/lib/arm-linux-gnueabihf/lib{elf,z}.a -o "$1"
+}
