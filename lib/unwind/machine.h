@@ -28,13 +28,16 @@ struct machine {
 	uint8_t sp, pc, kept[KEPT_REGISTERS];
 	uint64_t code_mask; /* the bits of a return address that are its address */
 	bool has_thumb;
+	/* Where a system call's number is, and that of clone(); 0 if the register does not keep it.
+	 */
+	uint8_t syscall_register, clone_number;
 
 	/* The registers in a signal frame, in their order there. On ARM the CPSR follows. */
 	const uint8_t *signal_order;
 	uint8_t signal_count;
 
-	/* Fills the rule's `call` and `callee_distance` for a return address. */
-	void (*find_call)(const struct site *site, struct rule *rule);
+	/* What comes before a return address. */
+	enum call_kind (*find_call)(const struct site *site);
 	/* Gives the rule of the first method from `first` on that has one, and sets its `method`.
 	 */
 	bool (*find_rule)(const struct site *site, unsigned first, struct rule *rule);
