@@ -30,6 +30,16 @@ need_packages() {
 		install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# strictly COMMAND...: run it so that its first failure ends it. That takes a new shell, given
+# our functions and variables: bash ignores "set -e" wherever any caller tests the status.
+strictly() {
+	bash -c '. "$1" 2>/dev/null; set -eo pipefail; shopt -s inherit_errexit; "${@:2}"' \
+		"$0" <(
+			compgen -v | grep -v '^BASH' | while read -r; do declare -p "$REPLY"; done
+			declare -f
+		) "$@"
+}
+
 # cached NAME KEY COMMAND...: print the cache folder that COMMAND fills, running it only once
 # for each KEY. COMMAND starts in the empty folder; an interrupted run is started again.
 cached() {
@@ -42,17 +52,12 @@ cached() {
 		say "Preparing $1 (log: $folder.log)"
 		rm -rf "$folder"
 		mkdir "$folder"
-		# A job of its own keeps "set -e" alive when the caller tests our status.
-		(
-			set -e
-			cd "$folder"
-			"${@:3}"
-			touch "$folder/.complete"
-		) >"$folder.log" 2>&1 9>&- &
-		wait $! || {
+		cd "$folder" || exit
+		strictly "${@:3}" >"$folder.log" 2>&1 9>&- || {
 			tail -n 30 "$folder.log" >&2
 			die "could not prepare $1"
 		}
+		touch .complete
 	) 9>"$folder.lock" || return 1
 	echo "$folder"
 }
