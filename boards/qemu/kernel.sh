@@ -1,12 +1,7 @@
 # shellcheck shell=bash
 # Debian's Linux for the emulated board. Needs common.sh and patched-tree.sh.
 
-# kernel_options SERIES: print what to add to tinyconfig.
-kernel_options() {
-	local extra=$TOP/boards/qemu/kernel-$1.config
-	cat "$TOP/kpatch/carom.cfg" "$TOP/boards/qemu/kernel.config"
-	[ ! -e "$extra" ] || cat "$extra"
-}
+KERNEL_CONFIGS=("$TOP/kpatch/carom.cfg" "$TOP/boards/qemu/kernel.config")
 
 # The fixed stamps make equal inputs give an equal kernel, and so equal measurements.
 kernel_make() {
@@ -26,11 +21,10 @@ kernel_tree() {
 	cached "linux-$1-tree" "$(dpkg-query -W "linux-source-$1")" unpack_kernel "$1"
 }
 
-# configure_kernel SERIES. Working on a copy keeps an unchanged .config old.
 configure_kernel() {
-	kernel_options "$1" >.config.options
 	KCONFIG_CONFIG=.config.new kernel_make tinyconfig
-	KCONFIG_CONFIG=.config.new scripts/kconfig/merge_config.sh -m .config.new .config.options
+	KCONFIG_CONFIG=.config.new scripts/kconfig/merge_config.sh -m .config.new \
+		"${KERNEL_CONFIGS[@]}"
 	KCONFIG_CONFIG=.config.new kernel_make olddefconfig
 	replace_if_changed .config.new .config
 }
@@ -43,10 +37,10 @@ pad_image() {
 	cat "$1"
 }
 
-# compile_kernel DESTINATION SERIES PATCH...
+# compile_kernel DESTINATION PATCH...
 compile_kernel() {
-	set_patches "${@:3}"
-	configure_kernel "$2"
+	set_patches "${@:2}"
+	configure_kernel
 	kernel_make Image modules
 	pad_image arch/arm/boot/Image >"$1/Image"
 	cp vmlinux .config "$1"
@@ -62,17 +56,19 @@ compile_kernel() {
 build_kernel() {
 	local tree
 	tree=$(kernel_tree "$1")
-	in_tree "$tree" compile_kernel "$@"
+	in_tree "$tree" compile_kernel "${@:2}"
 }
 
 # kernel SERIES[-stock]: print a folder with Image, vmlinux, module/ and the sources in dts/.
 kernel() {
 	local series=${1%-stock} patches=() inputs
-	[[ $series = 6.1 || $series = 6.12 ]] || die "no kernel $1; try 6.1, 6.1-stock or 6.12"
-	[ "$series" != "$1" ] || patches=("$TOP/kpatch/$series"/*.patch)
-	inputs=$(
-		kernel_options "$series"
-		cat "${patches[@]}" "$TOP"/boards/qemu/{kernel.sh,module/*}
-	)
+	case $series in
+	6.1) ;;
+	6.12) patches=("$TOP/boards/qemu/linux-6.12-link-without-inet.patch") ;;
+	*) die "no kernel $1; try 6.1, 6.1-stock or 6.12" ;;
+	esac
+	[ "$series" != "$1" ] || patches+=("$TOP/kpatch/$series"/*.patch)
+	inputs=$(cat "${KERNEL_CONFIGS[@]}" "${patches[@]}" "$TOP"/boards/qemu/module/* \
+		"$TOP/boards/qemu/kernel.sh")
 	cached "linux-$1" "$inputs" build_kernel "$series" "${patches[@]}"
 }
