@@ -345,6 +345,13 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 	return hash;
 }
 
+static uint64_t hash_integer(uint64_t hash, uint64_t value)
+{
+	for (unsigned shift = 0; shift < 64; shift += 8)
+		hash = hash_bytes(hash, &(uint8_t){ (uint8_t)(value >> shift) }, 1);
+	return hash;
+}
+
 /* Hashes a small segment whole, and evenly spread pieces of a large one. */
 static bool hash_segment(const struct elf_file *file, const struct segment *segment, uint64_t *hash)
 {
@@ -352,13 +359,12 @@ static bool hash_segment(const struct elf_file *file, const struct segment *segm
 	uint64_t skip =
 		segment->offset < file->headers_end ? file->headers_end - segment->offset : 0;
 	uint64_t stride = MAX(segment->size / DIGEST_PIECES, DIGEST_PIECE_SIZE);
-	uint64_t shape[] = { htole64(segment->address), htole64(segment->size) };
 
 	if (skip >= segment->size || segment->size > file->size)
 		return false;
-	*hash = hash_bytes(*hash, shape, sizeof(shape));
+	*hash = hash_integer(hash_integer(*hash, segment->address), segment->size);
 	for (uint64_t at = skip; at < segment->size; at += stride) {
-		uint8_t piece[DIGEST_PIECE_SIZE] = { 0 };
+		uint8_t piece[DIGEST_PIECE_SIZE];
 		size_t size = (size_t)MIN(segment->size - at, sizeof(piece));
 
 		if (elf_file_read(file, segment->offset + at, piece, size) != size)

@@ -8,14 +8,16 @@ enum {
 	ENTRY_CODE_SIZE = 64
 };
 
-static int find_debug_file(UNUSED Dwfl_Module *module, void **data, UNUSED const char *name,
-			   Dwarf_Addr base, UNUSED const char *path, UNUSED const char *link,
+static int find_debug_file(UNUSED Dwfl_Module *module, void **data, const char *name,
+			   UNUSED Dwarf_Addr base, UNUSED const char *path, UNUSED const char *link,
 			   UNUSED GElf_Word checksum, UNUSED char **found)
 {
-	const struct recording *recording = *data;
-	const struct mapping *mapping = recording_find(recording, base);
+	struct recording *recording = *data;
 
-	return mapping ? recording_open_debug_file(recording, mapping) : -1;
+	vec_for_each(mapping, &recording->mappings)
+		if (mapping->file && !strcmp(mapping->path, name))
+			return recording_open_debug_file(recording, mapping);
+	return -1;
 }
 
 static pid_t next_thread(UNUSED Dwfl *session, void *reference, void **thread)
