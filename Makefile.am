@@ -143,6 +143,19 @@ caromd_SOURCES = daemon/main.c
 caromd_LDADD = $(libdaemon_libs)
 caromd_DEPENDENCIES = libdaemon.a libcarom.a
 
+if CMOCKA
+check_PROGRAMS = \
+	tests/unit/test_elf_file \
+	tests/unit/test_unwind_64 \
+	tests/unit/test_unwind_arm \
+	tests/unit/test_unwind_self \
+	tests/unit/test_unwind_tables
+TESTS = $(check_PROGRAMS)
+LDADD = libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
+unit-programs: $(check_PROGRAMS)
+.PHONY: unit-programs
+endif
+
 # Every description in boards/ is built in, as one C string.
 BUILT_SOURCES = boards.inc
 boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini

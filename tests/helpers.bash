@@ -96,7 +96,8 @@ built() {
 
 # workloads [CROSS_PREFIX]: the folder of the programs in tests/workloads, with their variants.
 workloads() {
-	built "workloads${1:+-arm}" "$WORKLOADS/build.sh $(echo "$WORKLOADS"/[0-9]* "$WORKLOADS"/*.h)" \
+	need_packages lld xz-utils
+	built "workloads${1:+-arm}" "$(echo "$WORKLOADS"/{build.sh,*.[ch],*.cpp})" \
 		env CROSS="${1:-}" "$WORKLOADS/build.sh" .
 }
 

@@ -18,7 +18,7 @@ make_tree() {
 		(cd "$folder" && ../configure --quiet --enable-werror "${arguments[@]}") >&2
 		echo "${arguments[*]}" >"$folder/arguments"
 	fi
-	make -s -C "$folder" -j"$(nproc)" all "${@:2}" >&2
+	make -s -C "$folder" -j"$(nproc)" V=0 all "${@:2}" >/dev/null
 }
 
 need_build_packages() {

@@ -12,6 +12,14 @@ die() {
 	exit 1
 }
 
+# project_files PATTERN...: the project's own files with such names, from the top of the checkout.
+project_files() {
+	local pattern
+	for pattern; do
+		(cd "$TOP" && find -- .ci */ -name "$pattern" -type f -print -o -path 'build*' -prune)
+	done
+}
+
 # need_packages NAME...: install those that are missing.
 need_packages() {
 	local name missing=() as_root=()

@@ -1,25 +1,43 @@
 # shellcheck shell=bash
-# Runs bats and counts its results. Needs common.sh.
+# Runs tests and counts their results. Needs common.sh.
 
-# run_bats FILE...: print each result, then "N passed, N failed, N skipped". With $CAROM_TALLY set,
-# the results are also added to that file.
-run_bats() {
-	local results status=0
-	need_packages bats jq
-	results=$(mktemp)
-	# Tests must not ask a server for debug files, nor find a service that runs on this machine.
-	env -u DEBUGINFOD_URLS CAROM_SOCKET=/nonexistent \
-		bats --tap --timing --print-output-on-failure "$@" </dev/null | tee "$results" || status=1
-	if [ $status -ne 0 ] && ! grep -q '^not ok' "$results"; then
-		echo "not ok - bats itself failed" >>"$results"
-	fi
-	[ -z "${CAROM_TALLY:-}" ] || cat "$results" >>"$CAROM_TALLY"
-	print_tally "$results"
-	rm "$results"
-	return $status
+# Results are gathered in $CAROM_TALLY. Whoever starts that file prints the count on exit.
+start_tally() {
+	[ -z "${CAROM_TALLY:-}" ] || return 0
+	CAROM_TALLY=$(mktemp)
+	export CAROM_TALLY
+	trap 'finish_tally $?' EXIT
 }
 
-print_tally() {
-	awk '/^ok .*# skip/ { skipped++; next } /^ok / { passed++ } /^not ok / { failed++ }
-		END { printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : "" }' "$1"
+finish_tally() {
+	[ "$1" -eq 0 ] || grep -q '^not ok' "$CAROM_TALLY" || echo "not ok - stopped early" >>"$CAROM_TALLY"
+	grep '^not ok' "$CAROM_TALLY" || true
+	awk '/^ok .*# (skip|SKIP)/ { skipped++; next } /^ok / { passed++ } /^not ok / { failed++ }
+		END {
+			printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+			exit failed > 0
+		}' "$CAROM_TALLY" || set -- 1
+	rm "$CAROM_TALLY"
+	exit "$1"
+}
+
+# tally NAME COMMAND...: count the TAP lines it prints. A failure that prints none counts too.
+tally() {
+	local results
+	results=$(mktemp)
+	# Tests must not ask a server for debug files, nor find a service that runs on this machine.
+	env -u DEBUGINFOD_URLS CAROM_SOCKET=/nonexistent "${@:2}" </dev/null | tee "$results" ||
+		grep -q '^not ok' "$results" || echo "not ok - $1" | tee -a "$results"
+	cat "$results" >>"$CAROM_TALLY"
+	rm "$results"
+}
+
+# check NAME COMMAND...: its exit status is one result.
+check() {
+	if "${@:2}"; then echo "ok - $1"; else echo "not ok - $1"; fi | tee -a "$CAROM_TALLY"
+}
+
+run_bats() {
+	need_packages bats jq
+	tally bats bats --tap --timing --print-output-on-failure "$@"
 }

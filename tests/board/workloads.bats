@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# Each program in tests/workloads gives the answer in its header, as stripped Thumb-2 on the board.
+
+load board
+load ../answers
+
+setup_file() {
+	PROGRAMS=$(workloads arm-linux-gnueabihf-)
+	export PROGRAMS
+	cd "$BATS_FILE_TMPDIR" || return
+	mkdir -p root/usr/bin
+	# The board gets no symbols, no debug files and so no .debug_frame.
+	for program in "$PROGRAMS"/[0-9]*; do
+		[[ $program == *.debug ]] || arm-linux-gnueabihf-strip -o "root/usr/bin/${program##*/}" "$program"
+	done
+	# These must carry their names with them, as their files will be gone.
+	put "$PROGRAMS"/09_*
+	on_board <<END
+record() { name=\$1 seconds=\$2; shift 2; carom record -o \$name.store -F 4000 "\$@" -- \$name \$seconds; }
+for name in 01_split ${VARIANTS_OF_02[*]} 02_stripped 05_signal_handler 11_vdso 13_odd_names 14_templates \
+	15_frame_shapes; do record \$name 0.12; done
+record 04_big_frames 0.12 --stack-size 64k && mv 04_big_frames.store 04_big_frames.64k.store
+record 04_big_frames 0.12
+record 03_deep_recursion 0.12
+record 06_threads 0.1 -F 1000
+record 07_exec_storm 0.5
+record 10_jit_map 0.8 -F 1000
+record 12_phase_lock 0.8 -F 1000
+cp /usr/bin/09_replaced_binary /tmp/app && cp /usr/bin/09_replaced_binary.v2 /tmp/app.new
+carom record -o replaced.store -- /tmp/app 0.2 /tmp/app.new
+cp /usr/bin/09_replaced_binary /tmp/app
+carom record -o deleted.store -- /tmp/app 0.2
+END
+}
+
+# The host has the unstripped programs, except for those that must do without.
+view() {
+	local symbols=(--debug-dir "$PROGRAMS")
+	case $1 in
+	02_stripped | replaced | deleted) symbols=() ;;
+	02_minidebug | 13_odd_names) symbols=(--debug-dir "$PROGRAMS/$1") ;;
+	esac
+	carom report "$BATS_FILE_TMPDIR/out/$1.store" --sysroot "$BATS_FILE_TMPDIR/root" \
+		--sysroot "$(board_libraries)" "${symbols[@]}" "${@:2}"
+}
+
+@test "board: a known split reads 60/30/10 from hardware cycles" {
+	answer_01 01_split
+	[ "$(view 01_split --format json | jq -r '.event + " " + .mode')" = "cycles hardware" ]
+}
+
+@test "board: callers are told apart through a stripped libc, however the program was linked" {
+	for name in "${VARIANTS_OF_02[@]}"; do
+		answer_02 "$name"
+	done
+}
+
+@test "board: a program with no symbols has whole stacks, and is named later" { answer_02_stripped "$PROGRAMS"; }
+@test "board: 300 nested calls are all there" { answer_03; }
+@test "board: frames beyond the snapshot are marked as cut" { answer_04; }
+@test "board: stacks pass through signal frames" { answer_05; }
+@test "board: short threads are sampled in proportion" { answer_06; }
+@test "board: short processes are sampled in proportion" { answer_07; }
+@test "board: a replaced program keeps its own names" { answer_09 replaced; }
+@test "board: a deleted program keeps its own names" { answer_09 deleted; }
+@test "board: generated code is named from its map" { answer_10; }
+@test "board: a loop on a 1 ms clock does not lock to a 1 ms period" { answer_12; }
+@test "board: hostile names come back whole" { answer_13; }
+@test "board: C++ names and inlined frames" { answer_14; }
+@test "board: prologues, early exits and variable frames have exact stacks" { answer_15; }
+
+@test "board: the clock is a system call, with kernel frames on top of the user's" {
+	answer_11
+	is_most 'read_clock;.*clock_gettime.*;sys_clock_gettime' read_clock 30
+}
