@@ -145,7 +145,12 @@ caromd_DEPENDENCIES = libdaemon.a libcarom.a
 
 if CMOCKA
 check_PROGRAMS = \
+	tests/unit/test_board \
+	tests/unit/test_budget \
 	tests/unit/test_elf_file \
+	tests/unit/test_retention \
+	tests/unit/test_store \
+	tests/unit/test_typed_values \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
 	tests/unit/test_unwind_self \
@@ -155,6 +160,9 @@ LDADD = libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
 unit-programs: $(check_PROGRAMS)
 .PHONY: unit-programs
 endif
+
+EXTRA_PROGRAMS = tests/bench/history
+tests_bench_history_LDADD = $(libdaemon_libs)
 
 # Every description in boards/ is built in, as one C string.
 BUILT_SOURCES = boards.inc

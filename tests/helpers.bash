@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# What the command tests and the board tests share. Each test starts in an empty folder.
+# What the command tests, board tests and benchmarks share. Each test starts in an empty folder.
 # shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets $output and $stderr
 
-bats_require_minimum_version 1.5.0
+[ -z "${BATS_VERSION:-}" ] || bats_require_minimum_version 1.5.0
 # shellcheck source=tools/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
 # shellcheck source=tools/debian.sh
@@ -16,7 +16,10 @@ unset DEBUGINFOD_URLS
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
-teardown() { end_background; }
+teardown() {
+	end_background
+	[ -z "${PUBLIC:-}" ] || rm -r "$PUBLIC"
+}
 
 carom() { "$CAROM" "$@"; }
 
@@ -105,3 +108,46 @@ workloads() {
 lua() {
 	echo "$(built "lua-$1" "$WORKLOADS/lua.sh" "$WORKLOADS/lua.sh" lua "${@:2}")/lua"
 }
+
+needs_root() { [ "$(id -u)" -eq 0 ] || skip "needs root"; }
+
+# Moves to a folder that everyone may use, with copies of the programs: the checkout may be private.
+enter_public_folder() {
+	PUBLIC=$(mktemp -d)
+	chmod 777 "$PUBLIC"
+	cp "$CAROM" "$CAROMD" "$@" "$PUBLIC"
+	cd "$PUBLIC" || return
+}
+
+# as_user COMMAND...: with no privileges.
+as_user() {
+	if [ "$(id -u)" -eq 0 ]; then
+		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+	else
+		"$@"
+	fi
+}
+
+# start_daemon PID [SETTING_LINE...]: caromd on that process, with ./store, ./caromd.conf and ./log.
+# Its ID is left in $daemon.
+start_daemon() {
+	export CAROM_SOCKET=$PWD/socket
+	printf '%s\n' "${@:2}" >caromd.conf
+	background "$CAROMD" --config caromd.conf --store store --socket "$CAROM_SOCKET" --pid "$1" 2>log
+	daemon=$pid
+	eventually grep -qs ': ready;' log || { cat log && return 1; }
+}
+
+# stop_daemon: and expect a clean end.
+stop_daemon() { kill "$daemon" && wait "$daemon"; }
+
+# daemon_status JQ_FILTER: it is also the test's condition, if it gives true or false.
+daemon_status() { carom status --format json 2>/dev/null | jq -er "$1"; }
+
+# has JQ_CONDITION REPORT_ARGUMENT...: of the JSON report.
+has() { [ "$(field "$@")" = true ]; }
+
+store_bytes() { find "$1" -type f -printf '%s\n' | awk '{ sum += $1 } END { print sum + 0 }'; }
+
+# A segment whose name has two different numbers is a roll-up.
+has_roll_up() { find "$1" -name '*.seg' -printf '%f\n' | awk -F'[-.]' '$1 != $2 { n++ } END { exit !n }'; }

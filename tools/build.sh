@@ -12,13 +12,15 @@ make_tree() {
 		arguments+=("$1")
 		shift
 	done
-	[ -e "$TOP/configure" ] || autoreconf --install "$TOP" >&2
+	[ "$TOP/Makefile.in" -nt "$TOP/Makefile.am" ] || autoreconf --install "$TOP" >&2
 	mkdir -p "$folder"
 	if [ ! -e "$folder/Makefile" ] || [ "$(cat "$folder/arguments" 2>/dev/null)" != "${arguments[*]}" ]; then
 		(cd "$folder" && ../configure --quiet --enable-werror "${arguments[@]}") >&2
 		echo "${arguments[*]}" >"$folder/arguments"
 	fi
-	make -s -C "$folder" -j"$(nproc)" V=0 all "${@:2}" >/dev/null
+	make -s -C "$folder" -j"$(nproc)" V=0 >/dev/null
+	# Not in one make with "all", which starts a second make for the same libraries.
+	[ $# -eq 1 ] || make -s -C "$folder" -j"$(nproc)" V=0 "${@:2}" >/dev/null
 }
 
 need_build_packages() {

@@ -22,6 +22,8 @@ static struct perf_event_attr sampling_attr(const struct sampling_request *reque
 		attr.sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.exclude_callchain_user = 1;
+		/* Recent kernels refuse to be asked, even with exclude_kernel. */
+		attr.exclude_callchain_kernel = attr.exclude_kernel;
 		attr.sample_regs_user = unwind_register_mask(SAMPLED_MACHINE);
 		attr.sample_stack_user = request->stack_size;
 	}

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Runs the armhf Carom on the emulated board. Files for the board go in ./root; results come to ./out.
 
-load ../helpers
+# shellcheck source=tests/helpers.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
 
 # Debian's armhf libraries that carom and caromd need.
 board_libraries() {
@@ -47,3 +48,16 @@ on_board() {
 
 # board_report ARGUMENT...: on the host, with the board's files as the sysroot.
 board_report() { carom report --sysroot root --sysroot "$(board_libraries)" "$@"; }
+
+# put_loops: four busy programs, loop0 to loop3, each in a function of its own name.
+put_loops() { put "$(built loops "$(echo "$WORKLOADS"/{spin.c,workload.h})" build_loops)"/loop?; }
+
+build_loops() {
+	for n in 0 1 2 3; do "$ARM_CC" -O2 -g -DWORK=loop$n "$WORKLOADS/spin.c" -o loop$n; done
+}
+
+# board_json JQ_FILTER STORE REPORT_ARGUMENT...: from the JSON report on out/STORE.
+board_json() { board_report "out/$2" --format json "${@:3}" 2>/dev/null | jq -er "$1"; }
+
+# board_self NAME STORE REPORT_ARGUMENT...: that row's own percentage, or 0.
+board_self() { board_json "[.rows[] | select(.name == \"$1\").self_percent] | add // 0" "${@:2}"; }

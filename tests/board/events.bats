@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# Events on the Cortex-A9: names, modes, several at once, and cores that go silent or away.
+
+load board
+
+# The daemon, at a rate that fills a short test, with its store in out/store.
+START=$(
+	cat <<'END'
+printf '[sampling]\nrate = 1000\ncpu_budget = none\n[store]\ninterval = 1s\n' >/tmp/caromd.conf
+caromd --config /tmp/caromd.conf --store store 2>log &
+daemon=$!
+until_ready
+stop() { carom status --format json >status.json; kill $daemon; wait $daemon; }
+END
+)
+
+@test "board: a user-only profile works on a core that has no mode filter" {
+	put_loops
+	on_board <<'END'
+work='dd if=/dev/zero of=/dev/null bs=1M count=300; loop0 0.1'
+carom record -o both -- sh -c "$work"
+carom record -o user -e cycles:u -- sh -c "$work"
+carom record -o kernel -e cycles:k -- sh -c "$work"
+END
+	holds "$(board_self '[kernel]' both --by object) > 20"
+	board_json '.event == "cycles:u" and .mode == "hardware" and .samples > 80' user
+	[ "$(board_self '[kernel]' user --by object)" = 0 ]
+	[ "$(board_self '[kernel]' kernel --by object)" = 100 ]
+}
+
+@test "board: where libpfm4 knows no core, generic names and raw codes still work" {
+	put_loops
+	on_board <<'END'
+carom record -o named -e dcache_refill -- loop0 0.1
+export LIBPFM_DISABLED_PMUS=arm_ac9
+carom events >events
+carom record -o generic -e cycles -- loop0 0.05
+carom record -o raw -e r68 -- loop0 0.1
+carom record -o wrong -e DCACHE_REFILL -- true 2>unknown || echo $? >>unknown
+carom record -o wrong -e cylces -- true 2>misspelt || echo $? >>misspelt
+for name in $(cut -d' ' -f1 events); do carom record -o /tmp/any --no-stacks -e $name -- true 2>>each; done
+END
+	board_json '.event == "DCACHE_REFILL" and .rows[0].name == "loop0"' named
+	board_json '.event == "cycles" and .rows[0].name == "loop0"' generic
+	board_json '.event == "r68" and .rows[0].name == "loop0"' raw
+	contains "$(cat out/unknown)" "'DCACHE_REFILL'" $'\n1'
+	contains "$(cat out/misspelt)" "'cylces'" $'\n1'
+	contains "$(cat out/events)" cycles instructions
+	lacks "$(cat out/events)" DCACHE_REFILL
+	[ ! -e out/wrong ]
+}
+
+# The emulator counts one instruction a cycle, and one refill in 64.
+expect_ratios() {
+	board_report out/store
+	board_json '.rows[0] | .name == "loop0" and .ratios.IPC.estimate' store
+	near "$(board_json '.rows[0].ratios.IPC.value' store)" 1 0.06
+	near "$(board_json '.rows[0] | .self_weight / .events.DCACHE_REFILL.self_weight' store)" 64 4
+	contains "$(board_report out/store 2>&1)" IPC estimate
+}
+
+@test "board: several events give ratios for each function, marked as estimates" {
+	put_loops
+	on_board <<'END'
+carom record -o store -e cycles,instructions,DCACHE_REFILL -- loop0 0.5
+carom record -o set -e @ipc -- loop0 0.05
+carom record -o many -e r1,r2,r3,r4,r5,r6,r7 -- true 2>too-many || true
+END
+	expect_ratios
+	board_json '.rows[0].events | has("instructions")' set
+	contains "$(cat out/too-many)" 'too few counters'
+}
+
+@test "board: weighted samples give the same ratios" {
+	put_loops
+	on_board --kernel "${CAROM_BOARD_KERNEL:-6.1}-stock" --dtb noirq \
+		<<<'carom record -o store -e cycles,instructions,DCACHE_REFILL -- loop0 0.2'
+	board_json '.mode == "weighted"' store
+	expect_ratios
+}
+
+@test "board: a core that loses an overflow after a minute is re-armed, and the gap is recorded" {
+	put_loops
+	on_board --pmu lose=2@62 <<END
+$START
+sleep 61
+carom status --format json >idle.json
+sleep 1
+on_cpu 2 loop2 2.5
+wait \$!
+carom mark healed
+on_cpu 2 loop2 0.2
+wait \$!
+stop
+END
+	jq -e '.gap_seconds == 0 and .mode == "hardware"' out/idle.json
+	jq -e '.gap_seconds > 0 and .mode == "hardware"' out/status.json
+	board_json '.gap_seconds > 0 and .gap_seconds < 3 and (.notes | any(test("CPU 2 was busy")))' store
+	near "$(board_json .samples store --phase healed --process loop2)" 200 15
+}
+
+@test "board: a core that stays silent makes the daemon change to the timer" {
+	put_loops
+	on_board --pmu mute=2@3 <<END
+$START
+sleep 3
+for _ in 1 2 3 4 5; do on_cpu 2 loop2 0.05; sleep 1; done
+carom mark later
+on_cpu 2 loop2 0.2
+wait \$!
+stop
+END
+	jq -e '.mode == "timer" and .gap_seconds > 0 and (.caveat | test("CPU 2 stopped"))' out/status.json
+	board_json '.event == "cpu-clock" and .samples > 180' store --phase later --process loop2
+}
+
+@test "board: sampling resumes on a core that comes back, or that starts offline" {
+	put_loops
+	on_board <<END
+plug() { echo \$2 >/sys/devices/system/cpu/cpu\$1/online; }
+plug 3 0
+$START
+plug 1 0; sleep 2; plug 1 1
+plug 2 0; plug 2 1
+plug 3 1
+sleep 3
+for cpu in 1 2 3; do on_cpu \$cpu loop\$cpu 0.1; done
+sleep 1
+stop
+END
+	jq -e '.mode == "hardware"' out/status.json
+	for cpu in 1 2 3; do
+		near "$(board_json .samples store --cpu $cpu --process loop$cpu)" 100 10
+	done
+}

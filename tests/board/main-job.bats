@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# The main job: caromd samples a stripped Lua on the board, and the host names it and rebuilds it.
+
+load board
+
+LUA_FLAGS=(clang-14 --target=arm-linux-gnueabihf -march=armv7-a -mthumb -O2 -g -fdebug-info-for-profiling)
+
+setup_file() {
+	need_packages clang-14
+	LUA=$(lua armv7 "${LUA_FLAGS[@]}")
+	export LUA
+	cd "$BATS_FILE_TMPDIR" || return
+	put "$WORKLOADS/mix.lua"
+	arm-linux-gnueabihf-strip -o root/usr/bin/lua "$LUA"
+	on_board <<'END'
+printf '[sampling]\nrate = 1000\ncpu_budget = none\n' >/tmp/caromd.conf
+caromd --config /tmp/caromd.conf --store store &
+daemon=$!
+until_ready
+for cpu in 0 1 2 3; do on_cpu $cpu lua /usr/bin/mix.lua 1000 $cpu; done
+usleep 600000
+killall lua
+kill $daemon
+wait $daemon
+END
+}
+
+setup() { cd "$BATS_FILE_TMPDIR" || return; }
+
+@test "board: caromd samples hardware cycles on all four cores" {
+	board_json '.event == "cycles" and .mode == "hardware" and .lost == 0' store
+	for cpu in 0 1 2 3; do
+		near "$(board_json .samples store --process lua --cpu $cpu)" 600 100
+	done
+}
+
+@test "board: the host names the functions of a stripped Thumb-2 Lua, and their callers" {
+	lacks "$(arm-linux-gnueabihf-readelf -S root/usr/bin/lua)" .symtab
+	[ "$(board_json '.rows[0].name' store --debug-dir "$LUA")" = luaV_execute ]
+	board_report out/store --debug-dir "$LUA" --process lua --format folded >stacks
+	holds "$(share '^lua;_start;.*;main;lua_pcallk;.*;pmain;.*;luaV_execute' stacks) > 95"
+}
+
+@test "board: clang applies the board's profile for armv7" {
+	carom pgo out/store --binary "$LUA" -o lua.prof
+	source=$(debian_source lua5.4)/src
+	touch lua5.4-deb-multiarch.h
+	run -0 "${LUA_FLAGS[@]}" -I. -DDEB_HOST_MULTIARCH='"any"' -DLUA_USE_POSIX -fprofile-sample-use=lua.prof \
+		-Rpass-analysis=sample-profile -fno-caret-diagnostics -c "$source/lvm.c"
+	holds "$(grep -c 'Applied [1-9][0-9]* samples' <<<"$output") > 100"
+}

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# caromd under Debian's systemd, as PID 1 of the board.
+
+load board
+
+systemd_root() { armhf_root systemd systemd; }
+
+# with_systemd [RUN_OPTION...] <<SCRIPT: "make install" into the board, and start the script when
+# systemd has booted.
+with_systemd() {
+	flock "$TOP/build-armhf" make -s -C "$TOP/build-armhf" install DESTDIR="$PWD/root" >/dev/null
+	mkdir -p root/etc/{carom,systemd/system/caromd.service.d}
+	printf '%s\n' '[Unit]' 'Wants=systemd-journald.service systemd-sysusers.service' \
+		'After=systemd-journald.service systemd-sysusers.service' >root/etc/systemd/system/test.target
+	put_loops
+	{
+		cat <<'END'
+until systemctl is-active -q test.target 2>/dev/null; do usleep 100000; done
+trap 'journalctl -o cat -u caromd >journal' EXIT
+show() { systemctl show -P "$1" caromd; }
+END
+		cat
+	} | on_board --put "$(systemd_root)" --put root --init /lib/systemd/systemd \
+		--append systemd.unit=test.target "$@" || { cat out/journal && return 1; }
+	cat out/journal
+}
+
+@test "board: the service starts unprivileged, names units, reloads and outlives its watchdog" {
+	with_systemd <<'END'
+printf '[Service]\nExecStart=/usr/bin/loop1 0.5\nType=oneshot\n' >/run/systemd/system/busy.service
+printf '[Service]\nWatchdogSec=3\nRestartSec=1\n' >/etc/systemd/system/caromd.service.d/quick.conf
+systemctl daemon-reload
+systemctl start caromd
+main=$(show MainPID)
+show StatusText >ready
+for process in $main $(pidof caromd-files); do grep -E '^(Uid|CapPrm|Seccomp):' /proc/$process/status; done >rights
+id -u carom >user
+stat -c '%a %U %G' /var/lib/carom /run/carom/control >modes
+systemctl start busy
+
+printf '[sampling]\nrate = 200\n' >/etc/carom/caromd.conf
+systemctl reload caromd
+printf '[sampling]\nrate = quick\n' >/etc/carom/caromd.conf
+if systemctl reload caromd; then exit 1; fi
+sleep 10
+carom status --format json >status.json
+rm /etc/carom/caromd.conf
+[ $(show MainPID) = $main ]
+carom report --by unit --since 1h --format json >units.json
+
+kill -STOP $main
+until [ $(show NRestarts) = 1 ] && systemctl is-active -q caromd; do kill -CONT $main 2>/dev/null || true; sleep 5; done
+systemctl stop caromd
+show Result >result
+cp -r /var/lib/carom store
+END
+	contains "$(cat out/ready)" 'cycles at 100 Hz in hardware mode'
+	[ "$(cat out/user)" -ne 0 ]
+	[ "$(awk '{ printf "%s ", $2 }' out/rights)" = \
+		"$(cat out/user) 0000004400000000 2 $(cat out/user) 0000000000080004 2 " ]
+	[ "$(xargs <out/modes)" = '750 carom carom 660 carom carom' ]
+	jq -e '.configured_rate == 200 and .lost == 0' out/status.json
+	contains "$(cat out/journal)" caromd.conf:2 'Watchdog timeout'
+	near "$(jq '.rows[] | select(.name == "busy.service").self' out/units.json)" 50 8
+	board_json '.rows[0].name == "loop1"' store --unit busy
+	[ "$(cat out/result)" = success ]
+}
+
+@test "board: a service that may not sample never reports ready, and the drop-in cures level 3" {
+	mkdir root
+	sed -n '/^    \[Service\]$/,/^$/s/^    //p' "$TOP/docs/service.md" >root/paranoid.conf
+	with_systemd <<'END'
+drop_in() { cat >/etc/systemd/system/caromd.service.d/test.conf; systemctl daemon-reload; }
+refused() { if systemctl start caromd; then exit 1; fi; systemctl stop caromd; journalctl -o cat -u caromd >$1; }
+printf '[Service]\nSystemCallFilter=~perf_event_open\n' | drop_in
+refused filtered
+ls /var/lib/carom >stored
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+drop_in </dev/null
+refused paranoid
+drop_in </paranoid.conf
+systemctl start caromd
+carom status --format json >status.json
+END
+	contains "$(cat out/filtered)" 'not permitted' SystemCallFilter= CAP_PERFMON perf_event_paranoid
+	lacks "$(cat out/paranoid)" Started
+	[ ! -s out/stored ]
+	contains "$(cat out/paranoid)" 'perf_event_paranoid is 3' CAP_SYS_ADMIN
+	jq -e '.mode == "hardware"' out/status.json
+}
+
+@test "the unit verifies, and has the security score that the manual gives" {
+	need_packages systemd
+	sed "s|/usr/local/bin/caromd|$CAROMD|; /^Documentation=/d" "$TOP/build/caromd.service" >caromd.service
+	run -0 systemd-analyze verify ./caromd.service
+	[ -z "$output" ]
+	score=$(systemd-analyze security --offline=true ./caromd.service | grep -oP 'Overall.*: \K[0-9.]+')
+	grep -F "scores it $score" "$TOP/docs/service.md" || { echo "the score is $score" && false; }
+}

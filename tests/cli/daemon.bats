@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# caromd without systemd, on processes of the test's own.
+# shellcheck disable=SC2154 # the helpers set $pid and $daemon
+
+load ../helpers
+
+setup_file() {
+	need_packages socat
+	PROGRAMS=$(workloads)
+	export PROGRAMS
+}
+
+# watch_spin [SETTING_LINE...]
+watch_spin() {
+	background "$PROGRAMS/spin" 600
+	target=$pid
+	start_daemon "$target" "$@"
+}
+
+reload() {
+	printf '%s\n' "$@" >caromd.conf
+	: >log
+	kill -HUP "$daemon"
+	eventually grep -qa '; sampling' log
+}
+
+@test "daemon: with no settings it samples at 100 Hz with stacks, into 64 MiB" {
+	watch_spin
+	eventually daemon_status '.samples > 20'
+	daemon_status '.rate == 100 and .store_limit_bytes == 64 * 1048576 and .cpu_budget_percent == 1'
+	run -0 carom status
+	contains "$output" Mode Rate lost CPU Memory 'a day' Oldest
+	stop_daemon
+	[ ! -e socket ]
+	carom report store --format folded >stacks
+	holds "$(share ';main;spin' stacks) > 80"
+}
+
+@test "daemon: a second one is refused, and a dead one blocks nothing" {
+	watch_spin
+	run -1 "$CAROMD" --config caromd.conf --store store --socket other --pid "$target"
+	contains "$output" 'another process is writing'
+	run -1 "$CAROMD" --config caromd.conf --store other --socket socket --pid "$target"
+	contains "$output" 'another daemon is listening'
+	daemon_status ".pid == $daemon"
+	kill -9 "$daemon"
+	wait "$daemon" || true
+	run -1 carom status
+	contains "$output" caromd
+	start_daemon "$target"
+	daemon_status ".pid == $daemon"
+}
+
+@test "daemon: a reload applies good settings, and keeps the old ones after bad ones" {
+	watch_spin '[sampling]' 'rate = 200'
+	reload '[sampling]' 'rate = 300' '[store]' 'max_size = 1M'
+	daemon_status '.configured_rate == 300 and .store_limit_bytes == 1048576'
+	reload '[sampling]' 'rate = 400' 'stack_size = plenty'
+	contains "$(tr -d '\0' <log)" caromd.conf:3 plenty 'old settings stay'
+	# This one is only found wrong by the kernel.
+	reload '[sampling]' 'rate = 500' 'events = cpu-clock, rffffffffffffffff' 'mode = timer'
+	contains "$(tr -d '\0' <log)" rffffffffffffffff 'old settings stay'
+	samples=$(daemon_status .samples)
+	eventually daemon_status ".configured_rate == 300 and .samples > $samples"
+}
+
+@test "daemon: a wrong key or value names the file and the line" {
+	while IFS='|' read -r text message; do
+		printf '# settings\n%b\n' "$text" >bad.conf
+		run -1 "$CAROMD" --check --config bad.conf
+		contains "$output" bad.conf:3 "$message"
+	done <<'END'
+[sampling]\nrat = 5|'rat'
+[sampling]\nrate = -5|'-5'
+[sampling]\nrate 5|key = value
+[sampling]\nevents = cylces|'cylces'
+[sampling]\ncall_stacks = maybe|yes or no
+[sampling]\nmax_size = 1M|[store]
+[store]\nmax_size = 64|unit
+[store]\ninterval = 2h|2h
+[store]\npath = data|must start with '/'
+[shop]\nopen = yes|[shop]
+END
+	run -1 "$CAROMD" --check --config missing.conf
+	contains "$output" missing.conf
+}
+
+@test "daemon: CRLF, a BOM, letter case and spacing do not matter" {
+	watch_spin $'\xef\xbb\xbf[ Sampling ]\r' $'\tRATE=0.25 kHz  # note\r' $'  CPU-Budget =  50 %\r' \
+		$'\r' $'[STORE]\r' $'Max Size = "2 mib"\r'
+	daemon_status '.configured_rate == 250 and .cpu_budget_percent == 50 and .store_limit_bytes == 2097152'
+}
+
+@test "daemon: the example configuration is valid with every line switched on" {
+	sed -E 's/^#([a-z_]+ = )/\1/' "$TOP/daemon/caromd.conf" >all.conf
+	grep -q '^rate' all.conf
+	"$CAROMD" --check --config all.conf
+}
+
+@test "daemon: marks divide the history into phases" {
+	mkfifo next
+	background sh -c "read -r line <next; '$PROGRAMS/spin' 0.3; echo >next
+		read -r line <next; '$PROGRAMS/01_split' 0.3; echo >next; exec sleep 600"
+	start_daemon "$pid" '[sampling]' 'rate = 500'
+	for phase in start-up 'steady state'; do
+		carom mark "$phase"
+		echo >next
+		read -r <next
+	done
+	daemon_status '.phase == "steady state"'
+	stop_daemon
+	has '[.rows[].name] | contains(["spin"]) and (contains(["01_split"]) | not)' store --by process --phase start-up
+	has '[.rows[].name] | contains(["01_split"]) and (contains(["spin"]) | not)' store --by process --phase 'steady*'
+	run -1 carom report store --phase idle
+	contains "$output" start-up
+}
+
+@test "daemon: silent, slow and malformed clients do not stall it" {
+	watch_spin '[sampling]' 'rate = 1000' 'cpu_budget = none'
+	mkfifo silence
+	exec 8<>silence
+	for _ in $(seq 40); do background socat -u PIPE:silence UNIX-CONNECT:socket 2>/dev/null; done
+	# This one asks for a stream and never reads it.
+	background socat -u - UNIX-CONNECT:socket < <(echo watch && exec cat silence 3>&- 8>&-)
+	for request in 'nonsense' 'mark a,b' $'\xff\x1b' "$(printf 'x%.0s' {1..255})"; do
+		run socat - UNIX-CONNECT:socket <<<"$request"
+		[[ $output == error\ * ]]
+	done
+	head -c 100000 /dev/urandom | socat -u - UNIX-CONNECT:socket || true
+	samples=$(daemon_status .samples)
+	eventually daemon_status ".samples > $samples + 100"
+	exec 8>&-
+	stop_daemon
+}
+
+@test "daemon: it leaves root, splits its capabilities, and admits only its group" {
+	needs_root
+	enter_public_folder
+	watch_spin '[service]' 'user = daemon' '[store]' 'interval = 100ms'
+	child=$(cat "/proc/$daemon/task/$daemon/children")
+	[ "$(ps -o user= -p "$daemon" -p "${child% }" | sort -u)" = daemon ]
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ] ||
+		grep -qP '^CapPrm:\t0000004400000000$' "/proc/$daemon/status"
+	grep -qP '^CapPrm:\t0000000000080004$' "/proc/${child% }/status"
+	# The target is root's, so its names prove that the child opened its files.
+	eventually has '.rows[0].name == "spin"' store
+	run -1 as_user ./carom status
+	contains "$output" group
+	run -1 as_user ./carom report store
+	contains "$output" 'Permission denied'
+	member=(setpriv --reuid=65534 --regid=65534 --groups daemon)
+	"${member[@]}" ./carom status
+	"${member[@]}" ./carom report store
+	run -1 "${member[@]}" touch store/intruder
+}
+
+@test "daemon: past its CPU budget it lowers the rate, and records that" {
+	needs_root
+	watch_spin '[sampling]' 'rate = 4000' 'cpu_budget = 0.001%' '[store]' 'interval = 500ms'
+	eventually daemon_status '.rate <= 2000 and .configured_rate == 4000'
+	eventually has '.notes | any(test("lowered to keep within the CPU budget"))' store
+}
+
+@test "daemon: after the rings overflow, the loss is stored and the maps are read again" {
+	needs_root
+	background "$PROGRAMS/thread_burst" "$PROGRAMS/spin" 600 >progress
+	target=$pid
+	eventually grep -q waiting progress
+	start_daemon "$target" '[sampling]' 'rate = 1000' 'cpu_budget = none' '[store]' 'interval = 200ms'
+	carom mark burst
+	kill -STOP "$daemon"
+	kill -USR1 "$target"
+	eventually grep -q /spin "/proc/$target/maps"
+	kill -CONT "$daemon"
+	eventually has '.rows | any(.name == "spin" and .self > 20)' store
+	carom mark calm
+	eventually has '.samples > 20' store --phase calm
+	has '.lost > 0 and (.notes | any(test("records were lost")))' store --phase burst
+	holds "$(self spin store --phase calm) > 80"
+	[ "$(grep -c 'were lost' log)" -eq 1 ]
+}
+
+@test "daemon: broken and hostile mapped files neither stop it nor lead it elsewhere" {
+	need_packages gcc
+	gcc -O1 "$TOP/tests/cli/programs/run_mapped.c" -o run_mapped
+	mkdir files
+	tee files/{1..60} <"$PROGRAMS/spin" >/dev/null
+	cp "$PROGRAMS/01_split" secret
+	mkfifo go trap
+	background sh -c 'read -r line <go; ./run_mapped files/*; echo >go; exec sleep 600'
+	start_daemon "$pid" '[sampling]' 'rate = 1000' 'cpu_budget = none'
+	echo >go
+	read -r <go
+	daemon_status '.samples > 20'
+	stop_daemon
+	run -0 field '.rows[].build_id' store --by object
+	contains "$output" "$(readelf -n "$PROGRAMS/spin" | awk '/Build ID/ { print $3 }')"
+	lacks "$output" "$(readelf -n secret | awk '/Build ID/ { print $3 }')"
+}
+
+@test "daemon: 200 kills at random moments lose no finished interval and never pass the cap" {
+	background "$(lua host gcc -O2 -g)" "$WORKLOADS/mix.lua" 1000000 >/dev/null
+	target=$pid
+	# Without the kernel's symbols to read, it starts at once, and the kills find it at work.
+	start_daemon "$target" '[sampling]' 'rate = 10000' 'events = cpu-clock:u' 'cpu_budget = none' \
+		'[store]' 'interval = 100ms' 'max_size = 256KiB'
+	eventually has '.samples > 0' store --by process
+	samples=1
+	for _ in $(seq 200); do
+		sleep "0.$(printf %03d $((RANDOM % 200)))"
+		kill -9 "$daemon"
+		wait "$daemon" 2>/dev/null || [ $? -eq 137 ]
+		[ "$(store_bytes store)" -le $((256 * 1024)) ]
+		background "$CAROMD" --config caromd.conf --store store --socket socket --pid "$target" 2>log
+		daemon=$pid
+		before=$samples
+		samples=$(field .samples store --by process)
+		[ "$samples" -ge "$before" ]
+	done 2> >(grep -v Killed >&2)
+	has_roll_up store
+}

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# What becomes of a store that is cut, damaged, newer or not a store at all.
+
+load ../helpers
+
+setup_file() {
+	PROGRAMS=$(workloads)
+	export PROGRAMS
+	carom record -o "$BATS_FILE_TMPDIR/store" --interval 100ms -- "$PROGRAMS/spin" 0.8
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp -r "$BATS_FILE_TMPDIR/store" .
+	SEGMENT=$(echo store/*.seg)
+}
+
+# overwrite OFFSET BYTES
+overwrite() { printf '%b' "$2" | dd of="$SEGMENT" bs=1 seek="$1" conv=notrunc status=none; }
+
+@test "store: a cut or zeroed tail loses only its own interval, and the report says so" {
+	whole=$(field .seconds store)
+	size=$(stat -c %s "$SEGMENT")
+	for length in $((size - 60)) "$size" $((size + 4096)); do
+		truncate -s "$length" "$SEGMENT"
+		has ".seconds < $whole and .seconds > $whole / 2" store
+		run -0 carom report store
+		contains "$output" interrupted
+	done
+}
+
+@test "store: damage in the middle loses only its own interval, and the report says so" {
+	whole=$(field .seconds store)
+	overwrite $(($(stat -c %s "$SEGMENT") / 2)) '\xde\xad\xbe\xef'
+	has ".seconds < $whole and .seconds > $whole / 2" store
+	run -0 carom report store
+	contains "$output" damaged
+}
+
+@test "store: it reads while it is written, and after kill -9" {
+	background "$PROGRAMS/spin" 60
+	background "$CAROM" record -o live -p "$pid" --interval 100ms
+	eventually has '.seconds > 0.3' live
+	run -0 carom report live
+	contains "$output" 'still being written'
+	before=$(field .samples live)
+	kill -9 "$pid"
+	wait "$pid" || true
+	has ".samples >= $before" live
+	run -0 carom report live
+	contains "$output" interrupted
+}
+
+# is_refused PATH MESSAGE: by readers and writers, none of which changes it.
+is_refused() {
+	local before
+	before=$(tar -c "$1" | cksum)
+	run -1 carom report "$1"
+	contains "$output" "$2"
+	run -1 carom record -o "$1" -- touch ran
+	contains "$output" "$2"
+	run -1 "$CAROMD" --config /dev/null --store "$1" --socket socket --pid $$
+	contains "$output" "$2"
+	[[ ! -e ran && ! -e $1.old && $(tar -c "$1" | cksum) = "$before" ]]
+}
+
+@test "store: a newer format is refused and left untouched" {
+	overwrite 8 '\x02'
+	is_refused store 'use a newer Carom'
+}
+
+@test "store: a foreign folder or file is refused and left untouched" {
+	mkdir photos
+	echo precious | tee photos/cat.jpg >notes.txt
+	is_refused photos 'not a Carom store'
+	is_refused notes.txt 'not a Carom store'
+}
+
+@test "store: a foreign folder in the place of .old is not replaced" {
+	mkdir store.old
+	echo precious >store.old/notes.txt
+	run -1 carom record -o store -- true
+	contains "$output" store.old
+	[ -e store.old/notes.txt ]
+	cmp "$SEGMENT" "$BATS_FILE_TMPDIR/$SEGMENT"
+}
