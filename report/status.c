@@ -86,9 +86,10 @@ static void print_status(const json_t *status)
 	       number_of(status, "samples"), number_of(status, "lost"),
 	       number_of(status, "dropped"), number_of(status, "throttled"),
 	       number_of(status, "gap_seconds"));
-	printf("CPU       %.2f%% of all cores (budget %.2f%%)\n", number_of(status, "cpu_percent"),
-	       number_of(status, "cpu_budget_percent"));
-	printf("Memory    %s (peak %s)\n", size_of(status, "memory_bytes").text,
+	printf("CPU       %.2f%% of all cores", number_of(status, "cpu_percent"));
+	if (number_of(status, "cpu_budget_percent") > 0)
+		printf(" (budget %g%%)", number_of(status, "cpu_budget_percent"));
+	printf("\nMemory    %s (peak %s)\n", size_of(status, "memory_bytes").text,
 	       size_of(status, "peak_memory_bytes").text);
 	printf("Store     %s, %s of %s\n", text_of(status, "store"),
 	       size_of(status, "store_bytes").text, size_of(status, "store_limit_bytes").text);

@@ -26,7 +26,7 @@ put() {
 
 # on_board [OPTION...] <<SCRIPT: any command that fails in the script fails the test.
 on_board() {
-	local status=0 program
+	local program
 	mkdir -p root/usr/bin
 	for program in carom caromd; do
 		arm-linux-gnueabihf-strip -o "root/usr/bin/$program" "$TOP/build-armhf/$program"
@@ -41,9 +41,7 @@ on_board() {
 	} >script
 	rm -rf out
 	"$TOP/boards/qemu/run" --kernel "${CAROM_BOARD_KERNEL:-6.1}" --timeout 900 \
-		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script || status=$?
-	cat out/script.log
-	return $status
+		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script
 }
 
 # board_report ARGUMENT...: on the host, with the board's files as the sysroot.

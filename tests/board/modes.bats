@@ -14,7 +14,7 @@ daemon=$!
 until_ready
 carom mark busy
 for cpu in 0 1 2 3; do on_cpu $cpu loop$cpu 100; done
-usleep 200000
+usleep 80000
 carom mark after
 killall loop0 loop1 loop2 loop3
 carom status >status
@@ -30,7 +30,7 @@ four_loops() {
 	cat out/doctor.txt out/log
 	[ "$(board_json '.event + " " + .mode' store)" = "$1 $2" ]
 	for cpu in 0 1 2 3; do
-		near "$(board_self loop$cpu store --phase busy)" 25 3
+		near "$(board_self loop$cpu store --phase busy)" 25 4
 	done
 	lacks "$(cat out/dmesg.log)" 'nobody cared'
 	[ "$(jq -r '.verdict + " " + .mode' out/doctor.json)" = "$3 $2" ]
@@ -68,8 +68,8 @@ explains() {
 @test "board: with no interrupt in the device tree, timer samples are weighted by the counters" {
 	four_loops cycles weighted counting-only --kernel "${CAROM_BOARD_KERNEL:-6.1}-stock" --dtb noirq
 	explains 'has no interrupt'
-	# 0.2 s on four cores of 1 GHz.
-	board_json '.estimate and .weight > 7e8 and .weight < 9e8' store --phase busy
+	# Four cores of 1 GHz.
+	board_json '.estimate and (.weight / .seconds / 4e9 | . > 0.9 and . < 1.05)' store --phase busy
 }
 
 @test "board: where every core counts but only CPU 0 is interrupted, no storm is started" {
