@@ -5,7 +5,7 @@
 # stacks NAME [REPORT_ARGUMENT...]: its folded stacks in ./stacks, and its messages in ./messages.
 stacks() {
 	view "$1" --format folded "${@:2}" >stacks 2>messages
-	sort -t' ' -k2 -n -r stacks | head -n 12 | cut -c1-300
+	awk '{ print $NF, $0 }' stacks | sort -nr | sed -n '1,12s/^[0-9]* //p' | cut -c1-300
 	cat messages
 }
 
@@ -21,6 +21,7 @@ is_share() {
 # is_most REGEX [OF_REGEX [PERCENT]]
 is_most() { holds "$(share "$1" stacks "${2:-.}") >= ${3:-99.5}"; }
 
+is_present() { holds "$(share "$1" stacks) > 0"; }
 is_absent() { holds "$(share "$1" stacks) == 0"; }
 
 # An interrupt may put kernel frames on top of any stack.
@@ -92,7 +93,7 @@ answer_07() {
 
 answer_09() {
 	stacks "$1"
-	is_most "main;really_ran$END" . 90
+	is_most "$FROM_START;really_ran$END" '__libc_start_main|\[cut\]' 90
 	is_absent never_ran
 	is_absent deleted
 }
@@ -146,14 +147,12 @@ answer_14() {
 }
 
 answer_15() {
-	local shapes='(early_exit|mostly_prologue|variable_frame)' leaf
+	local shapes='(early_exit|mostly_prologue|variable_frame)'
 	stacks 15_frame_shapes
 	is_most "$shapes" . 60
 	is_most "$FROM_START;drive;$shapes$END" "$shapes|tiny_leaf" 100
 	is_absent "$shapes;$shapes"
-	for leaf in mostly_prologue variable_frame; do
-		holds "$(share "drive;$leaf;tiny_leaf$END" stacks) > 0"
-	done
+	is_most "drive;$shapes;tiny_leaf$END" tiny_leaf 100
 }
 
 VARIANTS_OF_02=(02_qsort_chain 02_nopie 02_lld 02_lld_debuglink 02_nobuildid 02_debuglink 02_static

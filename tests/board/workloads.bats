@@ -67,7 +67,13 @@ view() {
 @test "board: a loop on a 1 ms clock does not lock to a 1 ms period" { answer_12; }
 @test "board: hostile names come back whole" { answer_13; }
 @test "board: C++ names and inlined frames" { answer_14; }
-@test "board: prologues, early exits and variable frames have exact stacks" { answer_15; }
+
+@test "board: prologues, early exits and variable frames have exact stacks" {
+	answer_15
+	for caller in early_exit mostly_prologue variable_frame; do
+		is_present "drive;$caller;tiny_leaf$END"
+	done
+}
 
 @test "board: the clock is a system call, with kernel frames on top of the user's" {
 	answer_11

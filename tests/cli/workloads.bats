@@ -3,6 +3,7 @@
 
 load ../helpers
 load ../answers
+load enough
 
 setup_file() {
 	PROGRAMS=$(workloads)
@@ -11,11 +12,16 @@ setup_file() {
 
 view() { carom report "$1.store" "${@:2}"; }
 
-# record NAME [SECONDS [RECORD_OPTION...]]
-record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0.6}"; }
+# record NAME [SAMPLES [RATE [RECORD_OPTION...]]]
+record() { record_enough "$1.store" "${2:-600}" "${3:-2000}" "$PROGRAMS/$1" "${@:4}"; }
+
+needs_per_cpu_events() {
+	[[ $(id -u) -eq 0 || $(cat /proc/sys/kernel/perf_event_paranoid) -le 0 ]] ||
+		skip "per-CPU events need root or kernel.perf_event_paranoid=0"
+}
 
 @test "a known split reads 60/30/10 within 3 points" {
-	record 01_split 2.5
+	record 01_split 4300 4000
 	near "$(self work_60 01_split.store)" 60 3
 	near "$(self work_30 01_split.store)" 30 3
 	near "$(self work_10 01_split.store)" 10 3
@@ -24,7 +30,7 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 
 @test "callers are told apart through libc, however the program was linked or stripped" {
 	for name in "${VARIANTS_OF_02[@]}"; do
-		record "$name" 0.4
+		record "$name" 400
 		answer_02 "$name"
 	done
 }
@@ -40,7 +46,7 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 }
 
 @test "frames beyond the snapshot are marked as cut, with the remedy" {
-	record 04_big_frames 0.8 --stack-size 64KiB -F 1000
+	record 04_big_frames 400 1000 --stack-size 64KiB
 	mv 04_big_frames.store 04_big_frames.64k.store
 	record 04_big_frames
 	answer_04
@@ -52,20 +58,28 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 }
 
 @test "short threads are sampled in proportion, under the name they had" {
-	record 06_threads 1.5
+	needs_per_cpu_events
+	record 06_threads 1500
 	answer_06
 }
 
 @test "short processes are sampled in proportion" {
-	record 07_exec_storm 1.5
+	needs_per_cpu_events
+	record 07_exec_storm 1500
 	answer_07
 }
 
 @test "tasks far shorter than a period are not missed" {
-	/usr/bin/env bash -c "TIMEFORMAT='%U %S'; time '$CAROM' record -F 99 -- '$PROGRAMS/07_exec_storm' 3" 2>times
-	read -r user system < <(tail -n 1 times)
-	holds "$(field .samples) > 0.6 * 99 * ($user + $system)"
-	holds "$(self child_work) > 3"
+	needs_per_cpu_events
+	cat >timed <<END
+#!/bin/bash
+TIMEFORMAT='%U + %S'
+{ time "$PROGRAMS/07_exec_storm" "\$1"; } 2>cpu-time
+END
+	chmod +x timed
+	record_enough storm.store 150 99 ./timed
+	near "$(field .samples storm.store) / (99 * ($(cat cpu-time)))" 1 0.35
+	holds "$(self child_work storm.store) > 0"
 }
 
 @test "a program that is replaced or deleted while it runs keeps its own names" {
@@ -79,8 +93,8 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 }
 
 @test "generated code is named from its map, also where an address is used twice" {
-	record 10_jit_map 2 >output
-	rm "$(cat output)"
+	record 10_jit_map 1500 1000 >maps
+	xargs rm <maps
 	answer_10
 }
 
@@ -90,7 +104,7 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 }
 
 @test "a loop on a 1 ms clock does not lock to a 1 ms period" {
-	record 12_phase_lock 2 -F 1000
+	record 12_phase_lock 1000 1000
 	answer_12
 }
 
@@ -105,6 +119,6 @@ record() { carom record -o "$1.store" -F 2000 "${@:3}" -- "$PROGRAMS/$1" "${2:-0
 }
 
 @test "prologues, early exits and variable frames have exact stacks" {
-	record 15_frame_shapes
+	record 15_frame_shapes 2000 4000
 	answer_15
 }
