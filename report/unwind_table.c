@@ -6,6 +6,26 @@
 #include "cli.h"
 #include "unwind/table_make.h"
 
+/* With the folders above it, since a new image has none of /usr/lib/carom/unwind. */
+static bool make_folder(const char *folder, struct error *error)
+{
+	CLEANUP(freep) char *path = strdup(folder);
+
+	if (!path)
+		return fail_memory(error);
+	for (char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+
+		char separator = *end;
+
+		*end = 0;
+		if (mkdir(path, 0755) < 0 && errno != EEXIST)
+			return fail_errno(error, "cannot create %s", path);
+		*end = separator;
+	}
+	return true;
+}
+
 static bool write_table(const char *path, const char *folder, struct error *error)
 {
 	int fd = file_open_regular(path);
@@ -18,8 +38,8 @@ static bool write_table(const char *path, const char *folder, struct error *erro
 		return fail_errno(error, "cannot read %s", path);
 	if (!file || !unwind_table_make(file, &table, error))
 		return fail(error, "%s: %s", path, error->message);
-	if (mkdir(folder, 0755) < 0 && errno != EEXIST)
-		return fail_errno(error, "cannot create %s", folder);
+	if (!make_folder(folder, error))
+		return false;
 	snprintf(output, sizeof(output), "%s/%s.table", folder,
 		 build_id_format(elf_file_build_id(file), digits));
 	if (!file_replace(output, &table, error))
@@ -39,7 +59,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	while (cli_next_option(command, argc, argv, "o:", options) >= 0)
 		folder = optarg;
-	if (!folder || optind == argc)
+	if (!folder || !*folder || optind == argc)
 		cli_misuse(command, "give at least one file, and the folder to write to with -o");
 	for (; optind < argc; optind++)
 		status |= cli_finish(write_table(argv[optind], folder, &error), &error);

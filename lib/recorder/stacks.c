@@ -1,11 +1,32 @@
 #include "recorder/stacks.h"
 
+/* Every 32-bit ARM process has this page, yet no record tells of it. */
+static const struct mapping vectors_page = { .start = 0xffff0000, .end = 0xffff1000 };
+
+static bool locate_in_vectors(uint64_t address, struct unwind_place *place)
+{
+	if (SAMPLED_MACHINE != UNWIND_ARM || address < vectors_page.start ||
+	    address >= vectors_page.end)
+		return false;
+	*place = (struct unwind_place){ UNWIND_IN_VECTORS, NULL, address - vectors_page.start,
+					(void *)&vectors_page };
+	return true;
+}
+
+static uint32_t vectors_frame(struct profile *profile, uint64_t offset)
+{
+	uint32_t object = profile_add_object(profile, "[vectors]",
+					     (struct object){ .kind = OBJECT_ANONYMOUS });
+
+	return profile_add_frame(profile, (struct frame){ .offset = offset, .object = object });
+}
+
 static bool locate(void *context, uint64_t address, struct unwind_place *place)
 {
 	const struct mapping *mapping = process_find_mapping(context, address);
 
 	if (!mapping)
-		return false;
+		return locate_in_vectors(address, place);
 	*place = (struct unwind_place){ mapping->image->place, mapping->image->unwind,
 					address - mapping->start + mapping->offset,
 					(void *)mapping };
@@ -35,6 +56,8 @@ static uint32_t user_frame(struct stack_maker *maker, struct process *process,
 
 	if (!mapping)
 		return 0;
+	if (mapping == &vectors_page)
+		return vectors_frame(maker->profile, found->offset);
 
 	struct image *image = mapping->image;
 	struct frame frame = { .offset = found->offset,

@@ -1,6 +1,8 @@
 #include "sampler/jit_map.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -47,7 +49,7 @@ static void add_line(struct jit_map *map, char *line)
 	char *size_text, *name;
 	uint64_t start = strtoull(line, &size_text, 16), size = strtoull(size_text, &name, 16);
 
-	if (start + size > start && *name == ' ')
+	if (start + size > start && isblank((unsigned char)*name))
 		insert(map, start, start + size, text_trim(name));
 }
 
@@ -66,6 +68,15 @@ static bool read_line(FILE *file, char line[MAX_LINE])
 	if (byte == EOF)
 		fseeko(file, start, SEEK_SET);
 	return byte == '\n';
+}
+
+/* Some runtimes write the whole map anew instead of appending to it. */
+static bool is_rewritten(FILE *file)
+{
+	struct stat status;
+
+	return fstat(fileno(file), &status) == 0 &&
+	       (!status.st_nlink || status.st_size < ftello(file));
 }
 
 void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint32_t pid,
@@ -88,6 +99,10 @@ void jit_map_update(struct jit_map *map, const struct proc_opener *opener, uint3
 	}
 	for (int lines = 0; lines < MAX_LINES_AT_ONCE && read_line(map->file, line); lines++)
 		add_line(map, line);
+	if (is_rewritten(map->file)) {
+		fclosep(&map->file);
+		map->file = NULL;
+	}
 }
 
 const struct jit_symbol *jit_map_find(const struct jit_map *map, uint64_t address)

@@ -15,6 +15,7 @@ struct part {
 	struct kernel_part shown;
 	VEC(struct kernel_symbol) symbols;
 	struct buffer names;
+	int64_t build_checked_at;
 };
 
 struct part_list {
@@ -141,18 +142,23 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->offset, b->offset) ?: COMPARE(b->name, a->name);
 }
 
-static void finish_part(struct part *part)
+static bool read_build_id(const struct kernel_part *part, struct build_id *id)
 {
 	CLEANUP(buffer_free) struct buffer notes = { 0 };
 
+	return (part->is_module
+			? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->name)
+			: file_read(&notes, "/sys/kernel/notes")) &&
+	       build_id_from_notes(notes.items, notes.count, id);
+}
+
+static void finish_part(struct part *part)
+{
 	/* With names missing, their addresses would get their neighbours'. */
 	if (part->names.failed)
 		part->symbols.count = 0;
 	vec_sort(&part->symbols, compare_symbols);
-	if (part->shown.is_module
-		    ? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->shown.name)
-		    : file_read(&notes, "/sys/kernel/notes"))
-		build_id_from_notes(notes.items, notes.count, &part->shown.build_id);
+	read_build_id(&part->shown, &part->shown.build_id);
 }
 
 static void read_symbols(struct kernel_symbols *symbols, bool with_kernel)
@@ -199,6 +205,35 @@ static void refresh_modules(struct kernel_symbols *symbols)
 	part_list_free(&symbols->modules);
 	symbols->modules = current;
 	read_symbols(symbols, false);
+}
+
+/* A module that is rebuilt and loaded again often keeps its address and its size. */
+static bool is_rebuilt(struct part *module, int64_t now)
+{
+	struct build_id current;
+
+	if (module->build_checked_at == now)
+		return false;
+	module->build_checked_at = now;
+	return read_build_id(&module->shown, &current) &&
+	       !build_id_equal(&current, &module->shown.build_id);
+}
+
+static struct part *find_current_module(struct kernel_symbols *symbols, uint64_t address,
+					int64_t now)
+{
+	if (symbols->modules_checked_at != now && !kernel_symbols_are_hidden(symbols)) {
+		symbols->modules_checked_at = now;
+		refresh_modules(symbols);
+	}
+
+	struct part *module = find_module(&symbols->modules, address);
+
+	if (!module || !is_rebuilt(module, now))
+		return module;
+	part_list_free(&symbols->modules);
+	refresh_modules(symbols);
+	return find_module(&symbols->modules, address);
 }
 
 struct kernel_symbols *kernel_symbols_new(void)
@@ -250,13 +285,8 @@ struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t
 	address = without_thumb_bit(address);
 
 	uint64_t inside = address - is_return;
-	struct part *part = part_holds(&symbols->kernel, inside) ? &symbols->kernel : NULL;
+	struct part *part = part_holds(&symbols->kernel, inside) ? &symbols->kernel : find_current_module(symbols, inside, now);
 
-	if (!part && symbols->modules_checked_at != now && !kernel_symbols_are_hidden(symbols)) {
-		symbols->modules_checked_at = now;
-		refresh_modules(symbols);
-	}
-	part = part ?: find_module(&symbols->modules, inside);
 	if (!part)
 		return (struct kernel_place){ 0 };
 

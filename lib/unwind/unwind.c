@@ -222,6 +222,9 @@ static bool may_have_called(const struct frame *caller, const struct frame *fram
 {
 	const struct rule *call = &caller->rule;
 
+	/* Its helpers call nothing, and 0xffff0000 is a common value on a stack. */
+	if (caller->place.kind == UNWIND_IN_VECTORS)
+		return false;
 	if (frame->rule.kind == RULE_CERTAIN)
 		return true;
 	if (frame->rule.kind == RULE_CHECKED)

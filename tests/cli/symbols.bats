@@ -201,6 +201,8 @@ serves() { grep -q 'started http server' server.log; }
 	record_enough store 100 4000 ./app
 	mkdir files
 	dwz -m files/shared -M /usr/lib/debug/.dwz/shared app twin
+	stacks store
+	is_absent dsp::mix
 	stacks store --debug-dir files
 	is_most 'main;dsp::[^;]*;dsp::step[^;]*;dsp::mix' 'main;dsp::' 90
 }
@@ -247,6 +249,31 @@ serves() { grep -q 'started http server' server.log; }
 	wait "$pid"
 	[ "$status" -eq 0 ]
 	is_absent 'deleted|app\+0x'
+}
+
+is_named() { stacks store && is_present "run_worker;$1$END"; }
+
+@test "a JIT map may have CRLF, tabs and 0x, and may be written anew" {
+	# shellcheck disable=SC2016 # for that shell
+	background "$CAROM" record -o store --interval 100ms -- \
+		sh -c 'echo $$ >server.pid; exec "$0" 60 .' "$(workloads)/forking_server"
+	eventually test -s server.pid
+	server=$(cat server.pid)
+	has_workers() { [ "$(wc -w <"/proc/$server/task/$server/children")" -eq 2 ]; }
+	eventually has_workers
+	read -ra workers <<<"$(cat "/proc/$server/task/$server/children")"
+	kill "${workers[0]}"
+	map=/tmp/perf-${workers[1]}.map
+	start=$(sed -n 's/-.* rwxp .*//p' "/proc/${workers[1]}/maps")
+	follow_map() {
+		printf '0x%s\t0x10\tthe first name\r\n' "$start" >"$map" && eventually is_named 'the first name' &&
+			echo "$start 10 shorter" >"$map" && eventually is_named shorter &&
+			rm "$map" && echo "$start 10 from a new file" >"$map" && eventually is_named 'from a new file'
+	}
+	run follow_map
+	kill "${workers[1]}"
+	rm -f "$map"
+	[ "$status" -eq 0 ]
 }
 
 @test "unwind-table says what is wrong with each file, and goes on" {

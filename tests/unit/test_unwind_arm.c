@@ -177,6 +177,7 @@ static void a_cut_stack_says_why(UNUSED void **state)
 	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0xe), 0, 0, 0), "=10 e snapshot");
 	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0xa)), "=10 no-rule"); /* after no call */
 	assert_stack(&process, TEXT(0x10), WORDS(0, 0x1235), "=10 no-rule");	 /* in no mapping */
+	assert_stack(&process, TEXT(0x10), WORDS(0, VECTORS), "=10 no-rule");
 	assert_stack(&process, 0x1234, NO_STACK, "=1234 no-rule");
 	assert_null(process.frames[0].object);
 }
