@@ -115,7 +115,8 @@ static void add_line(struct kernel_symbols *symbols, char *line, bool with_kerne
 	char *rest;
 	uint64_t address = without_thumb_bit(strtoull(line, &rest, 16));
 
-	if (strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+	/* On ARM, _etext is padded up to the read-only data, and has that type. */
+	if (strlen(rest) < 4 || (!strchr("tTwW", rest[1]) && strcmp(rest + 3, "_etext\n") != 0))
 		return;
 
 	char *name = rest + 3, *name_end = name + strcspn(name, "\t\n");
