@@ -19,6 +19,7 @@ static const struct pmu_advice advice[] = {
 			 "check CONFIG_HW_PERF_EVENTS and the device tree's pmu node; a virtual machine needs a virtual PMU" },
 	[PMU_NO_PERMISSION] = { "no-permission", "this user may not use the hardware counters",
 				"run as root, grant CAP_PERFMON, or run 'sysctl kernel.perf_event_paranoid=1' (0 for the whole system)" },
+	[PMU_IN_USE] = { "in-use", "other profilers hold all the counters", "stop one of them" },
 };
 
 struct pmu_advice pmu_advice(const struct pmu_diagnosis *diagnosis)

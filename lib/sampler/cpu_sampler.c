@@ -178,32 +178,35 @@ bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu)
 	return cpu->time_enabled == before;
 }
 
-enum source_health source_check(struct source *source, uint64_t period, int64_t now, int64_t *gap)
+struct source_check source_check(struct source *source, uint64_t period, int64_t now)
 {
-	uint64_t count;
+	struct source_check check = { SOURCE_FINE };
+	struct perf_reading reading;
 
-	if (read(source->fd, &count, sizeof(count)) != sizeof(count))
-		return SOURCE_FINE;
+	if (read(source->fd, &reading, sizeof(reading)) != sizeof(reading))
+		return check;
+	check.crowded_out = reading.time_enabled - reading.time_running - source->time_off_counter;
+	source->time_off_counter += check.crowded_out;
 
+	uint64_t advance = reading.count - source->count_when_heard;
 	/* An idle core's counter stands still, so it is never taken for a silent one. */
-	bool is_overdue =
-		!source->samples && count - source->count_when_heard > SILENT_PERIODS * period;
-	enum source_health health = !is_overdue		 ? SOURCE_FINE
-				    : source->is_rearmed ? SOURCE_SILENT
-							 : SOURCE_REARMED;
+	bool is_overdue = !source->samples && advance > SILENT_PERIODS * period;
 
 	if (!source->samples && !is_overdue)
-		return SOURCE_FINE;
+		return check;
 	if (is_overdue) {
 		/* After a lost overflow (ERR003719) only a restart programs the counter again. */
 		ioctl(source->fd, PERF_EVENT_IOC_DISABLE, 0);
 		ioctl(source->fd, PERF_EVENT_IOC_PERIOD, &period);
 		ioctl(source->fd, PERF_EVENT_IOC_ENABLE, 0);
-		*gap = now - source->heard_at;
+		check.health = source->is_rearmed ? SOURCE_SILENT : SOURCE_REARMED;
+		check.missed_samples = (source->unsampled + advance) / period;
+		check.gap = now - source->heard_at;
 		source->heard_at = now;
 	}
 	source->is_rearmed = is_overdue;
-	source->count_when_heard = count;
+	source->unsampled = is_overdue ? 0 : advance - MIN(advance, source->samples * period);
+	source->count_when_heard = reading.count;
 	source->samples = 0;
-	return health;
+	return check;
 }

@@ -15,8 +15,10 @@ struct source {
 	/* For the watchdog. */
 	uint64_t samples; /* since its last look */
 	uint64_t count_when_heard;
+	uint64_t unsampled; /* events before that count which no sample stands for */
 	int64_t heard_at;
 	bool is_rearmed;
+	uint64_t time_off_counter;
 };
 
 struct cpu_sampler {
@@ -51,5 +53,11 @@ enum source_health {
 	SOURCE_SILENT,	/* and did so again after being re-armed */
 };
 
-/* `gap` gets the time since it was last heard, unless it is fine. */
-enum source_health source_check(struct source *source, uint64_t period, int64_t now, int64_t *gap);
+struct source_check {
+	enum source_health health;
+	int64_t gap; /* since it was last heard, unless it is fine */
+	uint64_t missed_samples;
+	uint64_t crowded_out; /* time since the last check in which other events had its counter */
+};
+
+struct source_check source_check(struct source *source, uint64_t period, int64_t now);

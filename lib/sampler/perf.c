@@ -5,6 +5,10 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "sampler/records.h"
+
+/* Cycles on one of the event counters. The ARMv7 driver never moves "cycles" there by itself. */
+#define ARM_CYCLES_EVENT 0x11
 
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
 {
@@ -28,10 +32,12 @@ int perf_try(const struct perf_event_attr *attr, int cpu)
 
 struct perf_event_attr perf_attr(const struct event *event, const struct perf_features *features)
 {
+	bool is_moved = features->cycle_counter_is_taken && event_is_cycles(event);
+
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
-		.type = event->type,
-		.config = event->config,
+		.type = is_moved ? PERF_TYPE_RAW : event->type,
+		.config = is_moved ? ARM_CYCLES_EVENT : event->config,
 		.config1 = event->config1,
 		.disabled = 1,
 		.exclude_kernel = !features->sees_kernel,
@@ -81,6 +87,22 @@ static bool explain_failure(int code, struct error *error)
 		error->message);
 }
 
+static bool is_cycle_counter_taken(const struct perf_features *features)
+{
+	struct perf_event_attr attr = perf_attr(
+		&(struct event){ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
+		features);
+	struct perf_reading reading;
+
+	attr.disabled = 0;
+	attr.read_format = PERF_READ_TIMES;
+
+	CLEANUP(closep) int fd = perf_open(&attr, 0, -1, -1);
+
+	return fd >= 0 && read(fd, &reading, sizeof(reading)) == sizeof(reading) &&
+	       !reading.count && !reading.time_running;
+}
+
 bool perf_probe(struct perf_features *features, struct error *error)
 {
 	*features = (struct perf_features){ 0 };
@@ -97,5 +119,7 @@ bool perf_probe(struct perf_features *features, struct error *error)
 	attr.build_id = 0;
 	attr.exclude_kernel = 0;
 	features->sees_kernel = !perf_try(&attr, -1);
+	features->cycle_counter_is_taken =
+		SAMPLED_MACHINE == UNWIND_ARM && is_cycle_counter_taken(features);
 	return true;
 }

@@ -4,11 +4,19 @@
 #include "sampler/events.h"
 
 struct perf_features {
-	bool is_forbidden;   /* no event opens, for want of permission */
-	bool sees_kernel;    /* events need no exclude_kernel */
-	bool has_cpu_events; /* one event may watch all tasks of a CPU */
-	bool has_build_ids;  /* in mmap records, from Linux 5.12 */
+	bool is_forbidden;	     /* no event opens, for want of permission */
+	bool sees_kernel;	     /* events need no exclude_kernel */
+	bool has_cpu_events;	     /* one event may watch all tasks of a CPU */
+	bool has_build_ids;	     /* in mmap records, from Linux 5.12 */
+	bool cycle_counter_is_taken; /* by another profiler, on 32-bit ARM */
 };
+
+/* What read() gives with PERF_READ_TIMES. The times differ while events take turns on a counter. */
+struct perf_reading {
+	uint64_t count, time_enabled, time_running;
+};
+
+#define PERF_READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* Fails, with the remedy, if no event at all can be opened. */
 bool perf_probe(struct perf_features *features, struct error *error);

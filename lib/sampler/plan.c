@@ -18,6 +18,7 @@ static struct perf_event_attr sampling_attr(const struct sampling_request *reque
 
 	attr.sample_type = RECORD_SAMPLE_TYPE;
 	attr.sample_id_all = 1;
+	attr.read_format = PERF_READ_TIMES;
 	if (request->stack_size) {
 		attr.sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

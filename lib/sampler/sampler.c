@@ -342,31 +342,44 @@ static void fall_back(struct sampler *sampler, int silent_cpu)
 	follow_hot_plug(sampler);
 }
 
-/* Events that go by frequency need no watching: the kernel restarts them at each tick. */
-static void watch_for_silence(struct sampler *sampler, int64_t now)
+static void watch_counters(struct sampler *sampler, int64_t now)
 {
+	uint64_t crowded_out = 0;
 	int silent_cpu = -1;
 
 	vec_for_each(cpu, &sampler->cpus) {
 		vec_for_each(source, &cpu->sources) {
 			char number[16];
-			int64_t gap;
 
-			if (sampler->plan.attrs[source->attr].freq ||
-			    !event_is_hardware(&sampler->plan.list.events[source->attr]))
+			if (!event_is_hardware(&sampler->plan.list.events[source->attr]))
 				continue;
+			/* Events that go by frequency cannot stay silent: each tick restarts them.
+			 */
+			source->samples += sampler->plan.attrs[source->attr].freq;
 
-			enum source_health health = source_check(
-				source, nominal_period(sampler, source->attr), now, &gap);
+			struct source_check check =
+				source_check(source, nominal_period(sampler, source->attr), now);
 
-			if (health == SOURCE_FINE)
+			crowded_out = MAX(crowded_out, check.crowded_out);
+			if (check.health == SOURCE_FINE)
 				continue;
+			/* Of the silence, only the time in which the core was busy is a gap. */
+			if (sampler->plan.rate &&
+			    event_is_cycles(&sampler->plan.list.events[source->attr]))
+				check.gap = MIN(check.gap,
+						(int64_t)(check.missed_samples * sampler->divisor *
+							  SECOND / sampler->plan.rate));
 			snprintf(number, sizeof(number), "%d", cpu->cpu);
-			sampler->sink.fact(sampler->sink.context, FACT_GAP, number, (uint64_t)gap);
-			if (health == SOURCE_SILENT)
+			sampler->sink.fact(sampler->sink.context, FACT_GAP, number,
+					   (uint64_t)check.gap);
+			if (check.health == SOURCE_SILENT)
 				silent_cpu = cpu->cpu;
 		}
 	}
+	if (crowded_out > MILLISECOND)
+		sampler->sink.fact(sampler->sink.context, FACT_CAVEAT,
+				   "another profiler had the counters, so samples are missing",
+				   crowded_out);
 	if (silent_cpu >= 0)
 		fall_back(sampler, silent_cpu);
 }
@@ -378,7 +391,7 @@ void sampler_drain(struct sampler *sampler, int64_t now)
 		sampler->checked_at = now;
 		follow_hot_plug(sampler);
 		if (sampler->plan.mode == MODE_HARDWARE)
-			watch_for_silence(sampler, now);
+			watch_counters(sampler, now);
 	}
 	if (sampler->needs_scan && now - sampler->scanned_at >= CHECK_INTERVAL) {
 		sampler->needs_scan = false;

@@ -29,12 +29,10 @@ static void spin(int64_t duration)
 static void test_counting(const struct perf_features *features, struct core_test *result)
 {
 	struct perf_event_attr attr = perf_attr(&cycles, features);
-	struct {
-		uint64_t count, time_running;
-	} before = { 0 }, after = { 0 };
+	struct perf_reading before = { 0 }, after = { 0 };
 
 	attr.disabled = 0;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format = PERF_READ_TIMES;
 
 	CLEANUP(closep) int fd = perf_open(&attr, 0, result->cpu, -1);
 	bool ok = fd >= 0;
@@ -44,8 +42,8 @@ static void test_counting(const struct perf_features *features, struct core_test
 	ok = ok && read(fd, &before, sizeof(before)) >= 0;
 	spin(MILLISECOND);
 	ok = ok && read(fd, &after, sizeof(after)) >= 0;
-	result->open_error = ok ? 0 : errno;
-	if (!ok || after.time_running <= before.time_running)
+	result->open_error = !ok ? errno : after.time_running > before.time_running ? 0 : EBUSY;
+	if (result->open_error)
 		return;
 
 	double rate = (double)(after.count - before.count) * SECOND /
@@ -159,6 +157,9 @@ static enum pmu_verdict judge(const struct pmu_diagnosis *diagnosis,
 	}
 	if (refused)
 		return PMU_NO_PERMISSION;
+	vec_for_each(core, &diagnosis->cores)
+		if (core->open_error == EBUSY)
+			return PMU_IN_USE;
 	if (!opened && !*diagnosis->wiring.driver)
 		return PMU_ABSENT;
 	if (counting < opened)

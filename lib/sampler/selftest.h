@@ -34,6 +34,7 @@ enum pmu_verdict {
 	PMU_DEAD,	   /* counters do not advance */
 	PMU_ABSENT,
 	PMU_NO_PERMISSION,
+	PMU_IN_USE, /* other events hold every counter */
 };
 
 struct pmu_diagnosis {

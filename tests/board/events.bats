@@ -38,7 +38,7 @@ carom record -o generic -e cycles -- loop0 0.05
 carom record -o raw -e r68 -- loop0 0.1
 carom record -o wrong -e DCACHE_REFILL -- true 2>unknown || echo $? >>unknown
 carom record -o wrong -e cylces -- true 2>misspelt || echo $? >>misspelt
-for name in $(cut -d' ' -f1 events); do carom record -o /tmp/any --no-stacks -e $name -- true 2>>each; done
+for name in $(cut -d' ' -f1 events); do carom record -o /tmp/any --no-stacks -e $name:u -- true 2>>each; done
 END
 	board_json '.event == "DCACHE_REFILL" and .rows[0].name == "loop0"' named
 	board_json '.event == "cycles" and .rows[0].name == "loop0"' generic
@@ -62,7 +62,7 @@ expect_ratios() {
 @test "board: several events give ratios for each function, marked as estimates" {
 	put_loops
 	on_board <<'END'
-carom record -o store -e cycles,instructions,DCACHE_REFILL -- loop0 0.5
+carom record -o store -e cycles,instructions,DCACHE_REFILL -F 2000 -- loop0 0.25
 carom record -o set -e @ipc -- loop0 0.05
 carom record -o many -e r1,r2,r3,r4,r5,r6,r7 -- true 2>too-many || true
 END
@@ -79,6 +79,23 @@ END
 	expect_ratios
 }
 
+@test "board: record and doctor work beside the service, and time lost to others is recorded" {
+	put_loops
+	on_board <<END
+$START
+carom doctor --format json >doctor.json
+carom record -o beside -- loop1 0.2
+carom mark crowded
+carom record -o /tmp/rival -a -e rff -c 1M --duration 3s
+stop
+END
+	jq -e '.verdict == "patched"' out/doctor.json
+	board_json '.event == "cycles" and .mode == "hardware"' beside
+	near "$(board_json .samples beside)" 200 15
+	near "$(board_json .samples store --process loop1)" 200 15
+	board_json '.notes | any(test("another profiler had the counters"))' store --phase crowded
+}
+
 @test "board: a core that loses an overflow after a minute is re-armed, and the gap is recorded" {
 	put_loops
 	on_board --pmu lose=2@62 <<END
@@ -86,8 +103,10 @@ $START
 sleep 61
 carom status --format json >idle.json
 sleep 1
-on_cpu 2 loop2 2.5
-wait \$!
+on_cpu 2 loop2 0.1
+sleep 3
+on_cpu 2 loop2 0.1
+sleep 3
 carom mark healed
 on_cpu 2 loop2 0.2
 wait \$!
@@ -95,7 +114,7 @@ stop
 END
 	jq -e '.gap_seconds == 0 and .mode == "hardware"' out/idle.json
 	jq -e '.gap_seconds > 0 and .mode == "hardware"' out/status.json
-	board_json '.gap_seconds > 0 and .gap_seconds < 3 and (.notes | any(test("CPU 2 was busy")))' store
+	board_json '.gap_seconds > 0.08 and .gap_seconds < 0.25 and (.notes | any(test("CPU 2 was busy")))' store
 	near "$(board_json .samples store --phase healed --process loop2)" 200 15
 }
 

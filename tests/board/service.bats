@@ -12,10 +12,12 @@ with_systemd() {
 	mkdir -p root/etc/{carom,systemd/system/caromd.service.d}
 	printf '%s\n' '[Unit]' 'Wants=systemd-journald.service systemd-sysusers.service' \
 		'After=systemd-journald.service systemd-sysusers.service' >root/etc/systemd/system/test.target
+	# With an ID this is no first boot, which would enable every unit.
+	printf '%032d\n' 1 >root/etc/machine-id
 	put_loops
 	{
 		cat <<'END'
-until systemctl is-active -q test.target 2>/dev/null; do usleep 100000; done
+until systemctl is-active -q test.target 2>/dev/null; do usleep 500000; done
 trap 'journalctl -o cat -u caromd >journal' EXIT
 show() { systemctl show -P "$1" caromd; }
 END
@@ -27,7 +29,7 @@ END
 
 @test "board: the service starts unprivileged, names units, reloads and outlives its watchdog" {
 	with_systemd <<'END'
-printf '[Service]\nExecStart=/usr/bin/loop1 0.5\nType=oneshot\n' >/run/systemd/system/busy.service
+printf '[Service]\nExecStart=/usr/bin/loop1 0.3\nType=oneshot\n' >/run/systemd/system/busy.service
 printf '[Service]\nWatchdogSec=3\nRestartSec=1\n' >/etc/systemd/system/caromd.service.d/quick.conf
 systemctl daemon-reload
 systemctl start caromd
@@ -49,7 +51,9 @@ rm /etc/carom/caromd.conf
 carom report --by unit --since 1h --format json >units.json
 
 kill -STOP $main
-until [ $(show NRestarts) = 1 ] && systemctl is-active -q caromd; do kill -CONT $main 2>/dev/null || true; sleep 5; done
+sleep 10
+[ $(show NRestarts) = 1 ]
+systemctl is-active caromd
 systemctl stop caromd
 show Result >result
 cp -r /var/lib/carom store
@@ -61,7 +65,7 @@ END
 	[ "$(xargs <out/modes)" = '750 carom carom 660 carom carom' ]
 	jq -e '.configured_rate == 200 and .lost == 0' out/status.json
 	contains "$(cat out/journal)" caromd.conf:2 'Watchdog timeout'
-	near "$(jq '.rows[] | select(.name == "busy.service").self' out/units.json)" 50 8
+	near "$(jq '.rows[] | select(.name == "busy.service").self' out/units.json)" 30 5
 	board_json '.rows[0].name == "loop1"' store --unit busy
 	[ "$(cat out/result)" = success ]
 }
