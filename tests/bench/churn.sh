@@ -18,7 +18,7 @@ churn() {
 	done
 }
 
-churn &
+churn >/dev/null &
 target=$!
 printf '%s\n' '[sampling]' 'rate = 1000' 'cpu_budget = none' '[store]' 'interval = 1s' >caromd.conf
 "$CAROMD" --config caromd.conf --store store --socket socket --pid $target &

@@ -19,15 +19,15 @@ END
 	need_packages e2fsprogs
 	put_loops
 	truncate -s 16M card
-	# The journal's own five seconds would hide a missing sync.
-	mkfs.ext4 -q -E mount_opts=commit=3600 card
+	mkfs.ext4 -q card
 	boot=0
 	for cut in 64.3 110.02 175.7; do
 		boot=$((boot + 1))
 		on_board --card card --power-cut $cut <<END
 $START
+# The kernel's own writing would hide a missing sync.
 echo 360000 >/proc/sys/vm/dirty_expire_centisecs
-mount /dev/mmcblk0 /mnt
+mount -o commit=3600 /dev/mmcblk0 /mnt
 start /mnt/store 'max_size = 256k\ninterval = 200ms'
 carom mark boot$boot
 cut -d' ' -f1 /proc/uptime
