@@ -14,18 +14,19 @@ on_board() {
 	{
 		echo 'set -e; PMU=/sys/bus/event_source/devices/armv7_cortex_a9'
 		echo 'CPUS=/sys/devices/system/cpu'
+		# shellcheck disable=SC2016 # the board expands it
+		echo 'cat $PMU/shared_irq $PMU/cpus 2>/dev/null | xargs >state'
 		cat
 	} >"$BATS_TEST_TMPDIR/script"
 	"$TOP/boards/qemu/run" --kernel "$KERNEL" --clock lockstep=1000 \
 		--put "$BATS_FILE_TMPDIR/root" "$@" --get "$OUT" "$BATS_TEST_TMPDIR/script"
 }
 
-# pmu_state OPTION...: print the mode and the supported CPUs of a board booted that way.
-pmu_state() {
-	on_board "$@" <<-'END'
-		echo "$(cat $PMU/shared_irq) $(cat $PMU/cpus)"
-	END
-}
+# pmu_was STATE: the last board had that mode and those supported CPUs.
+pmu_was() { diff - "$OUT/state" <<<"$1"; }
+
+# boots_as STATE OPTION...
+boots_as() { on_board "${@:2}" <<<true && pmu_was "$1"; }
 
 # cores_where CONDITION: count the lines of pmu-meter for which that awk expression holds.
 cores_where() {
