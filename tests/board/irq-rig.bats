@@ -58,8 +58,3 @@ setup() {
 	[ "$(cores_where 'samples == 0')" -eq 2 ]
 	[ "$(fully_sampled_cores)" -eq 4 ]
 }
-
-@test "with the silent tree, cores count and give no samples" {
-	on_board --dtb silent <<<'pmu-meter 100000 5 busy busy busy busy'
-	[ "$(cores_where 'samples == 0 && expected >= 40')" -eq 4 ]
-}

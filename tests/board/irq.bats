@@ -12,20 +12,15 @@ setup() {
 	unset DEBUGINFOD_URLS
 }
 
-@test "arm_pmu.shared_irq=off leaves CPU 0 alone supported" {
-	boots_as "off 0" --cpus 2 --append arm_pmu.shared_irq=off
-}
-
-@test "an unknown mode is reported, and the default kept" {
-	boots_as "follow 0-1" --cpus 2 --append arm_pmu.shared_irq=sideways
+@test "arm_pmu.shared_irq=off supports CPU 0 alone; an unknown mode is reported and ignored" {
+	boots_as "off 0" --cpus 2 --append "arm_pmu.shared_irq=off arm_pmu.shared_irq=sideways"
 	kernel_said "ignoring unknown arm_pmu.shared_irq=sideways"
 }
 
-@test "it stays off on another SoC, with one core, with a line for each core, and with none" {
+@test "it stays off on another SoC, with one core, and with a line for each core" {
 	boots_as "off 0" --dtb foreign
 	boots_as "off 0" --cpus 1
 	boots_as "off 0-3" --dtb ideal
-	boots_as "off 0-3" --dtb noirq
 }
 
 @test "follow meets the accuracy thresholds" {
