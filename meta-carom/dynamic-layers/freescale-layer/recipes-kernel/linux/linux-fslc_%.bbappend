@@ -1,0 +1,1 @@
+require carom-imx6.inc

@@ -1,0 +1,2 @@
+# For carom-native.
+BBCLASSEXTEND += "native"
