@@ -33,7 +33,7 @@ do_install:append:class-target() {
 	install -D -m 0644 ${S}/daemon/caromd.conf ${D}${sysconfdir}/carom/caromd.conf
 	# The systemd class removes this where the distribution has no SysVinit.
 	install -d ${D}${sysconfdir}/init.d
-	sed 's|@bindir@|${bindir}|; s|@sysconfdir@|${sysconfdir}|' ${S}/caromd.init >${D}${sysconfdir}/init.d/caromd
+	sed "s|@bindir@|${bindir}|g; s|@sysconfdir@|${sysconfdir}|g" ${S}/caromd.init >${D}${sysconfdir}/init.d/caromd
 	chmod 0755 ${D}${sysconfdir}/init.d/caromd
 }
 
