@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The Yocto layer's settings and shell steps, run on real sources, compilers and programs.
 # Parsing needs checkouts: CAROM_LAYER_CHECKOUTS holds the four arguments of tools/check-layer.
-# shellcheck disable=SC2034,SC2154 # the layer's steps read these variables, and bats sets $stderr
+# shellcheck disable=SC2030,SC2031,SC2034 # each test has its own PATH, and the layer's text reads variables
 
 load ../helpers
 
@@ -164,7 +164,9 @@ END
 }
 
 @test "every kernel series has the patch status that wrynose demands" {
-	[ -z "$(grep -LE '^Upstream-Status: (Pending|Submitted|Denied|Inappropriate|Backport)' "$TOP"/kpatch/*/*.patch)" ]
+	for patch in "$TOP"/kpatch/*/*.patch; do
+		grep -E '^Upstream-Status: (Pending|Submitted|Denied|Inappropriate|Backport)' "$patch"
+	done
 }
 
 # packaged PATH DEBUG_PATH CC_ARGUMENT...: an ARM program, split between rootfs and rootfs-dbg.
@@ -208,9 +210,12 @@ table_of() { readelf -n "rootfs$1" | awk '/Build ID/ { print $3 ".table" }'; }
 	contains "$output" "WARNING: No unwind table" INHIBIT_PACKAGE_DEBUG_SPLIT
 }
 
+# words NUMBER...: each as four bytes, low first.
 words() {
 	local word
-	for word; do printf '%b' "$(printf '\\x%02x' $((word & 255)) $((word >> 8 & 255)) $((word >> 16 & 255)) $((word >> 24)))"; done
+	for word; do
+		printf %b "$(printf '\\x%02x' $((word & 255)) $((word >> 8 & 255)) $((word >> 16 & 255)) $((word >> 24)))"
+	done
 }
 
 # One function, busy, whose second line ran 100,000 times.
