@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The Yocto layer's settings and shell steps, run on real sources, compilers and programs.
 # Parsing needs checkouts: CAROM_LAYER_CHECKOUTS holds the four arguments of tools/check-layer.
-# shellcheck disable=SC2030,SC2031,SC2034 # each test has its own PATH, and the layer's text reads variables
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables pass between tests, helpers and the layer
 
 load ../helpers
 
