@@ -95,7 +95,7 @@ answer_09() {
 	stacks "$1"
 	is_most "$FROM_START;really_ran$END" '__libc_start_main|\[cut\]' 90
 	is_absent never_ran
-	is_absent deleted
+	is_absent '\(deleted'
 }
 
 answer_10() {

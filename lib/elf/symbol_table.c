@@ -37,12 +37,24 @@ static unsigned rank_of(const GElf_Sym *symbol, const char *name)
 	       (symbol->st_size ? 0 : UNSIZED);
 }
 
+/* Without them, the gap after a symbol with no size may hold other functions. */
+static bool has_local_functions(Elf_Data *data)
+{
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+		if (symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC))
+			return true;
+	return false;
+}
+
 static void add_section(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section,
 			const GElf_Shdr *header, size_t only_section)
 {
 	Elf *elf = elf_file_handle(file);
 	Elf_Data *data = elf_getdata(section, NULL);
 	uint64_t thumb_bit = elf_file_machine(file) == EM_ARM;
+	bool is_whole = header->sh_type == SHT_SYMTAB && has_local_functions(data);
 	GElf_Shdr home;
 	GElf_Sym symbol;
 
@@ -63,8 +75,7 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 
 		uint64_t start = symbol.st_value & ~thumb_bit;
 		/* In a table that may lack the next function, only a size is believed. */
-		uint64_t unsized_end =
-			header->sh_type == SHT_SYMTAB ? home.sh_addr + home.sh_size : start + 1;
+		uint64_t unsized_end = is_whole ? home.sh_addr + home.sh_size : start + 1;
 
 		symbol_table_add_one(table, (struct symbol){ start,
 							     symbol.st_size ? start + symbol.st_size
@@ -112,11 +123,22 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: COMPARE(b->rank, a->rank) ?: strcmp(b->name, a->name);
 }
 
+static void sort_and_clip(struct symbol_table *table)
+{
+	vec_sort(&table->symbols, compare_symbols);
+	for (size_t i = 1; i < table->symbols.count; i++) {
+		struct symbol *symbol = &table->symbols.items[i - 1];
+
+		if (symbol->rank >= UNSIZED)
+			symbol->end = MIN(symbol->end, symbol[1].start);
+	}
+	table->is_sorted = true;
+}
+
 const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address)
 {
 	if (!table->is_sorted)
-		vec_sort(&table->symbols, compare_symbols);
-	table->is_sorted = true;
+		sort_and_clip(table);
 
 	const struct symbol *nearest = vec_floor(&table->symbols, start, address);
 

@@ -1,5 +1,7 @@
 #include "recorder/stacks.h"
 
+#include <fnmatch.h>
+
 /* Every 32-bit ARM process has this page, yet no record tells of it. */
 static const struct mapping vectors_page = { .start = 0xffff0000, .end = 0xffff1000 };
 
@@ -125,6 +127,45 @@ static struct kernel_place find_in_kernel(const struct stack_maker *maker, uint6
 			     : (struct kernel_place){ 0 };
 }
 
+static bool is_named(const char *name, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; name && i < count; i++)
+		if (*name == *patterns[i] && !fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
+/* Entry code sets the link register to these by hand, so no call comes before them. */
+static bool is_way_out(const char *name)
+{
+	static const char *const patterns[] = { "ret_*", "__ret_*", "__sys_trace_return*" };
+
+	return is_named(name, patterns, ARRAY_SIZE(patterns));
+}
+
+/* The frame outside of these was interrupted, perhaps at its first instruction. */
+static bool is_exception_entry(const char *name)
+{
+	static const char *const patterns[] = { "__irq_svc",	"__[dp]abt_svc", "el1h_64_irq",
+						"el1h_64_sync", "asm_*" };
+
+	return is_named(name, patterns, ARRAY_SIZE(patterns));
+}
+
+/* Innermost first. */
+static void find_returns(const struct stack_maker *maker, const uint64_t *addresses, size_t count,
+			 bool *is_return)
+{
+	bool was_interrupted = true;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = find_in_kernel(maker, addresses[i], false).name;
+
+		is_return[i] = !was_interrupted && !is_way_out(name);
+		was_interrupted = is_exception_entry(name);
+	}
+}
+
 static uint32_t kernel_frame(struct stack_maker *maker, uint64_t address, bool is_return)
 {
 	struct kernel_place place = find_in_kernel(maker, address, is_return);
@@ -178,10 +219,13 @@ uint32_t stack_make(struct stack_maker *maker, const struct sample *sample)
 			       ?: profile_add_stack(maker->profile, 0,
 						    sampled_user_frame(maker, sample));
 
+	size_t count = kernel_addresses(record, addresses);
+	bool is_return[MAX_KERNEL_FRAMES];
 	uint32_t last = 0;
 
-	for (size_t count = kernel_addresses(record, addresses); count--;) {
-		uint32_t frame = kernel_frame(maker, addresses[count], count > 0);
+	find_returns(maker, addresses, count, is_return);
+	while (count--) {
+		uint32_t frame = kernel_frame(maker, addresses[count], is_return[count]);
 
 		/* A run of frames with hidden addresses becomes one. */
 		if (frame != last || profile_frame(maker->profile, frame)->saved_name)

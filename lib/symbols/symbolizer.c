@@ -66,16 +66,18 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct pro
 static const char *find_saved_name(const struct profile *profile, const struct frame *frame)
 {
 	uint64_t offset = frame->offset - frame->is_return;
+	const struct saved_symbol *innermost = NULL;
 
 	for (uint32_t id = 0; id < profile->symbols.count; id++) {
 		const struct saved_symbol *symbol = profile_symbol(profile, id);
 
 		if (offset - symbol->offset < symbol->size &&
+		    (!innermost || symbol->offset > innermost->offset) &&
 		    build_id_equal(&profile_object(profile, symbol->object)->identity,
 				   &profile_object(profile, frame->object)->identity))
-			return profile_string(profile, symbol->name);
+			innermost = symbol;
 	}
-	return NULL;
+	return innermost ? profile_string(profile, innermost->name) : NULL;
 }
 
 size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile,

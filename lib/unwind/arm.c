@@ -280,6 +280,16 @@ static bool blind_rule(const struct unwind_place *place, bool exact, unsigned nu
 	}
 }
 
+static bool rule_after_call(const struct site *call, const struct site *site, struct rule *rule)
+{
+	struct view code = image_view(site->image);
+	struct arm_op op =
+		arm_decode(&code, ((uint32_t)call->offset | (call->mode == MODE_THUMB)) - 4);
+
+	return op.action == ARM_CALL &&
+	       arm_scan_from_entry(site->flow, &code, op.target, (uint32_t)site->offset, rule);
+}
+
 static bool back_to_syscall(struct site *site)
 {
 	struct view code = image_view(site->image);
@@ -302,6 +312,7 @@ const struct machine machine_arm = {
 	.word_size = 4,
 	.sp = ARM_SP,
 	.pc = ARM_PC,
+	.link = ARM_LR,
 	.kept = { ARM_R7, ARM_R11 },
 	.code_mask = UINT32_MAX - 1,
 	.has_thumb = true,
@@ -312,5 +323,6 @@ const struct machine machine_arm = {
 	.find_call = find_call,
 	.find_rule = find_rule,
 	.blind_rule = blind_rule,
+	.rule_after_call = rule_after_call,
 	.back_to_syscall = back_to_syscall,
 };

@@ -6,6 +6,7 @@ enum {
 	MAX_PROLOGUE_STEPS = 16384,
 	MAX_PROLOGUE_DISTANCE = 65536,
 	MAX_PROLOGUES = 4,
+	MAX_ENTRY_STEPS = 256, /* few, because the result is not cached */
 };
 
 enum {
@@ -162,6 +163,15 @@ static int32_t pushed_arguments(struct view *code, uint32_t push)
 	return 0;
 }
 
+/* Not a return or a PLT entry, which a path meets after straying into the next function. */
+static bool may_be_computed_goto(const struct arm_flow *flow)
+{
+	const struct arm_op *op = &flow->op;
+
+	return !op_writes(op, ARM_SP) && !(flow->path.lr_from_call && op->rn == ARM_LR) &&
+	       !(op->action == ARM_LOAD && op->rn == ARM_IP);
+}
+
 static enum arm_reach follow_prologue(struct arm_flow *flow, struct view *code, uint32_t push,
 				      uint32_t position, bool exact, struct rule *rule)
 {
@@ -180,7 +190,7 @@ static enum arm_reach follow_prologue(struct arm_flow *flow, struct view *code, 
 		if (event == ARM_FLOW_STEP && arrived)
 			return rule_since_prologue(path, arguments, rule) ? ARM_REACH_TARGET
 									  : ARM_REACH_NONE;
-		if (event == ARM_FLOW_JUMP && !reach && !op_writes(&flow->op, ARM_SP) &&
+		if (event == ARM_FLOW_JUMP && !reach && may_be_computed_goto(flow) &&
 		    rule_since_prologue(path, arguments, &found) &&
 		    found.pc.kind == LOCATION_MEMORY) {
 			*rule = found;
@@ -275,4 +285,16 @@ enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, 
 		tried++;
 	}
 	return ARM_REACH_NONE;
+}
+
+bool arm_scan_from_entry(struct arm_flow *flow, struct view *code, uint32_t entry, uint32_t offset,
+			 struct rule *rule)
+{
+	enum arm_event event;
+
+	arm_flow_start(flow, code, entry, false, MAX_ENTRY_STEPS);
+	while ((event = arm_flow_next(flow)) != ARM_FLOW_END)
+		if (event == ARM_FLOW_STEP && (flow->path.position & ~1U) == offset)
+			return rule_since_prologue(&flow->path, 0, rule);
+	return false;
 }

@@ -26,3 +26,6 @@ enum arm_reach {
 /* Looks back for a prologue from which the code leads here. */
 enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position,
 				      bool exact, struct rule *rule);
+/* The rule at that file offset, if the function that starts at `entry` soon gets there. */
+bool arm_scan_from_entry(struct arm_flow *flow, struct view *code, uint32_t entry, uint32_t offset,
+			 struct rule *rule);

@@ -25,7 +25,7 @@ struct site {
 struct machine {
 	unsigned elf_machine;
 	uint8_t word_size;
-	uint8_t sp, pc, kept[KEPT_REGISTERS];
+	uint8_t sp, pc, link, kept[KEPT_REGISTERS];
 	uint64_t code_mask; /* the bits of a return address that are its address */
 	bool has_thumb;
 	/* Where a system call's number is, and that of clone(); 0 if the register does not keep it.
@@ -44,6 +44,8 @@ struct machine {
 	/* The same for code that cannot be read. */
 	bool (*blind_rule)(const struct unwind_place *place, bool exact, unsigned method,
 			   struct rule *rule);
+	/* Optional: the rule at `site`, if the call before `call`, in the same image, leads there. */
+	bool (*rule_after_call)(const struct site *call, const struct site *site, struct rule *rule);
 	/* Moves the site back to the system call instruction just before it, if there is one. */
 	bool (*back_to_syscall)(struct site *site);
 };

@@ -312,6 +312,29 @@ static bool has_caller(const struct walk *walk, const struct frame *frame)
 	return step == STEP_MADE || step == STEP_AT_ROOT;
 }
 
+/*
+ * A function that never returns may have neither prologue nor epilogue. Until its first call, the
+ * link register shows where it was entered.
+ */
+static enum step step_through_link(const struct walk *walk, struct frame *frame,
+				   struct frame *caller)
+{
+	const struct machine *machine = walk->machine;
+
+	if (!machine->rule_after_call || !frame->site.exact || !frame->site.image ||
+	    !is_known(&frame->registers, machine->link))
+		return STEP_REFUSED;
+
+	uint64_t link = frame->registers.values[machine->link];
+
+	if (!place_frame(walk, caller, link & machine->code_mask,
+			 link & 1 ? MODE_THUMB : MODE_PLAIN, false) ||
+	    caller->site.image != frame->site.image ||
+	    !machine->rule_after_call(&caller->site, &frame->site, &frame->rule))
+		return STEP_REFUSED;
+	return step_through_call(walk, frame, caller);
+}
+
 /* Tries the frame's rules in turn. */
 static enum step find_caller(const struct walk *walk, struct frame *frame, struct frame *caller)
 {
@@ -325,7 +348,7 @@ static enum step find_caller(const struct walk *walk, struct frame *frame, struc
 			return step;
 		find_rule(walk, frame, frame->rule.method + 1U);
 	}
-	return STEP_REFUSED;
+	return step_through_link(walk, frame, caller);
 }
 
 static struct unwind_result walk_from(const struct walk *walk, struct frame *frame,

@@ -131,6 +131,19 @@ has_no_names() {
 	has_names "$FILES/app.store" --sysroot root
 }
 
+@test "where local symbols were discarded, a label does not name the code after it" {
+	{
+		printf '%s\n' '__asm__(".text\n.global wrong_name\nwrong_name: nop");' '#include "workload.h"' \
+			'static NOINLINE void spin(void);'
+		cat "$WORKLOADS/spin.c"
+	} >source.c
+	gcc "${CFLAGS[@]}" -fno-toplevel-reorder -I"$WORKLOADS" source.c -o app
+	strip --discard-all --strip-debug app
+	record_enough store 100 4000 ./app
+	stacks store
+	is_most ';main;app\+0x' "$OWN" 90
+}
+
 @test "a debug file that is cut short is passed over" {
 	place stripped "root$BIN/app"
 	place .debug/app "root$BIN/.debug/app"

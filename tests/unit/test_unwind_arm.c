@@ -97,6 +97,24 @@ static void a_call_that_never_returns_stays_in_its_function(UNUSED void **state)
 		     "=10 e e 2 complete");
 }
 
+static void a_function_that_saves_nothing_is_entered_from_lr(UNUSED void **state)
+{
+	PROCESS(process);
+
+	load(&process, HALVES(THUMB_START, 0xb508, /* 8: push {r3, lr} */
+			      0xf000, 0xf801,	   /* a: bl 10 */
+			      0x4770,		   /* e: bx lr, the next function */
+			      0x2001,		   /* 10: movs r0, #1, and the one after */
+			      0x4798,		   /* 12: blx r3 */
+			      0x2002,		   /* 14: movs r0, #2 */
+			      0x4798,		   /* 16: blx r3 */
+			      0xde00 /* 18: udf */));
+	process.registers[LR] = THUMB(0xe);
+	assert_stack(&process, TEXT(0x12), WORDS(0, ROOT), "=12 e 2 complete");
+	process.registers[LR] = THUMB(0x14);
+	assert_stack(&process, TEXT(0x14), WORDS(0, ROOT), "=14 no-rule");
+}
+
 static void a_literal_is_taken_for_neither_epilogue_nor_prologue(UNUSED void **state)
 {
 	PROCESS(process);
@@ -279,6 +297,7 @@ int main(void)
 		cmocka_unit_test(a_conditional_epilogue_is_taken_whole),
 		cmocka_unit_test(a_frame_of_variable_size_uses_the_restored_r7),
 		cmocka_unit_test(a_call_that_never_returns_stays_in_its_function),
+		cmocka_unit_test(a_function_that_saves_nothing_is_entered_from_lr),
 		cmocka_unit_test(a_literal_is_taken_for_neither_epilogue_nor_prologue),
 		cmocka_unit_test(a_computed_goto_is_not_a_tail_call),
 		cmocka_unit_test(a_switch_has_only_the_cases_of_its_guard),
