@@ -37,7 +37,7 @@ answer_01() {
 
 answer_02() {
 	stacks "$1" "${@:2}"
-	is_most compare_items . 80
+	is_most compare_items '__libc_start_main|\[cut\]' 90
 	is_most "$FROM_START;caller_[27]5;sort_items;.+;compare_items$END" compare_items
 	is_share ';caller_75;' 75 compare_items
 }

@@ -146,7 +146,7 @@ static bool is_way_out(const char *name)
 /* The frame outside of these was interrupted, perhaps at its first instruction. */
 static bool is_exception_entry(const char *name)
 {
-	static const char *const patterns[] = { "__irq_svc",	"__[dp]abt_svc", "el1h_64_irq",
+	static const char *const patterns[] = { "__irq_svc", "__[dp]abt_svc", "el1h_64_irq",
 						"el1h_64_sync", "asm_*" };
 
 	return is_named(name, patterns, ARRAY_SIZE(patterns));

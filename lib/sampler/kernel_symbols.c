@@ -286,7 +286,9 @@ struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t
 	address = without_thumb_bit(address);
 
 	uint64_t inside = address - is_return;
-	struct part *part = part_holds(&symbols->kernel, inside) ? &symbols->kernel : find_current_module(symbols, inside, now);
+	struct part *part = part_holds(&symbols->kernel, inside)
+				    ? &symbols->kernel
+				    : find_current_module(symbols, inside, now);
 
 	if (!part)
 		return (struct kernel_place){ 0 };

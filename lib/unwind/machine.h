@@ -44,8 +44,10 @@ struct machine {
 	/* The same for code that cannot be read. */
 	bool (*blind_rule)(const struct unwind_place *place, bool exact, unsigned method,
 			   struct rule *rule);
-	/* Optional: the rule at `site`, if the call before `call`, in the same image, leads there. */
-	bool (*rule_after_call)(const struct site *call, const struct site *site, struct rule *rule);
+	/* Optional: the rule at `site`, if the call before `call`, in the same image, leads there.
+	 */
+	bool (*rule_after_call)(const struct site *call, const struct site *site,
+				struct rule *rule);
 	/* Moves the site back to the system call instruction just before it, if there is one. */
 	bool (*back_to_syscall)(struct site *site);
 };
