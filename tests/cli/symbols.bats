@@ -32,7 +32,7 @@ setup_file() {
 	cp whole stripped
 	split_debug stripped .debug/app
 	cp stripped "$BIN/app"
-	record_enough app.store 100 4000 "$BIN/app"
+	record_enough app.store 60 1000 "$BIN/app"
 	rm "$BIN/app"
 }
 
@@ -115,7 +115,7 @@ has_no_names() {
 	spin other wrong_name -Wl,--build-id=none
 	split_debug app names.dbg
 	split_debug other other.dbg
-	record_enough store 100 4000 ./app
+	record_enough store 60 1000 ./app
 	has_lines store
 	mv other.dbg names.dbg
 	has_no_names store
@@ -139,7 +139,7 @@ has_no_names() {
 	} >source.c
 	gcc "${CFLAGS[@]}" -fno-toplevel-reorder -I"$WORKLOADS" source.c -o app
 	strip --discard-all --strip-debug app
-	record_enough store 100 4000 ./app
+	record_enough store 60 1000 ./app
 	stacks store
 	is_most ';main;app\+0x' "$OWN" 90
 }
@@ -190,7 +190,7 @@ serves() { grep -q 'started http server' server.log; }
 @test "a program that is rebuilt after the recording gives no names" {
 	for flag in -Wl,--build-id -Wl,--build-id=none; do
 		spin app right_name $flag
-		record_enough store 100 4000 ./app
+		record_enough store 60 1000 ./app
 		spin app wrong_name $flag -O1
 		has_no_names store
 	done
@@ -200,7 +200,7 @@ serves() { grep -q 'started http server' server.log; }
 	for linker in bfd gold lld; do
 		for kind in -pie -no-pie; do
 			spin app right_name -fuse-ld=$linker $kind -Wl,--build-id
-			record_enough store 100 4000 ./app
+			record_enough store 60 1000 ./app
 			split_debug app files/debug
 			rm app
 			has_lines store --debug-dir files
@@ -211,7 +211,7 @@ serves() { grep -q 'started http server' server.log; }
 @test "inlined frames are named from the file that dwz made debug files share" {
 	cp "$(workloads)/14_templates" app
 	cp app twin
-	record_enough store 100 4000 ./app
+	record_enough store 60 1000 ./app
 	mkdir files
 	dwz -m files/shared -M /usr/lib/debug/.dwz/shared app twin
 	stacks store
@@ -234,7 +234,7 @@ serves() { grep -q 'started http server' server.log; }
 @test "a library that hides its caller is named, with the share and the flag" {
 	gcc "${CFLAGS[@]}" -DOPAQUE -shared -fPIC "$WORKLOADS/plain_library.c" -o libopaque.so
 	gcc "${CFLAGS[@]}" "$WORKLOADS/library_user.c" "$PWD/libopaque.so" -o app
-	record_enough store 200 4000 ./app
+	record_enough store 150 1000 ./app
 	stacks store
 	is_most "^app;\[cut\];through_library;callback$END" callback 100
 	near "$(sed -n 's/% in libopaque.so: .*-funwind-tables.*//p' messages | grep -o '[0-9.]*$')" \

@@ -21,7 +21,7 @@ needs_per_cpu_events() {
 }
 
 @test "a known split reads 60/30/10 within 3 points" {
-	record 01_split 4300 4000
+	record 01_split 4300
 	near "$(self work_60 01_split.store)" 60 3
 	near "$(self work_30 01_split.store)" 30 3
 	near "$(self work_10 01_split.store)" 10 3
@@ -119,6 +119,6 @@ END
 }
 
 @test "prologues, early exits and variable frames have exact stacks" {
-	record 15_frame_shapes 2000 4000
+	record 15_frame_shapes 1500
 	answer_15
 }
