@@ -155,5 +155,6 @@ answer_15() {
 	is_most "drive;$shapes;tiny_leaf$END" tiny_leaf 100
 }
 
+# shellcheck disable=SC2034 # for the tests
 VARIANTS_OF_02=(02_qsort_chain 02_nopie 02_lld 02_lld_debuglink 02_nobuildid 02_debuglink 02_static
 	02_debugframe 02_debugframe_debuglink 02_minidebug)
