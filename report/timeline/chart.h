@@ -1,0 +1,50 @@
+/* The load of stores over time: for each board, rows of one step with the breaks between them. */
+#pragma once
+
+#include "input.h"
+
+enum entry_kind {
+	ENTRY_LOAD,
+	ENTRY_MARK,
+	ENTRY_GAP,
+	ENTRY_REBOOT,
+};
+
+struct entry {
+	enum entry_kind kind;
+	/* On the wall clock. A break has only times: from the last load before it to the next. */
+	struct load load;
+	double peak_percent;	    /* of the busiest load in a row */
+	char phase[SPAN_NAME_SIZE]; /* of a row, or the one that a mark starts */
+};
+
+/* The busiest single load, and the stored interval that holds it. */
+struct peak {
+	struct load load;
+	int64_t interval_start, interval_end;
+	bool has_samples;
+};
+
+struct track {
+	char board[SPAN_NAME_SIZE];
+	/* In the order of recording, which a board without a clock battery may not date so. */
+	VEC(struct entry) entries;
+	struct peak peak;
+};
+
+/* Zero it first, and free it even on failure. */
+struct chart {
+	int64_t step;
+	int64_t resolution; /* the longest load */
+	VEC(struct track) tracks;
+};
+
+/* A `step` of 0 gives about `rows` rows. Having no load to show is an error. */
+bool chart_build(struct chart *chart, struct input *input, int64_t step, unsigned rows,
+		 struct error *error);
+void chart_free(struct chart *chart);
+
+static inline double load_percent(const struct load *load, uint64_t busy)
+{
+	return MIN(100 * (double)busy / (double)MAX(load->capacity, 1), 100);
+}

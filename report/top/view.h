@@ -1,0 +1,64 @@
+/* All that top shows, and the steps by which keys change it. Nothing here knows the terminal. */
+#pragma once
+
+#include "top/listing.h"
+#include "top/source.h"
+
+/* A longer way forgets its second step. */
+#define VIEW_MAX_DEPTH 32
+
+struct step {
+	struct place place;
+	enum sort_order order;
+	size_t cursor, first_shown;
+	/* Once the cursor was moved, it stays with this row as the order changes. */
+	uint64_t followed;
+	enum section followed_section;
+};
+
+struct view {
+	struct input *input;
+	struct source source;
+	struct snapshot snapshot;
+	struct listing listing;
+	struct step steps[VIEW_MAX_DEPTH];
+	size_t depth;
+
+	struct symbolizer *symbolizer;
+	struct intern objects_seen; /* since the symbolizer was made */
+	char chosen_event[128];
+	struct intern remarks; /* that libraries made, once each */
+	struct intern notes;   /* those, and what is to be said of this snapshot */
+	char unnamed_object[PLACE_NAME_SIZE];
+	double unnamed_percent; /* 0 if too small to mention */
+
+	struct buffer page; /* text that covers the rows, unless it is empty */
+	size_t page_line;
+	size_t rows_on_screen;
+	const char *hint; /* until the next key */
+	bool is_paused, is_typing_filter, wants_to_quit;
+	bool is_stale; /* the listing must be built again */
+};
+
+/* Free it even on failure. It must stay where it is. */
+bool view_open(struct view *view, const struct source_options *options, struct input *input,
+	       struct error *error);
+void view_free(struct view *view);
+bool view_take_snapshot(struct view *view, struct error *error);
+/* Brings the rows, the cursor and the notes in line with any change. */
+bool view_update(struct view *view, struct error *error);
+
+static inline struct step *view_step(struct view *view)
+{
+	return &view->steps[view->depth];
+}
+
+/* NULL if there are no rows. */
+const struct listing_row *view_selected(struct view *view);
+void view_move(struct view *view, ptrdiff_t rows);
+/* From a function to its calls, and from anything else to its functions. */
+void view_enter(struct view *view);
+void view_leave(struct view *view);
+void view_group_by(struct view *view, enum grouping by);
+/* False if there is no other. */
+bool view_next_event(struct view *view);
