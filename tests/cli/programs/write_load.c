@@ -1,0 +1,81 @@
+/*
+ * write_load STORE [CAP]: stores an invented history of a four-core board, one interval for each
+ * line of "BOARD BOOT PHASE WALL_CLOCK UPTIME SECONDS [PROCESS=PERCENT]...". "-" is no phase.
+ * A process has a unit of its name, and a sample for each percent. The first runs on CPU 0, and so
+ * on.
+ */
+#include "base/clock.h"
+#include "base/text.h"
+#include "store/writer.h"
+
+#define CORES 4
+
+static void add_process(struct profile *profile, struct load *load, char *word, int cpu)
+{
+	const char *name = strsep(&word, "=");
+	uint64_t percent = strtoull(word, NULL, 10), busy = load->capacity / 100 * percent;
+	struct label labels[] = {
+		profile_make_label(profile, LABEL_PROCESS, name),
+		profile_make_label(profile, LABEL_UNIT, name),
+		profile_make_label(profile, LABEL_CPU, (char[]){ (char)('0' + cpu % CORES), 0 }),
+	};
+	struct row row = { .event = profile_add_string(profile, "cycles"),
+			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
+
+	profile_add_amount(profile, row, (struct amount){ percent, busy });
+	load->busy += busy;
+}
+
+static int64_t next_seconds(char **line)
+{
+	return (int64_t)(strtod(strsep(line, " "), NULL) * 1000 + 0.5) * MILLISECOND;
+}
+
+static void encode(char *line, struct record_codec *codec, struct buffer *record)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+	struct span span = { 0 };
+
+	text_copy(span.board, sizeof(span.board), strsep(&line, " "));
+	span.boot_id[0] = (uint8_t)strtoul(strsep(&line, " "), NULL, 10);
+	text_copy(span.phase, sizeof(span.phase), strsep(&line, " "));
+	if (!strcmp(span.phase, "-"))
+		*span.phase = 0;
+	span.wall_offset = next_seconds(&line);
+	span.start = next_seconds(&line);
+	span.end = span.start + next_seconds(&line);
+	span.wall_offset -= span.start;
+
+	uint64_t duration = (uint64_t)(span.end - span.start);
+	struct load load = { .start = span.start, .end = span.end, .capacity = CORES * duration };
+
+	profile_add_fact(profile, FACT_DURATION, "", duration);
+	profile_add_fact(profile, FACT_EVENT, "cycles", duration);
+	for (int cpu = 0; line; cpu++)
+		add_process(profile, &load, strsep(&line, " "), cpu);
+	load_find_consumers(&load, profile);
+	span.loads.items = &load;
+	span.loads.count = 1;
+	record->count = 0;
+	record_encode_interval(codec, &span, profile, record);
+}
+
+int main(int argc, char **argv)
+{
+	struct error error;
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	CLEANUP(store_writer_freep)
+	struct store_writer *writer =
+		store_writer_open(argv[1], argc > 2 ? strtoull(argv[2], NULL, 10) : 0, &error);
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+	bool ok = writer;
+
+	for (char line[1024]; ok && fgets(line, sizeof(line), stdin);) {
+		encode(text_trim(line), codec, &record);
+		ok = store_writer_append(writer, &record, &error);
+	}
+	if (ok && store_writer_finish(writer, &error))
+		return EXIT_SUCCESS;
+	text_print_message("%s", error.message);
+	return EXIT_FAILURE;
+}
