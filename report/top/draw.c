@@ -30,7 +30,7 @@ static void put_both_ends(int y, enum style left_style, const char *left, enum s
 	terminal_put(y, x, COLS, right_style, right);
 }
 
-static void describe_source(const struct view *view, struct buffer *text)
+static void describe_source(const struct top_view *view, struct buffer *text)
 {
 	const struct source_options *options = &view->source.options;
 
@@ -49,7 +49,7 @@ static void describe_source(const struct view *view, struct buffer *text)
 		buffer_printf(text, ", phase %s", view->snapshot.phase);
 }
 
-static void draw_banner(const struct view *view)
+static void draw_banner(const struct top_view *view)
 {
 	const struct snapshot *snapshot = &view->snapshot;
 	CLEANUP(buffer_free) struct buffer left = { 0 };
@@ -67,7 +67,7 @@ static void draw_banner(const struct view *view)
 	put_both_ends(0, STYLE_BANNER, buffer_text(&left), STYLE_BANNER, buffer_text(&right));
 }
 
-static void describe_sampling(const struct view *view, struct buffer *text)
+static void describe_sampling(const struct top_view *view, struct buffer *text)
 {
 	const struct profile *profile = view->snapshot.profile;
 	const char *event = view->listing.breakdown.events[0];
@@ -83,7 +83,7 @@ static void describe_sampling(const struct view *view, struct buffer *text)
 		      format_duration((int64_t)profile_fact_sum(profile, FACT_DURATION)).text);
 }
 
-static void draw_sampling(const struct view *view, int y)
+static void draw_sampling(const struct top_view *view, int y)
 {
 	const struct losses *losses = &view->source.losses;
 	CLEANUP(buffer_free) struct buffer left = { 0 };
@@ -133,7 +133,7 @@ static int draw_cores(const struct snapshot *snapshot, int y)
 	return y + MIN(howmany(count, across), max_lines);
 }
 
-static void draw_place(struct view *view, int y)
+static void draw_place(struct top_view *view, int y)
 {
 	static const char *const titles[] = { "Functions", "Processes", "Threads", "Units",
 					      "Objects" };
@@ -157,7 +157,7 @@ struct layout {
 	bool counts_total;
 };
 
-static struct layout lay_out(struct view *view)
+static struct layout lay_out(struct top_view *view)
 {
 	const struct step *step = view_step(view);
 	struct layout layout = { .bar = (int)strlen(">100.0% 100.0% 12345678  "),
@@ -170,7 +170,7 @@ static struct layout lay_out(struct view *view)
 	return layout;
 }
 
-static void draw_titles(struct view *view, const struct layout *layout, int y)
+static void draw_titles(struct top_view *view, const struct layout *layout, int y)
 {
 	const char *name = grouping_names[view_step(view)->place.by];
 
@@ -214,7 +214,7 @@ static void draw_row(const struct listing *listing, const struct listing_row *ro
 	terminal_put(y, layout->name, COLS, plain, listing_name(listing, row));
 }
 
-static const char *why_empty(const struct view *view)
+static const char *why_empty(const struct top_view *view)
 {
 	if (view->listing.all.count)
 		return "No row matches the filter; Esc clears it.";
@@ -223,7 +223,7 @@ static const char *why_empty(const struct view *view)
 	return "No samples in this period.";
 }
 
-static void draw_rows(struct view *view, int y, int end)
+static void draw_rows(struct top_view *view, int y, int end)
 {
 	const struct listing *listing = &view->listing;
 	struct layout layout = lay_out(view);
@@ -247,7 +247,7 @@ static void draw_rows(struct view *view, int y, int end)
 }
 
 /* Upwards from the line before `end`. Returns the first line used. */
-static int draw_notes(const struct view *view, int end)
+static int draw_notes(const struct top_view *view, int end)
 {
 	char text[1024], more[32] = "(n) ";
 
@@ -312,7 +312,7 @@ static size_t draw_wrapped(const char *text, size_t first, size_t room)
 	return number;
 }
 
-static void draw_page(struct view *view)
+static void draw_page(struct top_view *view)
 {
 	const char *text = buffer_text(&view->page);
 	size_t room = (size_t)LINES - 2, count = draw_wrapped(text, 0, 0);
@@ -341,7 +341,7 @@ static void draw_keys(int y)
 	}
 }
 
-static void draw_bottom_line(struct view *view, int y)
+static void draw_bottom_line(struct top_view *view, int y)
 {
 	if (view->is_typing_filter) {
 		int x = terminal_printf(y, 1, STYLE_STRONG, "Filter: %s",
@@ -356,7 +356,7 @@ static void draw_bottom_line(struct view *view, int y)
 	}
 }
 
-void draw_view(struct view *view)
+void draw_view(struct top_view *view)
 {
 	erase();
 	if (COLS < MIN_COLUMNS || LINES < MIN_LINES) {

@@ -6,7 +6,7 @@
 /* More rows than any listing has, and safe to add to a cursor. */
 #define ALL_THE_WAY (INT_MAX / 2)
 
-static void move_rows(struct view *view, int rows)
+static void move_rows(struct top_view *view, int rows)
 {
 	if (view->page.count)
 		view->page_line = (size_t)MAX((ptrdiff_t)view->page_line + rows, 0);
@@ -14,42 +14,42 @@ static void move_rows(struct view *view, int rows)
 		view_move(view, rows);
 }
 
-static void move_screens(struct view *view, int screens)
+static void move_screens(struct top_view *view, int screens)
 {
 	move_rows(view, screens * (int)MAX(view->rows_on_screen, 1));
 }
 
-static void enter(struct view *view, UNUSED int argument)
+static void enter(struct top_view *view, UNUSED int argument)
 {
 	view_enter(view);
 }
 
-static void leave(struct view *view, UNUSED int argument)
+static void leave(struct top_view *view, UNUSED int argument)
 {
 	view_leave(view);
 }
 
-static void group_by(struct view *view, int grouping)
+static void group_by(struct top_view *view, int grouping)
 {
 	view_group_by(view, grouping);
 }
 
-static void group_by_next(struct view *view, UNUSED int argument)
+static void group_by_next(struct top_view *view, UNUSED int argument)
 {
 	view_group_by(view, (view->steps[0].place.by + 1) % GROUP_COUNT);
 }
 
-static void start_filter(struct view *view, UNUSED int argument)
+static void start_filter(struct top_view *view, UNUSED int argument)
 {
 	view->is_typing_filter = true;
 }
 
-static void sort_by_next(struct view *view, UNUSED int argument)
+static void sort_by_next(struct top_view *view, UNUSED int argument)
 {
 	view_step(view)->order = (view_step(view)->order + 1) % SORT_COUNT;
 }
 
-static void toggle_pause(struct view *view, UNUSED int argument)
+static void toggle_pause(struct top_view *view, UNUSED int argument)
 {
 	if (view->source.options.kind == SOURCE_STORES)
 		view->hint = "A store stands still; there is nothing to pause";
@@ -57,7 +57,7 @@ static void toggle_pause(struct view *view, UNUSED int argument)
 		view->is_paused = !view->is_paused;
 }
 
-static void show_next_event(struct view *view, UNUSED int argument)
+static void show_next_event(struct top_view *view, UNUSED int argument)
 {
 	if (!view_next_event(view))
 		view->hint =
@@ -69,7 +69,7 @@ static void add_paragraph(void *page, const char *text)
 	buffer_printf(page, "%s\n\n", text);
 }
 
-static void show_notes(struct view *view, UNUSED int argument)
+static void show_notes(struct top_view *view, UNUSED int argument)
 {
 	struct notices page = { add_paragraph, &view->page };
 
@@ -88,7 +88,7 @@ static void show_notes(struct view *view, UNUSED int argument)
 		add_paragraph(&view->page, "The sampling has no known weakness.");
 }
 
-static void show_help(struct view *view, UNUSED int argument)
+static void show_help(struct top_view *view, UNUSED int argument)
 {
 	buffer_printf(&view->page, "Keys\n");
 	for (const struct binding *binding = key_bindings; binding->act; binding++)
@@ -100,12 +100,12 @@ static void show_help(struct view *view, UNUSED int argument)
 		"For a caller or a callee, both count only the samples of that call.");
 }
 
-static void redraw(UNUSED struct view *view, UNUSED int argument)
+static void redraw(UNUSED struct top_view *view, UNUSED int argument)
 {
 	clearok(curscr, true);
 }
 
-static void quit(struct view *view, UNUSED int argument)
+static void quit(struct top_view *view, UNUSED int argument)
 {
 	view->wants_to_quit = true;
 }
@@ -147,7 +147,7 @@ static const struct binding *find_binding(int key)
 	return NULL;
 }
 
-static void type_filter(struct view *view, int key)
+static void type_filter(struct top_view *view, int key)
 {
 	char *text = view_step(view)->place.filter;
 	size_t length = strlen(text);
@@ -164,7 +164,7 @@ static void type_filter(struct view *view, int key)
 	view->is_typing_filter = key != KEY_ESCAPE && key != KEY_ENTER;
 }
 
-void keys_handle(struct view *view, int key)
+void keys_handle(struct top_view *view, int key)
 {
 	const struct binding *binding = find_binding(key);
 	bool keeps_the_screen = binding && (binding->act == move_rows ||

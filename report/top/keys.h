@@ -10,7 +10,7 @@ struct binding {
 	/* For the bottom line, or NULL. */
 	const char *short_label, *short_help;
 	/* To show text, it writes to view->page. After a change of place it sets view->is_stale. */
-	void (*act)(struct view *view, int argument);
+	void (*act)(struct top_view *view, int argument);
 	int argument;
 };
 
@@ -18,4 +18,4 @@ struct binding {
 extern const struct binding key_bindings[];
 
 /* Call view_update() after each. */
-void keys_handle(struct view *view, int key);
+void keys_handle(struct top_view *view, int key);

@@ -21,7 +21,7 @@ struct request {
 	const char *sampling_option, *live_option; /* the last one of each kind */
 };
 
-static bool handle_keys(struct view *view, bool *has_changed, struct error *error)
+static bool handle_keys(struct top_view *view, bool *has_changed, struct error *error)
 {
 	for (int key; !view->wants_to_quit && (key = terminal_next_key()) != ERR;) {
 		keys_handle(view, key);
@@ -32,7 +32,7 @@ static bool handle_keys(struct view *view, bool *has_changed, struct error *erro
 	return true;
 }
 
-static bool interact(struct view *view, struct error *error)
+static bool interact(struct top_view *view, struct error *error)
 {
 	for (bool has_changed = true, has_news = false; !view->wants_to_quit;) {
 		struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
@@ -65,7 +65,7 @@ static bool show(const struct request *request, struct input *input, struct erro
 		return false;
 
 	CLEANUP(view_free)
-	struct view view = { .steps[0] = { .place.by = request->by, .order = request->order } };
+	struct top_view view = { .steps[0] = { .place.by = request->by, .order = request->order } };
 
 	if (!view_open(&view, &request->source, input, error) ||
 	    !terminal_open(request->wants_ascii, error))

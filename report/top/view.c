@@ -21,17 +21,18 @@ static void add_remark(void *context, const char *message)
 		intern_add_string(remarks, message);
 }
 
-bool view_open(struct view *view, const struct source_options *options, struct input *input,
+bool view_open(struct top_view *view, const struct source_options *options, struct input *input,
 	       struct error *error)
 {
 	view->input = input;
 	view->source.socket_fd = -1;
 	input->symbols.notices = (struct notices){ add_remark, &view->remarks };
+	input->symbols.trusts_symbol_tables = options->kind != SOURCE_STORES;
 	return source_open(&view->source, options, input, error) &&
 	       view_take_snapshot(view, error) && view_update(view, error);
 }
 
-void view_free(struct view *view)
+void view_free(struct top_view *view)
 {
 	listing_free(&view->listing);
 	snapshot_free(&view->snapshot);
@@ -57,7 +58,7 @@ static void note_objects(struct intern *seen, const struct profile *profile)
 	}
 }
 
-bool view_take_snapshot(struct view *view, struct error *error)
+bool view_take_snapshot(struct top_view *view, struct error *error)
 {
 	if (!source_snapshot(&view->source, &view->snapshot, error))
 		return false;
@@ -77,7 +78,7 @@ bool view_take_snapshot(struct view *view, struct error *error)
 	return view->symbolizer || fail_memory(error);
 }
 
-static void find_unnamed(struct view *view)
+static void find_unnamed(struct top_view *view)
 {
 	const struct profile *profile = view->snapshot.profile;
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
@@ -104,7 +105,7 @@ static void find_unnamed(struct view *view)
 	view->unnamed_percent = percent >= MIN_UNNAMED_PERCENT ? percent : 0;
 }
 
-static void write_notes(struct view *view, const char *event)
+static void write_notes(struct top_view *view, const char *event)
 {
 	const struct profile *profile = view->snapshot.profile;
 	struct notices notices = { add_note, &view->notes };
@@ -118,7 +119,7 @@ static void write_notes(struct view *view, const char *event)
 	find_unnamed(view);
 }
 
-static bool rebuild(struct view *view)
+static bool rebuild(struct top_view *view)
 {
 	const struct profile *profile = view->snapshot.profile;
 	struct error missing;
@@ -165,7 +166,7 @@ static void place_cursor(const struct listing *listing, struct step *step)
 			: 0;
 }
 
-bool view_update(struct view *view, struct error *error)
+bool view_update(struct top_view *view, struct error *error)
 {
 	struct step *step = view_step(view);
 
@@ -176,12 +177,12 @@ bool view_update(struct view *view, struct error *error)
 	return true;
 }
 
-const struct listing_row *view_selected(struct view *view)
+const struct listing_row *view_selected(struct top_view *view)
 {
 	return view->listing.rows.count ? &view->listing.rows.items[view_step(view)->cursor] : NULL;
 }
 
-static void follow_cursor(struct view *view)
+static void follow_cursor(struct top_view *view)
 {
 	const struct listing_row *row = view_selected(view);
 
@@ -189,7 +190,7 @@ static void follow_cursor(struct view *view)
 	view_step(view)->followed_section = row->section;
 }
 
-void view_move(struct view *view, ptrdiff_t rows)
+void view_move(struct top_view *view, ptrdiff_t rows)
 {
 	struct step *step = view_step(view);
 	ptrdiff_t last = (ptrdiff_t)view->listing.rows.count - 1;
@@ -204,7 +205,7 @@ void view_move(struct view *view, ptrdiff_t rows)
 		step->followed = 0;
 }
 
-void view_enter(struct view *view)
+void view_enter(struct top_view *view)
 {
 	const struct listing_row *row = view_selected(view);
 	struct step next = { .place = view_step(view)->place, .order = view_step(view)->order };
@@ -230,7 +231,7 @@ void view_enter(struct view *view)
 	view->is_stale = true;
 }
 
-void view_leave(struct view *view)
+void view_leave(struct top_view *view)
 {
 	char *filter_text = view_step(view)->place.filter;
 
@@ -242,14 +243,14 @@ void view_leave(struct view *view)
 	}
 }
 
-void view_group_by(struct view *view, enum grouping by)
+void view_group_by(struct top_view *view, enum grouping by)
 {
 	view->depth = 0;
 	view->steps[0] = (struct step){ .place.by = by, .order = view->steps[0].order };
 	view->is_stale = true;
 }
 
-bool view_next_event(struct view *view)
+bool view_next_event(struct top_view *view)
 {
 	const struct breakdown *breakdown = &view->listing.breakdown;
 	const char *current = breakdown->events[0], *first = NULL, *next = NULL;

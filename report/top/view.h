@@ -16,7 +16,7 @@ struct step {
 	enum section followed_section;
 };
 
-struct view {
+struct top_view {
 	struct input *input;
 	struct source source;
 	struct snapshot snapshot;
@@ -41,24 +41,24 @@ struct view {
 };
 
 /* Free it even on failure. It must stay where it is. */
-bool view_open(struct view *view, const struct source_options *options, struct input *input,
+bool view_open(struct top_view *view, const struct source_options *options, struct input *input,
 	       struct error *error);
-void view_free(struct view *view);
-bool view_take_snapshot(struct view *view, struct error *error);
+void view_free(struct top_view *view);
+bool view_take_snapshot(struct top_view *view, struct error *error);
 /* Brings the rows, the cursor and the notes in line with any change. */
-bool view_update(struct view *view, struct error *error);
+bool view_update(struct top_view *view, struct error *error);
 
-static inline struct step *view_step(struct view *view)
+static inline struct step *view_step(struct top_view *view)
 {
 	return &view->steps[view->depth];
 }
 
 /* NULL if there are no rows. */
-const struct listing_row *view_selected(struct view *view);
-void view_move(struct view *view, ptrdiff_t rows);
+const struct listing_row *view_selected(struct top_view *view);
+void view_move(struct top_view *view, ptrdiff_t rows);
 /* From a function to its calls, and from anything else to its functions. */
-void view_enter(struct view *view);
-void view_leave(struct view *view);
-void view_group_by(struct view *view, enum grouping by);
+void view_enter(struct top_view *view);
+void view_leave(struct top_view *view);
+void view_group_by(struct top_view *view, enum grouping by);
 /* False if there is no other. */
-bool view_next_event(struct view *view);
+bool view_next_event(struct top_view *view);

@@ -22,6 +22,15 @@ kib() { awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status"; }
 
 mib() { awk "BEGIN { printf \"%.1f\", $1 / 1024 }"; }
 
+# The kernel's sample buffers, which it may leave out of the resident size.
+ring_kib() {
+	local range total=0
+	while read -r range _; do
+		total=$((total + (0x${range#*-} - 0x${range%-*}) / 1024))
+	done < <(grep -F '[perf_event]' "/proc/$1/maps")
+	echo $total
+}
+
 # show COMMAND: leaves its ID in $viewer.
 show() {
 	screen_open 80 24
@@ -35,7 +44,7 @@ measure() {
 	sleep "$seconds"
 	screen_has luaV_execute || die "$1 showed no profile:"$'\n'"$SCREEN"
 	peak=$(kib "$viewer" VmHWM)
-	printf '%-36s %8s %8s\n' "$1" "$(mib "$peak")" \
+	printf '%-36s %8s %9s %8s\n' "$1" "$(mib "$peak")" "$(mib "$(ring_kib "$viewer")")" \
 		"$(awk -v tick="$(getconf CLK_TCK)" '{ printf "%.2f", ($14 + $15) / tick }' "/proc/$viewer/stat")"
 	screen_close
 }
@@ -43,7 +52,7 @@ measure() {
 ./lua forever.lua >/dev/null &
 lua=$!
 started+=("$lua")
-printf '%-36s %8s %8s\n' "Lua at 1000 Hz for $seconds s" 'peak MiB' 'CPU s'
+printf '%-36s %8s %9s %8s\n' "Lua at 1000 Hz for $seconds s" 'peak MiB' 'rings MiB' 'CPU s'
 measure 'perf top, no stacks' "perf top -e cpu-clock -F 1000 -p $lua"
 flat=$peak
 measure 'perf top --call-graph dwarf' "perf top -e cpu-clock -F 1000 -p $lua --call-graph dwarf"
@@ -54,14 +63,17 @@ printf '[sampling]\nrate = 1000\nevents = cpu-clock\ncpu_budget = none\n' >carom
 "$TOP/build/caromd" --config caromd.conf --store store --socket "$work/socket" --pid $lua 2>log &
 daemon=$!
 started+=("$daemon")
-until grep -q ': ready;' log; do kill -0 $daemon && sleep 0.1 || die "$(cat log)"; done
+until grep -qs ': ready;' log; do
+	kill -0 $daemon || die "$(cat log)"
+	sleep 0.1
+done
 measure 'carom top, attached, with stacks' "carom top --socket $work/socket --process $lua"
-printf '%-36s %8s\n' '  caromd, meanwhile' "$(mib "$(kib $daemon VmHWM)")"
+printf '%-36s %8s %9s\n' '  caromd, meanwhile' "$(mib "$(kib $daemon VmHWM)")" "$(mib "$(ring_kib $daemon)")"
 kill $daemon $lua
 wait
 started=()
 
-share() { printf '%s: %d%% of perf top without stacks, %d%% with them\n' "$1" $((100 * $2 / flat)) $((100 * $2 / unwinding)); }
+share() { awk "BEGIN { printf \"$1: %.1f%% of perf top without stacks, %.1f%% with them\\n\", 100 * $2 / $flat, 100 * $2 / $unwinding }"; }
 printf '\nThe goal is at most 25%%.\n'
 share Sampling "$sampling"
 share Attached "$peak"
