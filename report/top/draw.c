@@ -207,8 +207,7 @@ static void draw_row(const struct listing *listing, const struct listing_row *ro
 
 	terminal_printf(y, x, plain, " %5.1f%% %8" PRIu64, listing_percent(listing, row->total),
 			counted.samples);
-	terminal_bar(y, layout->bar, layout->object - layout->bar - 1,
-		     is_selected ? plain : heat(share, 5, 20), share);
+	terminal_bar(y, layout->bar, layout->object - layout->bar - 1, heat(share, 5, 20), share);
 	terminal_put(y, layout->object, layout->name - layout->object - 2,
 		     is_selected ? plain : STYLE_ACCENT, listing_object(listing, row));
 	terminal_put(y, layout->name, COLS, plain, listing_name(listing, row));
