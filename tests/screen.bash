@@ -18,7 +18,7 @@ screen_close() {
 	SCREEN_SOCKET=
 }
 
-screen_text() { screen_do capture-pane -p "$@"; }
+screen_text() { screen_do capture-pane -p; }
 
 press() { screen_do send-keys "$@"; }
 

@@ -5,8 +5,15 @@
 load ../helpers
 load ../screen
 
-# gather STORE SAMPLES RECORD_ARGUMENT...: on a busy machine, one run may give too few.
-gather() { carom record --append -o "$1" "${@:3}" && has ".samples >= $2" "$1"; }
+# gather STORE SAMPLES RECORD_ARGUMENT...: on a busy machine, the workload needs longer for as many.
+gather() {
+	local seconds
+	for seconds in 0.2 0.3 1 3 10 30 60; do
+		carom record --append -o "$1" "${@:3}" $seconds
+		! has ".samples >= $2" "$1" || return 0
+	done
+	return 1
+}
 
 setup_file() {
 	need_packages tmux ncurses-base
@@ -14,12 +21,12 @@ setup_file() {
 	export PROGRAMS STORES=$BATS_FILE_TMPDIR
 	cd "$STORES" || return
 	objcopy --redefine-sym "spin=größe_$(printf '漢%.0s' {1..60})" "$PROGRAMS/spin" '%s%n*'
-	eventually gather sort 300 -- "$PROGRAMS/02_qsort_chain" 0.3
-	eventually gather deep 100 -- "$PROGRAMS/03_deep_recursion" 0.15
-	eventually gather stripped 50 -- "$PROGRAMS/02_stripped" 0.15
-	eventually gather split 200 -e cpu-clock,task-clock -- "$PROGRAMS/01_split" 0.3
-	eventually gather odd 200 -- "$PROGRAMS/13_odd_names" 0.3
-	eventually gather odd $(($(field .samples odd) * 2)) -- './%s%n*' 0.3
+	gather sort 300 -- "$PROGRAMS/02_qsort_chain"
+	gather deep 100 -- "$PROGRAMS/03_deep_recursion"
+	gather stripped 50 -- "$PROGRAMS/02_stripped"
+	gather split 200 -e cpu-clock,task-clock -- "$PROGRAMS/01_split"
+	gather odd 200 -- "$PROGRAMS/13_odd_names"
+	gather odd $(($(field .samples odd) * 2)) -- './%s%n*'
 }
 
 teardown() {
@@ -53,15 +60,15 @@ ends_with() {
 	eventually terminal_is '0 1 0'
 }
 
-# A process that runs each command written to ./jobs. Its ID is left in $target.
+# A process that runs each command written to ./orders. Its ID is left in $target.
 start_target() {
-	mkfifo jobs finished
+	mkfifo orders finished
 	# shellcheck disable=SC2016
-	PATH=$PROGRAMS:$PATH background sh -c 'while read -r job <jobs && [ "$job" ]; do $job; echo >finished; done'
+	PATH=$PROGRAMS:$PATH background sh -c 'while read -r job <orders && [ "$job" ]; do $job; echo >finished; done'
 	target=$pid
 }
 
-work() { echo "$*" >jobs && read -r <finished; }
+work() { echo "$*" >orders && read -r <finished; }
 
 work_shows() { work "$1" && screen_has "${@:2}"; }
 
@@ -156,14 +163,14 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 @test "top: a colour terminal gets colour and UTF-8, unless told otherwise" {
 	start_top '' "$STORES/odd"
 	see '^>.* größe_(漢)+…$' '█|▌'
-	contains "$(screen_text -e)" $'\033[36m'
+	contains "$(screen_do capture-pane -pe)" $'\033[36m'
 	press / ö ß BSpace Enter
 	see 'filter: ö,' größe '!bold'
 	press q
 	ends_with 0
 	start_top NO_COLOR=1 --ascii "$STORES/odd"
 	see 'gr\\xc3' '!█|▌'
-	lacks "$(screen_text -e)" $'\033[36m'
+	lacks "$(screen_do capture-pane -pe)" $'\033[36m'
 }
 
 @test "top: hostile names stay text" {
@@ -238,7 +245,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	start_target
 	start_top '' -p "$target" -F 200 --window 2s
 	see "sampling process $target" 'timer mode, 200 Hz' 'No samples'
-	echo 01_split 60 >jobs
+	echo 01_split 60 >orders
 	see '^>.* work_60$'
 	press Space
 	see PAUSED work_60
@@ -251,7 +258,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	press Space
 	see '!PAUSED' '!work_60'
 	work 02_qsort_chain 0.5
-	echo >jobs
+	echo >orders
 	see "Process $target has ended" compare_items
 	press q
 	ends_with 0
