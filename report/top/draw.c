@@ -253,7 +253,8 @@ static int draw_notes(const struct top_view *view, int end)
 	if (view->notes.count) {
 		text_copy(text + 1, sizeof(text) - 1, intern_key(&view->notes, 0));
 		*text = ' ';
-		text[strcspn(text, "\n")] = 0;
+		for (char *next = text; (next = strchr(next, '\n'));)
+			*next = ' ';
 		if (view->notes.count > 1)
 			snprintf(more, sizeof(more), "(n: %" PRIu32 " more) ",
 				 view->notes.count - 1);
