@@ -296,7 +296,7 @@ static void finish_tracks(const struct builder *builder)
 	struct chart *chart = builder->chart;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < chart->tracks.count; i++) {
+	for (size_t i = 0; i < builder->pens.count; i++) {
 		close_row(&chart->tracks.items[i], &builder->pens.items[i]);
 		if (chart->tracks.items[i].entries.count)
 			chart->tracks.items[kept++] = chart->tracks.items[i];
