@@ -62,6 +62,7 @@ libcarom_a_SOURCES = \
 	lib/sampler/images.c lib/sampler/images.h \
 	lib/sampler/jit_map.c lib/sampler/jit_map.h \
 	lib/sampler/kernel_symbols.c lib/sampler/kernel_symbols.h \
+	lib/sampler/packed_names.c lib/sampler/packed_names.h \
 	lib/sampler/perf.c lib/sampler/perf.h \
 	lib/sampler/pfm_events.c lib/sampler/pfm_events.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
@@ -119,9 +120,19 @@ libreport_a_SOURCES = \
 	report/report.c \
 	report/status.c \
 	report/table.c report/table.h \
+	report/timeline/chart.c report/timeline/chart.h \
+	report/timeline/print.c report/timeline/print.h \
+	report/timeline/timeline.c \
+	report/top/draw.c report/top/draw.h \
+	report/top/keys.c report/top/keys.h \
+	report/top/listing.c report/top/listing.h \
+	report/top/source.c report/top/source.h \
+	report/top/terminal.c report/top/terminal.h \
+	report/top/top.c \
+	report/top/view.c report/top/view.h \
 	report/unwind_table.c \
 	report/when.c report/when.h
-libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lstdc++ -lm
+libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lsupc++ -lm
 carom_SOURCES = report/main.c
 carom_LDADD = $(libreport_libs)
 carom_DEPENDENCIES = libreport.a libcarom.a
@@ -148,6 +159,7 @@ check_PROGRAMS = \
 	tests/unit/test_board \
 	tests/unit/test_budget \
 	tests/unit/test_elf_file \
+	tests/unit/test_packed_names \
 	tests/unit/test_retention \
 	tests/unit/test_store \
 	tests/unit/test_typed_values \

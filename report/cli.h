@@ -17,7 +17,8 @@ struct command {
 };
 
 extern const struct command doctor_command, events_command, mark_command, pgo_command,
-	record_command, report_command, status_command, unwind_table_command;
+	record_command, report_command, status_command, timeline_command, top_command,
+	unwind_table_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;

@@ -3,7 +3,6 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "child.h"
@@ -89,16 +88,6 @@ static bool write_interval(struct session *session, struct error *error)
 	return store_writer_append(session->destination.writer, &record, error);
 }
 
-static bool has_gone(pid_t pid)
-{
-	CLEANUP(buffer_free) struct buffer status = { 0 };
-
-	/* A first thread that has exited is a zombie too, while the others run on. */
-	return !file_read(&status, "/proc/%d/status", (int)pid) ||
-	       (strstr(buffer_text(&status), "\nState:\tZ") &&
-		strstr(buffer_text(&status), "\nThreads:\t1\n"));
-}
-
 static bool should_stop(struct session *session)
 {
 	const struct request *request = session->request;
@@ -136,7 +125,7 @@ static bool sample_until_done(struct session *session, struct error *error)
 		}
 		if (request->sampling.pid && !request->command &&
 		    now - target_seen > 5 * POLL_INTERVAL) {
-			if (has_gone(request->sampling.pid))
+			if (target_has_gone(request->sampling.pid))
 				break;
 			target_seen = now;
 		}

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sampler/packed_names.h"
 
 /* Eight bytes each, since a kernel has some 100,000. */
 struct kernel_symbol {
@@ -14,7 +15,7 @@ struct kernel_symbol {
 struct part {
 	struct kernel_part shown;
 	VEC(struct kernel_symbol) symbols;
-	struct buffer names;
+	struct packed_names names;
 	int64_t build_checked_at;
 };
 
@@ -26,12 +27,13 @@ struct kernel_symbols {
 	struct part kernel;
 	struct part_list modules;
 	int64_t modules_checked_at;
+	char found_name[PACKED_NAME_SIZE];
 };
 
 static void part_free(struct part *part)
 {
 	vec_free(&part->symbols);
-	buffer_free(&part->names);
+	packed_names_free(&part->names);
 }
 
 static void part_list_free(struct part_list *list)
@@ -90,11 +92,9 @@ static void list_modules(struct part_list *modules)
 static void add_symbol(struct part *part, uint64_t address, const char *name)
 {
 	struct kernel_symbol symbol = { (uint32_t)(address - part->shown.start),
-					(uint32_t)part->names.count };
+					packed_names_add(&part->names, name) };
 
-	buffer_string(&part->names, name);
-	if (!part->names.failed && !vec_push(&part->symbols, symbol))
-		part->names.failed = true;
+	part->names.numbers.failed |= !vec_push(&part->symbols, symbol);
 }
 
 static void add_kernel_symbol(struct part *kernel, uint64_t address, const char *name)
@@ -156,7 +156,7 @@ static bool read_build_id(const struct kernel_part *part, struct build_id *id)
 static void finish_part(struct part *part)
 {
 	/* With names missing, their addresses would get their neighbours'. */
-	if (part->names.failed)
+	if (packed_names_failed(&part->names))
 		part->symbols.count = 0;
 	vec_sort(&part->symbols, compare_symbols);
 	read_build_id(&part->shown, &part->shown.build_id);
@@ -295,7 +295,8 @@ struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t
 
 	const struct kernel_symbol *symbol = find_symbol(part, inside);
 
-	return (struct kernel_place){ &part->shown, address - part->shown.start,
-				      symbol ? (const char *)part->names.items + symbol->name
-					     : NULL };
+	return (struct kernel_place){
+		&part->shown, address - part->shown.start,
+		symbol ? packed_names_get(&part->names, symbol->name, symbols->found_name) : NULL
+	};
 }

@@ -1,5 +1,6 @@
 #include "sampler/request.h"
 
+#include "base/file.h"
 #include "base/quantity.h"
 #include "sampler/proc_scan.h"
 
@@ -68,4 +69,14 @@ bool find_target(pid_t *pid, struct error *error)
 		return fail(error, "there is no process %d", (int)*pid);
 	*pid = process;
 	return true;
+}
+
+bool target_has_gone(pid_t pid)
+{
+	CLEANUP(buffer_free) struct buffer status = { 0 };
+
+	/* A first thread that has exited is a zombie too, while the others run on. */
+	return !file_read(&status, "/proc/%d/status", (int)pid) ||
+	       (strstr(buffer_text(&status), "\nState:\tZ") &&
+		strstr(buffer_text(&status), "\nThreads:\t1\n"));
 }

@@ -39,3 +39,4 @@ bool parse_interval(const char *text, int64_t *interval, struct error *error);
 bool parse_pid(const char *text, pid_t *pid, struct error *error);
 /* Checks that it exists, and turns a thread's ID into its process's. */
 bool find_target(pid_t *pid, struct error *error);
+bool target_has_gone(pid_t pid);
