@@ -195,4 +195,4 @@ endif
 dist_doc_DATA = README.md daemon/caromd.conf
 
 CLEANFILES = boards.inc caromd.service carom.conf
-EXTRA_DIST = LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch tests tools
+EXTRA_DIST = LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom tests tools

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
@@ -11,6 +12,7 @@
 #include "recorder/recorder.h"
 
 #define DEFAULT_RATE 1000
+#define RECORDER_NICE (-10)
 /* Files are opened, and JIT maps read, this soon after a process uses them. */
 #define POLL_INTERVAL (20 * MILLISECOND)
 #define MAX_INTERVAL_ENTRIES 200000
@@ -67,6 +69,8 @@ static bool start(struct session *session, struct error *error)
 		options.request.pid = session->child.pid;
 		options.request.starts_at_exec = true;
 	}
+	/* Where that is allowed, so that a busy machine does not leave the rings to overflow. */
+	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), RECORDER_NICE));
 	return destination_reserve(&session->destination, request->store, request->appends,
 				   error) &&
 	       (session->recorder = recorder_new(&options, error)) &&

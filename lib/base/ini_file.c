@@ -24,6 +24,15 @@ static void cut_comment(char *line)
 			*hash = 0;
 }
 
+/* Text copied from a web page has these in the place of spaces. */
+static void replace_no_break_spaces(char *line)
+{
+	for (char *found; (found = strstr(line, "\u00a0"));) {
+		*found = ' ';
+		memmove(found + 1, found + 2, strlen(found + 1));
+	}
+}
+
 /* Trims, because inih takes an indented line as more of the value before it. */
 static char *next_line(char *to, int size, void *context)
 {
@@ -37,6 +46,12 @@ static char *next_line(char *to, int size, void *context)
 	if (strlen(parse->line) != (size_t)length) {
 		parse->failed = !fail(parse->error,
 				      "this is not UTF-8 text; save the file as UTF-8, not UTF-16");
+		return NULL;
+	}
+	replace_no_break_spaces(parse->line);
+	if (strchr(text_trim(parse->line), '\r')) {
+		parse->failed = !fail(parse->error,
+				      "lines end with CR alone; save the file with LF or CRLF");
 		return NULL;
 	}
 	cut_comment(parse->line);

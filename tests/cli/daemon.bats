@@ -79,6 +79,7 @@ reload() {
 [store]\nmax_size = 64|unit
 [store]\ninterval = 2h|2h
 [store]\npath = data|must start with '/'
+[store]\n# old Mac\rinterval = 1s|CR alone
 [shop]\nopen = yes|[shop]
 END
 	run -1 "$CAROMD" --check --config missing.conf
@@ -86,7 +87,7 @@ END
 }
 
 @test "daemon: CRLF, a BOM, letter case and spacing do not matter" {
-	watch_spin $'\xef\xbb\xbf[ Sampling ]\r' $'\tRATE=0.25 kHz  # note\r' $'  CPU-Budget =  50 %\r' \
+	watch_spin $'\xef\xbb\xbf[ Sampling ]\r' $'\tRATE=\xc2\xa00.25 kHz  # note\r' $'  CPU-Budget =  50 %\r' \
 		$'\r' $'[STORE]\r' $'Max Size = "2 mib"\r'
 	daemon_status '.configured_rate == 250 and .cpu_budget_percent == 50 and .store_limit_bytes == 2097152'
 }

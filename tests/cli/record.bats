@@ -42,6 +42,7 @@ needs_paranoid_2() {
 @test "record: the command's status, input and output are its own" {
 	run -7 --separate-stderr "$CAROM" record -- sh -c 'cat; exit 7' <<<hello
 	[ "$output" = hello ]
+	[ "$(carom record -- nice)" = "$(nice)" ]
 	# shellcheck disable=SC2016
 	run -137 carom record -- sh -c 'kill -9 $$'
 }
