@@ -73,7 +73,8 @@ bool firmware_ranges(const struct elf_file *file, struct firmware_ranges *ranges
 		wanted[i + 1] = range_of(loaded_section(file, names[i]));
 	qsort(wanted, ARRAY_SIZE(wanted), sizeof(*wanted), compare_ranges);
 	ranges->count = 0;
-	for (const struct address_range *next = wanted; next < wanted + ARRAY_SIZE(wanted); next++) {
+	for (const struct address_range *next = wanted; next < wanted + ARRAY_SIZE(wanted);
+	     next++) {
 		if (!next->size)
 			continue;
 		if (last && next->start - last->start <= last->size + MAX_PADDING) {
@@ -108,11 +109,10 @@ static bool check_whole(const struct dump *dump, struct address_range range, str
 {
 	struct address_range gap = dump_first_gap(dump, range);
 
-	return !gap.size ||
-	       fail(error,
-		    "the dump is short: it lacks %#" PRIx64 " to %#" PRIx64
-		    ", or is of another build; --ranges prints what to copy",
-		    gap.start, gap.start + gap.size);
+	return !gap.size || fail(error,
+				 "the dump is short: it lacks %#" PRIx64 " to %#" PRIx64
+				 ", or is of another build; --ranges prints what to copy",
+				 gap.start, gap.start + gap.size);
 }
 
 /* The target never writes to these. */
@@ -180,8 +180,9 @@ bool firmware_read(struct dump *dump, const struct elf_file *file, const char *p
 	reading->pool = read_pool(dump, range_of(loaded_section(file, POOL)),
 				  range_of(loaded_section(file, NODES)));
 	return add_names(dump, file, error) &&
-	       counters_read(&(struct loaded_object){ .memory = &memory, .path = path, .file = file },
-			     &reading->counters, error);
+	       counters_read(
+		       &(struct loaded_object){ .memory = &memory, .path = path, .file = file },
+		       &reading->counters, error);
 }
 
 bool kernel_counters_recognise(const struct buffer *bytes)
@@ -200,9 +201,9 @@ struct kernel_header {
 static bool decode_kernel_header(struct reader *in, struct kernel_header *header)
 {
 	struct llvm_sections *sections = &header->sections;
-	struct address_range *const ranges[] = { &header->memory, &sections->records,
+	struct address_range *const ranges[] = { &header->memory,     &sections->records,
 						 &sections->counters, &sections->names,
-						 &header->nodes, &header->pool };
+						 &header->nodes,      &header->pool };
 
 	reader_bytes(in, strlen(KERNEL_MAGIC));
 	sections->word_size = (unsigned)reader_u64(in);
@@ -231,9 +232,8 @@ bool kernel_counters_read(const struct buffer *bytes, struct freestanding_readin
 		return fail(error,
 			    "it is short or damaged; copy " KERNEL_COUNTERS_PATH " again, whole");
 	if (!header.sections.counters.size)
-		return fail(
-			error,
-			"no code of this kernel is instrumented; check CONFIG_PGO_CLANG_PATHS");
+		return fail(error,
+			    "no code of this kernel is instrumented; check CONFIG_PGO_CLANG_PATHS");
 	if (!dump_add_bytes(&dump, header.memory.start, in.next, in.left, error) ||
 	    !llvm_read(&(struct loaded_object){ .memory = &memory }, &header.sections,
 		       &reading->counters, error))

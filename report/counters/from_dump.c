@@ -156,7 +156,8 @@ static bool subtract(struct freestanding_reading *later, const struct freestandi
 
 	if (!build_id_equal(&shape->identity, &earlier->counters.shape.identity) ||
 	    shape->slot_count != earlier->counters.shape.slot_count)
-		return fail(error, "the dump in --minus is of another build; take both from one run");
+		return fail(error,
+			    "the dump in --minus is of another build; take both from one run");
 	if (counts_were_reset(shape, before, now) || sum_of_counters(before) > sum_of_counters(now))
 		return fail(
 			error,
