@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What the tests of instrumentation counters share. Needs helpers.bash.
+# shellcheck disable=SC2154 # background() sets $pid
+
+COUNTED=$WORKLOADS/counters
+# shellcheck source=tests/workloads/counters/talk.sh
+. "$COUNTED/talk.sh"
+
+need_compilers() {
+	need_packages clang-14 clang-19 llvm-14 llvm-19 libclang-rt-14-dev libclang-rt-19-dev lld-19 jq
+}
+
+compile_service() {
+	"$@" -O2 -g -fPIC -c "$COUNTED/library.c"
+	"$@" -O2 -g -c "$COUNTED/service.c"
+	"${@/#-no-pie/-fPIC}" -Wl,--build-id -shared library.o -o libcounted.so
+	# shellcheck disable=SC2016 # for the loader
+	"$@" -Wl,--build-id service.o -L. -lcounted -Wl,-rpath,'$ORIGIN' -o service
+}
+
+# service CC FLAGS...: the folder with service and libcounted.so, built so.
+service() { built counted "$COUNTED/service.c $COUNTED/library.c" compile_service "$@"; }
+
+# serve FOLDER [NAME]: start that service, leaving its ID in $pid. Its runtime writes to ./own.
+serve() {
+	pipes "${2:-service}"
+	background env LLVM_PROFILE_FILE="${PROFILE_FILE:-own/%m.profraw}" GCOV_PREFIX=own \
+		GCOV_PREFIX_STRIP=99 "$1/service" "${2:-service}"
+	await "${2:-service}" >/dev/null
+}
+
+# finish PID: let it exit, so that its runtime writes the profile.
+finish() { kill "$1" && wait "$1"; }
+
+# profile_text VERSION FILE...: all that llvm-profdata makes of them.
+profile_text() { "llvm-profdata-$1" merge --text -o - "${@:2}"; }
+
+# same_profile VERSION FILE OTHER_FILE...
+same_profile() {
+	profile_text "$1" "$2" >harvested.txt
+	profile_text "$1" "${@:3}" >expected.txt
+	grep -q '^handle$' expected.txt
+	diff expected.txt harvested.txt
+}
+
+# calls FUNCTION FILE [VERSION]: its first counter, as llvm-profdata reads it.
+calls() {
+	profile_text "${3:-19}" "$2" | grep -v '^#' |
+		awk -v name="$1" '$0 == name || $0 ~ "[:;]" name "$" { at = NR + 3 } NR == at { print; exit }'
+}
+
+# gcov_calls FUNCTION FOLDER BUILD_FOLDER [GCOV]: how often it was called, as gcov reads it.
+gcov_calls() {
+	cp "$3"/*.gcno "$2"
+	"${4:-gcov}" --json-format --stdout "$2"/*.gcda |
+		jq --arg name "$1" '.files[].functions[] | select(.name == $name).execution_count'
+}
+
+# split_symbols FOLDER TO [CROSS_PREFIX]: stripped copies in TO, and their debug files in TO.debug.
+split_symbols() {
+	local file
+	mkdir -p "$2" "$2.debug"
+	for file in service libcounted.so; do
+		"${3:-}strip" -o "$2/$file" "$1/$file"
+		"${3:-}objcopy" --only-keep-debug "$1/$file" "$2.debug/$file.debug"
+	done
+}
