@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Runs the armhf Carom on the emulated board. Files for the board go in ./root; results come to ./out.
 
-load ../helpers
+# shellcheck source=tests/helpers.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
 
 # Debian's armhf libraries that carom and caromd need.
 board_libraries() {
@@ -25,7 +26,7 @@ put() {
 
 # on_board [OPTION...] <<SCRIPT: any command that fails in the script fails the test.
 on_board() {
-	local status=0 program
+	local program
 	mkdir -p root/usr/bin
 	for program in carom caromd; do
 		arm-linux-gnueabihf-strip -o "root/usr/bin/$program" "$TOP/build-armhf/$program"
@@ -40,10 +41,21 @@ on_board() {
 	} >script
 	rm -rf out
 	"$TOP/boards/qemu/run" --kernel "${CAROM_BOARD_KERNEL:-6.1}" --timeout 900 \
-		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script || status=$?
-	cat out/script.log
-	return $status
+		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script
 }
 
 # board_report ARGUMENT...: on the host, with the board's files as the sysroot.
 board_report() { carom report --sysroot root --sysroot "$(board_libraries)" "$@"; }
+
+# put_loops: four busy programs, loop0 to loop3, each in a function of its own name.
+put_loops() { put "$(built loops "$(echo "$WORKLOADS"/{spin.c,workload.h})" build_loops)"/loop?; }
+
+build_loops() {
+	for n in 0 1 2 3; do "$ARM_CC" -O2 -g -DWORK=loop$n "$WORKLOADS/spin.c" -o loop$n; done
+}
+
+# board_json JQ_FILTER STORE REPORT_ARGUMENT...: from the JSON report on out/STORE.
+board_json() { board_report "out/$2" --format json "${@:3}" 2>/dev/null | jq -er "$1"; }
+
+# board_self NAME STORE REPORT_ARGUMENT...: that row's own percentage, or 0.
+board_self() { board_json "[.rows[] | select(.name == \"$1\").self_percent] | add // 0" "${@:2}"; }
