@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the tests of instrumentation counters share. Needs helpers.bash.
-# shellcheck disable=SC2154 # background() sets $pid
+# shellcheck disable=SC2034,SC2154 # the tests use these variables, and background() sets $pid
 
 COUNTED=$WORKLOADS/counters
 # shellcheck source=tests/workloads/counters/talk.sh
@@ -64,4 +64,33 @@ split_symbols() {
 		"${3:-}strip" -o "$2/$file" "$1/$file"
 		"${3:-}objcopy" --only-keep-debug "$1/$file" "$2.debug/$file.debug"
 	done
+}
+
+# counted_lua KIND: the path of an instrumented interpreter.
+counted_lua() {
+	case $1 in
+	clang) lua counted clang-19 -O2 -fprofile-generate "$COUNTED/exit_on_term.c" ;;
+	coverage) lua counted clang-19 -fprofile-instr-generate -fcoverage-mapping "$COUNTED/exit_on_term.c" ;;
+	gcc) lua counted gcc -O2 -fprofile-generate -ftest-coverage "$COUNTED/exit_on_term.c" ;;
+	esac
+}
+
+# The Lua code that does one round of work, says so, and then waits on its input.
+LUA_ROUND="arg = {1, 1}; dofile('$WORKLOADS/mix.lua'); io.stdout:flush(); io.read()"
+
+# is_idle PID OUTPUT_FILE: it has printed its result, and sleeps.
+is_idle() { [ -s "$2" ] && grep -q 'S (sleeping)' "/proc/$1/status"; }
+
+with_endless_input() {
+	mkfifo silence
+	exec "$@" <>silence
+}
+
+# arm_clang VERSION: the words that cross-compile with that clang and its armhf profile runtime.
+arm_clang() {
+	local resources
+	resources=$(armhf_root clang-rt libclang-rt-14-dev libclang-rt-19-dev)/usr/lib/llvm-$1/lib/clang
+	echo "clang-$1 --target=arm-linux-gnueabihf -mcpu=cortex-a9 -mthumb -Wno-unused-command-line-argument" \
+		"-resource-dir $(find "$resources" -mindepth 1 -maxdepth 1 -type d)" \
+		"-isystem $("clang-$1" -print-resource-dir)/include"
 }

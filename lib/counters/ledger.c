@@ -117,6 +117,11 @@ static struct baseline *find_baseline(const struct account *account,
 	return NULL;
 }
 
+bool account_knows(const struct account *account, const struct counter_source *source)
+{
+	return find_baseline(account, source);
+}
+
 static bool apply(struct account *account, const struct counter_source *source,
 		  enum entry_effect effect, const struct counts *counts)
 {

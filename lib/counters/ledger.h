@@ -59,6 +59,7 @@ bool ledger_replay(struct ledger *ledger, const struct segment_cursor *cursor, s
  */
 bool account_book(struct account *account, const struct counter_source *source,
 		  const struct counts *reading, struct counter_entry *entry, struct buffer *body);
+bool account_knows(const struct account *account, const struct counter_source *source);
 void account_forget(struct account *account, size_t baseline);
 /* The body of its RECORD_COUNTER_TOTAL. Without baselines it is smaller, and a restart has gaps. */
 void account_encode(const struct account *account, const struct span *now, bool with_baselines,

@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "counters/snapshot.h"
+#include "sampler/proc_scan.h"
 
 /* From the kernel's include/linux/sched.h. */
+#define PF_EXITING 0x4
 #define PF_FORKNOEXEC 0x40
+#define PF_KTHREAD 0x200000
 
 bool process_life_read(uint32_t pid, struct process_life *life)
 {
@@ -22,6 +26,8 @@ bool process_life_read(uint32_t pid, struct process_life *life)
 		   "%*s %*s %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64,
 		   &flags, &life->started) != 2)
 		return false;
+	life->started *= (uint64_t)(SECOND / sysconf(_SC_CLK_TCK));
+	life->is_over = flags & (PF_EXITING | PF_KTHREAD);
 	life->is_fork = flags & PF_FORKNOEXEC;
 	snprintf(life->name, sizeof(life->name), "%.*s", (int)(rest - name - 1), name + 1);
 	return true;
@@ -60,7 +66,7 @@ static bool read_maps(struct live_process *process, struct error *error)
 {
 	CLEANUP(closep)
 	int fd = proc_opener_open(&process->opener,
-				  (struct proc_file){ .kind = PROC_MAPS, .pid = process->pid });
+				  (struct proc_file){ .kind = PROC_MAPS, .pid = process->task });
 	CLEANUP(fclosep) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
 	CLEANUP(freep) char *line = NULL;
 	size_t capacity = 0;
@@ -73,8 +79,20 @@ static bool read_maps(struct live_process *process, struct error *error)
 		if (!add_mapping(process, line))
 			return fail_memory(error);
 	return process->memory.regions.count ||
-	       fail(error, "process %" PRIu32 " has no memory: it has ended, or is a kernel thread",
-		    process->pid);
+	       fail(error, "process %" PRIu32 " has ended", process->pid);
+}
+
+/* A process whose first thread has left shows its memory only through the others. */
+static uint32_t living_thread(uint32_t pid)
+{
+	CLEANUP(id_list_free) struct id_list threads = { 0 };
+	struct process_life life;
+
+	proc_list_threads(pid, &threads);
+	vec_for_each(tid, &threads.ids)
+		if (process_life_read(*tid, &life) && !life.is_over)
+			return *tid;
+	return 0;
 }
 
 bool live_process_open(struct live_process *process, struct error *error)
@@ -82,10 +100,16 @@ bool live_process_open(struct live_process *process, struct error *error)
 	/* First, so that an exec in between cannot make inherited counts look like its own. */
 	if (!process_life_read(process->pid, &process->life))
 		return fail(error, "there is no process %" PRIu32, process->pid);
+	process->task = process->life.is_over ? living_thread(process->pid) : process->pid;
+	if (!process->task)
+		return fail(error,
+			    "process %" PRIu32
+			    " has no memory: it has ended, or is a kernel thread",
+			    process->pid);
 	errno = 0;
 
 	int fd = proc_opener_open(&process->opener,
-				  (struct proc_file){ .kind = PROC_MEMORY, .pid = process->pid });
+				  (struct proc_file){ .kind = PROC_MEMORY, .pid = process->task });
 
 	if (fd < 0 && (errno == EACCES || errno == EPERM))
 		return fail(error,
@@ -110,7 +134,7 @@ struct elf_file *live_process_file(const struct live_process *process, const str
 {
 	int fd = proc_opener_open(
 		&process->opener,
-		(struct proc_file){ PROC_MAPPED_FILE, process->pid, region->start, region->end });
+		(struct proc_file){ PROC_MAPPED_FILE, process->task, region->start, region->end });
 
 	if (fd >= 0)
 		return elf_file_open(fd, error);

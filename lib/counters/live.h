@@ -5,8 +5,9 @@
 #include "sampler/proc_files.h"
 
 struct process_life {
-	uint64_t started; /* in clock ticks since boot */
+	uint64_t started; /* in nanoseconds since boot */
 	bool is_fork;	  /* it has not called exec, so it may have its parent's counts */
+	bool is_over;	  /* its first thread has ended, or it is the kernel's */
 	char name[16];
 };
 
@@ -17,6 +18,7 @@ struct live_process {
 	uint32_t pid;
 	struct proc_opener opener;
 	struct process_life life;
+	uint32_t task;	    /* one of its threads that is alive */
 	uint64_t stack_end; /* it moves with each exec */
 	struct memory memory;
 	int fd; /* owned by `memory` */

@@ -32,7 +32,7 @@ bool read_value_list(const struct memory *memory, unsigned word_size, uint64_t n
 		node = reader_integer(&in, word_size);
 		counts_append(counts, cell);
 	}
-	return true;
+	return !node;
 }
 
 /* GCC's averages are sums of values, which may be anything. */

@@ -14,7 +14,7 @@ enum identity_kind elf_identity(const struct elf_file *file, struct build_id *id
 
 /* Stands for a number within a region's file, the same in every process. */
 uint64_t region_hash(const struct region *region, uint64_t number);
-/* Both keep a site's values as nodes of value, count and next. False if the list leads nowhere. */
+/* Both keep a site's values as nodes of value, count and next. False if the list has no end. */
 bool read_value_list(const struct memory *memory, unsigned word_size, uint64_t node, uint32_t slot,
 		     struct counts *counts);
 /* Unless the last function's counts are whole and possible, a mark of damage replaces them. */

@@ -239,6 +239,8 @@ static bool add_accounts(const struct reading *reading, const struct ledger *all
 				 reading->is_selective ? "that part of the store" : "the store",
 				 error))
 		return false;
+	harvest->start = reading->start;
+	harvest->end = reading->end;
 	if (reading->is_selective)
 		notice(request->notices, "counts snapped to the readings at %s and %s",
 		       format_time(reading->start).text, format_time(reading->end).text);
@@ -261,7 +263,8 @@ bool harvest_stores(const struct harvest_request *request, const struct path_lis
 				   .stored_start = INT64_MAX,
 				   .stored_end = INT64_MIN };
 
-	harvest->is_period = input->since || input->until || selection->phase;
+	harvest->is_period = input->query.since != INT64_MIN || input->query.until != INT64_MAX ||
+			     selection->phase;
 	reading.is_selective =
 		harvest->is_period || selection->board || selection->unit || selection->process;
 	vec_for_each(path, &stores->paths)

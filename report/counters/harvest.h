@@ -8,7 +8,8 @@
 /* A zeroed one is empty. */
 struct harvest {
 	VEC(struct counters) objects;
-	bool is_period; /* not the whole life of its processes */
+	bool is_period;	    /* not the whole life of its processes */
+	int64_t start, end; /* of that period, on the wall clock */
 };
 
 void harvest_free(struct harvest *harvest);

@@ -217,7 +217,7 @@ bool output_gcda(const struct harvest *harvest, const char *folder, int strip,
 
 	vec_for_each(file, &files.all)
 		if (intern_add_string(&places, stripped(file->name, depth)) !=
-		    file - files.all.items)
+		    (size_t)(file - files.all.items))
 			return fail(error, "two files would be named %s%s; strip fewer folders",
 				    folder, stripped(file->name, depth));
 	vec_for_each(file, &files.all)
