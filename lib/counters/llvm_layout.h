@@ -27,7 +27,7 @@ static inline uint32_t llvm_version_number(uint64_t word)
 
 /* Its number and all its flags. */
 bool llvm_version_is_known(uint64_t word);
-/* Versions 9 and 10 have the same records; both give 10. */
+/* Without bitmaps, the records of versions 9 and 10 are the same; both give 10. */
 unsigned llvm_layout_of(uint64_t word);
 unsigned llvm_value_kinds(unsigned version);
 

@@ -73,15 +73,20 @@ static bool fits(const struct reading *reading, struct llvm_layout layout, unsig
 {
 	const struct llvm_sections *sections = reading->sections;
 	struct llvm_record record;
+	bool uses_bitmap = false;
 
-	for (size_t offset = 0; next_record(reading, layout, &offset, &record);)
+	for (size_t offset = 0; next_record(reading, layout, &offset, &record);) {
+		uses_bitmap |= record.bitmap_size > 0;
 		if (!record.counter_count ||
 		    !holds(sections->counters, record.counters, record.counter_count,
 			   counter_size) ||
 		    (record.bitmap_size &&
 		     !holds(sections->bitmap, record.bitmap, record.bitmap_size, 1)))
 			return false;
-	return reading->records.count % llvm_record_size(layout) == 0;
+	}
+	/* Only the place of the bitmap's size tells versions 9 and 10 apart. */
+	return reading->records.count % llvm_record_size(layout) == 0 &&
+	       (uses_bitmap || !sections->bitmap.size || sections->version);
 }
 
 static bool check_version(uint64_t version, struct error *error)
@@ -114,7 +119,6 @@ static bool fail_as_mixed(uint64_t version, struct error *error)
 
 static bool choose_layout(struct reading *reading, struct error *error)
 {
-	static const unsigned candidates[] = { 7, 8, 10, 11 };
 	struct counter_shape *shape = reading->shape;
 	uint64_t version = reading->sections->version;
 	unsigned matches = 0;
@@ -125,13 +129,14 @@ static bool choose_layout(struct reading *reading, struct error *error)
 		return fits(reading, reading->layout, shape->counter_size) ||
 		       fail_as_mixed(version, error);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
-		struct llvm_layout layout = { candidates[i], reading->layout.word_size };
+	for (unsigned number = LLVM_FIRST_VERSION; number <= LLVM_LAST_VERSION; number++) {
+		struct llvm_layout layout = { number, reading->layout.word_size };
 
 		if (fits(reading, layout, 1)) {
+			matches +=
+				llvm_layout_of(number) != llvm_layout_of(reading->layout.version);
 			reading->layout = layout;
 			shape->counter_size = fits(reading, layout, 8) ? 8 : 1;
-			matches++;
 		}
 	}
 	return matches == 1 ||

@@ -11,13 +11,14 @@
 #define TAG_BLOCKS 0x01410000
 #define TAG_ARCS 0x01430000
 #define ARC_ON_TREE 1
+#define ARC_FAKE 2
 #define ENTRY_BLOCK 0
 #define EXIT_BLOCK 1
 #define MAX_BLOCKS (1 << 22)
 
 struct arc {
 	uint32_t from, to;
-	bool is_counted;
+	bool is_counted, is_fake;
 };
 
 struct flow_graph {
@@ -42,12 +43,15 @@ static bool solve_entry(const struct flow_graph *graph, const struct counts *cou
 			struct counter_run run, uint64_t *calls)
 {
 	CLEANUP(freep) uint32_t *groups = calloc(graph->block_count, sizeof(*groups));
-	const struct arc *entry = graph->arcs.items;
+	const struct arc *entry = NULL;
 	uint64_t entering = 0, leaving = 0;
 	uint32_t counter = 0;
 
-	if (!groups || graph->failed || !graph->arcs.count || entry->from != ENTRY_BLOCK ||
-	    graph->block_count <= EXIT_BLOCK)
+	/* Fake arcs from the entry stand for longjmp() and computed jumps, which are no calls. */
+	vec_for_each(arc, &graph->arcs)
+		if (arc->from == ENTRY_BLOCK && !arc->is_fake)
+			entry = arc;
+	if (!groups || graph->failed || !entry || graph->block_count <= EXIT_BLOCK)
 		return false;
 	for (uint32_t block = 0; block < graph->block_count; block++)
 		groups[block] = block;
@@ -59,11 +63,13 @@ static bool solve_entry(const struct flow_graph *graph, const struct counts *cou
 		uint32_t body = group_of(groups, entry->to);
 		uint64_t count = arc->is_counted ? counts_get(counts, run.slot + counter++) : 0;
 
+		if (arc == entry)
+			*calls = count;
 		entering += group_of(groups, arc->to) == body ? count : 0;
 		leaving += group_of(groups, arc->from) == body ? count : 0;
 	}
-	*calls =
-		entry->is_counted ? counts_get(counts, run.slot) : leaving - MIN(leaving, entering);
+	if (!entry->is_counted)
+		*calls = leaving - MIN(leaving, entering);
 	return counter == run.count;
 }
 
@@ -89,7 +95,11 @@ static void add_arcs(struct flow_graph *graph, struct reader *record)
 
 	while (record->left && !graph->failed) {
 		arc.to = reader_u32(record);
-		arc.is_counted = !(reader_u32(record) & ARC_ON_TREE);
+
+		uint32_t flags = reader_u32(record);
+
+		arc.is_counted = !(flags & ARC_ON_TREE);
+		arc.is_fake = flags & ARC_FAKE;
 		graph->failed =
 			MAX(arc.from, arc.to) >= graph->block_count || !vec_push(&graph->arcs, arc);
 	}
