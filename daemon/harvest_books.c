@@ -213,7 +213,7 @@ bool books_add(struct books *books, struct counters *counters, struct counter_so
 	if (account->baselines.count >= MAX_SOURCES && !account_knows(account, &source))
 		return fail(error, "more than %d processes run it; the others are left out",
 			    MAX_SOURCES);
-	account->last_read = books->span.end + books->span.wall_offset;
+	ledger_touch(&books->ledger, account, &books->span);
 	books->first_start = MIN(books->first_start, (int64_t)source.started);
 	return (counters->shared_file ? book_shared(books, account, counters, &source, entry)
 				      : book(books, account, &source, &counters->counts, entry)) ||
@@ -240,11 +240,12 @@ static bool forget_ended(const struct books *books, struct account *account)
 	return is_running;
 }
 
-static bool is_superseded(const struct ledger *ledger, const struct account *account)
+static bool is_superseded(const struct ledger *ledger, size_t index)
 {
-	vec_for_each(other, &ledger->accounts)
-		if ((*other)->last_read > account->last_read &&
-		    !strcmp((*other)->total.shape.path, account->total.shape.path))
+	const char *path = ledger->accounts.items[index]->total.shape.path;
+
+	for (size_t later = index + 1; later < ledger->accounts.count; later++)
+		if (!strcmp(ledger->accounts.items[later]->total.shape.path, path))
 			return true;
 	return false;
 }
@@ -256,11 +257,10 @@ void books_end_reading(struct books *books)
 
 	flush_entries(books);
 	intern_free(&books->entered);
-	books_keep_totals(books);
 	/* What is closed stays in the store until the cap deletes it. */
 	for (size_t i = ledger->accounts.count; i--;)
 		if (!forget_ended(books, ledger->accounts.items[i]) &&
-		    (is_superseded(ledger, ledger->accounts.items[i]) ||
-		     ++idle > MAX_IDLE_ACCOUNTS))
+		    (is_superseded(ledger, i) || ++idle > MAX_IDLE_ACCOUNTS))
 			ledger_close(ledger, i);
+	books_keep_totals(books);
 }

@@ -75,6 +75,17 @@ void ledger_close(struct ledger *ledger, size_t index)
 	memmove(place, place + 1, (--ledger->accounts.count - index) * sizeof(*place));
 }
 
+void ledger_touch(struct ledger *ledger, struct account *account, const struct span *span)
+{
+	size_t kept = 0;
+
+	vec_for_each(other, &ledger->accounts)
+		if (*other != account)
+			ledger->accounts.items[kept++] = *other;
+	ledger->accounts.items[kept] = account;
+	account->last_read = span->end + span->wall_offset;
+}
+
 void account_forget(struct account *account, size_t baseline)
 {
 	struct baseline *place = &account->baselines.items[baseline];
@@ -254,13 +265,9 @@ static bool replay_total(struct ledger *ledger, struct reader body)
 		ledger->damaged++;
 		return true;
 	}
-	vec_for_each(known, &ledger->accounts) {
-		if ((*known)->id == account->id) {
-			account_free(*known);
-			*known = TAKE(account);
-			return true;
-		}
-	}
+	for (size_t i = ledger->accounts.count; i--;)
+		if (ledger->accounts.items[i]->id == account->id)
+			ledger_close(ledger, i);
 	ledger->accounts.items[ledger->accounts.count++] = TAKE(account);
 	return true;
 }
@@ -278,7 +285,7 @@ static bool replay_entry(struct ledger *ledger, struct account *account, const s
 		ledger->damaged++;
 		return true;
 	}
-	account->last_read = span->end + span->wall_offset;
+	ledger_touch(ledger, account, span);
 	if (entry->effect != ENTRY_MERGED)
 		return apply(account, &source, entry->effect, &counts);
 	while (account->baselines.count)

@@ -35,7 +35,7 @@ struct account {
 
 /* A zeroed one is empty. */
 struct ledger {
-	VEC(struct account *) accounts; /* the newest is last */
+	VEC(struct account *) accounts; /* the one read last is last; a board's clock cannot tell */
 	size_t damaged;			/* records */
 };
 
@@ -49,6 +49,8 @@ uint64_t account_new_id(const struct span *now, size_t index);
 /* Takes over the shape, unless memory runs out. */
 struct account *ledger_open(struct ledger *ledger, const struct span *now,
 			    struct counter_shape *shape, struct error *error);
+/* Notes that the account was read at the end of `span`. */
+void ledger_touch(struct ledger *ledger, struct account *account, const struct span *span);
 void ledger_close(struct ledger *ledger, size_t index);
 /* Takes in the body of the cursor's record of counters. False when memory runs out. */
 bool ledger_replay(struct ledger *ledger, const struct segment_cursor *cursor, struct reader body);

@@ -149,14 +149,14 @@ static bool is_included(const struct reading *reading, const struct account *acc
 	       (!reading->is_selective || find_part(reading, account->id));
 }
 
-/* Of the builds that have had one path, the one that ran last. */
+/* Of the builds that have had one path, the one that ran last, in the last store. */
 static bool is_latest(const struct reading *reading, const struct ledger *all,
 		      const struct account *account)
 {
 	const struct account *latest = account;
 
 	vec_for_each(other, &all->accounts)
-		if (is_included(reading, *other) && (*other)->last_read >= latest->last_read &&
+		if (is_included(reading, *other) &&
 		    !strcmp((*other)->total.shape.path, account->total.shape.path))
 			latest = *other;
 	return build_id_equal(&latest->total.shape.identity, &account->total.shape.identity);

@@ -13,7 +13,7 @@ setup_file() {
 
 # harvest [SETTING_LINE...]: caromd on this test's own processes. It reads only when made to.
 harvest() {
-	start_daemon "$BASHPID" '[sampling]' 'rate = 10' '[counters]' 'processes = service' "${@:-read_every = 1h}"
+	start_daemon "$BASHPID" '[sampling]' 'rate = 10' '[counters]' 'processes = service' "${@:-interval = 1h}"
 }
 
 # stored SELECTOR...: the calls of handle() in the store.
@@ -48,7 +48,7 @@ stored_is() { [ "$(stored "${@:2}")" = "$1" ]; }
 }
 
 @test "periodic readings count nothing twice, and kill -9 loses only what came after the last" {
-	harvest 'read_every = 100ms'
+	harvest 'interval = 100ms'
 	serve "$FRONT"
 	ask service work 1000
 	eventually stored_is 1000
@@ -207,7 +207,7 @@ stored_is() { [ "$(stored "${@:2}")" = "$1" ]; }
 	printf '[Counters]\r\nProcesses = /usr/bin/service\r\n' >bad.conf
 	run -1 "$CAROMD" --check --config bad.conf
 	contains "$output" "is a path"
-	printf '[counters]\nread_every = 1ms\n' >bad.conf
+	printf '[counters]\ninterval = 1ms\n' >bad.conf
 	run -1 "$CAROMD" --check --config bad.conf
 	contains "$output" "from 100ms to 24h"
 }

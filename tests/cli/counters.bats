@@ -32,6 +32,8 @@ refused() {
 	[ ! -e refused.out ]
 }
 
+exit_on_term() { gcc -c "$COUNTED/exit_on_term.c" && echo exit_on_term.o; }
+
 # poke FILE SYMBOL OFFSET BYTES: change a constant in a program.
 poke() {
 	local address
@@ -87,6 +89,57 @@ poke() {
 		diff -r own out
 	done
 	[ "$(gcov_calls handle out "$(service gcc --coverage)")" = 1200 ]
+}
+
+@test "C++ inline functions in two object files, and a process whose first thread has left" {
+	cat >shared.h <<'END'
+struct Shape { virtual int sides() const { return 0; } };
+struct Square : Shape { int sides() const override { return 4; } };
+template <int N> __attribute__((noinline)) int repeat(const Shape &shape) {
+	int sum = 0;
+	for (int i = 0; i < N; i++) sum += shape.sides();
+	return sum;
+}
+END
+	echo 'int other() { return repeat<100>(Square()) + repeat<7>(Shape()); }' >other.cpp
+	cat >first.cpp <<'END'
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+int other();
+static pthread_t first;
+__attribute__((no_profile_instrument_function)) static void *rest(void *) {
+	pthread_join(first, nullptr);
+	dprintf(1, "resting");
+	for (;;) pause();
+}
+int main() {
+	pthread_t thread;
+	first = pthread_self();
+	if (repeat<100>(Square()) + other()) pthread_create(&thread, nullptr, rest, nullptr);
+	pthread_exit(nullptr);
+}
+END
+	for compiler in g++ clang++-19; do
+		$compiler -O2 -fprofile-generate -include shared.h first.cpp other.cpp "$(exit_on_term)" -o program
+		: >said
+		background env LLVM_PROFILE_FILE=own.profraw GCOV_PREFIX=own GCOV_PREFIX_STRIP=99 ./program >said
+		eventually grep -q resting said
+		carom counters --pid "$pid" -o "$compiler.out"
+		finish "$pid"
+	done
+	diff -r own g++.out
+	contains "$(gcov-dump own/*.gcda)" 'FUNCTION placeholder'
+	diff <(profile_text 19 own.profraw) <(profile_text 19 clang++-19.out)
+	contains "$(profile_text 19 clang++-19.out)" _ZNK6Square5sidesEv:200
+}
+
+@test "a temporal profile keeps its order of first calls" {
+	serve "$(service clang-19 -fprofile-generate -mllvm -pgo-temporal-instrumentation -Wno-unused-command-line-argument)"
+	ask service work 1000
+	carom counters --pid "$pid" --binary "/proc/$pid/exe" -o out.profraw
+	refused "use --format profraw" -- --pid "$pid" --format text
+	contains "$(profile_text 19 out.profraw)" work,handle,twice, twice:300
 }
 
 @test "--strip 0 keeps the whole recorded path" {
