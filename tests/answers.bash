@@ -37,7 +37,7 @@ answer_01() {
 
 answer_02() {
 	stacks "$1" "${@:2}"
-	is_most compare_items . 80
+	is_most compare_items '__libc_start_main|\[cut\]' 90
 	is_most "$FROM_START;caller_[27]5;sort_items;.+;compare_items$END" compare_items
 	is_share ';caller_75;' 75 compare_items
 }
@@ -95,7 +95,7 @@ answer_09() {
 	stacks "$1"
 	is_most "$FROM_START;really_ran$END" '__libc_start_main|\[cut\]' 90
 	is_absent never_ran
-	is_absent deleted
+	is_absent '\(deleted'
 }
 
 answer_10() {
@@ -155,5 +155,6 @@ answer_15() {
 	is_most "drive;$shapes;tiny_leaf$END" tiny_leaf 100
 }
 
+# shellcheck disable=SC2034 # for the tests
 VARIANTS_OF_02=(02_qsort_chain 02_nopie 02_lld 02_lld_debuglink 02_nobuildid 02_debuglink 02_static
 	02_debugframe 02_debugframe_debuglink 02_minidebug)
