@@ -42,7 +42,7 @@ static uint32_t group_of(uint32_t *groups, uint32_t block)
 static bool solve_entry(const struct flow_graph *graph, const struct counts *counts,
 			struct counter_run run, uint64_t *calls)
 {
-	CLEANUP(freep) uint32_t *groups = calloc(graph->block_count, sizeof(*groups));
+	CLEANUP(freep) uint32_t *groups = calloc(MAX(graph->block_count, 1), sizeof(*groups));
 	const struct arc *entry = NULL;
 	uint64_t entering = 0, leaving = 0;
 	uint32_t counter = 0;

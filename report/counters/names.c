@@ -125,7 +125,8 @@ bool function_names_read(const struct counter_shape *shape, const struct harvest
 			intern_find(&index.keys, is_llvm ? &function->id : &function->address,
 				    sizeof(uint64_t), &id);
 
-		if (!vec_push(&names->by_function, is_known ? index.names.items[id] : 0))
+		if (!vec_push(&names->by_function,
+			      is_known && id < index.names.count ? index.names.items[id] : 0))
 			return fail_memory(error);
 	}
 	return true;

@@ -48,7 +48,7 @@ harvest_lua() {
 	# GCC knows a static function by the object's name too, so that must be as it was.
 	cd out
 	gcc -O2 -I.. -DLUA_USE_POSIX -fprofile-use -Werror -fdump-ipa-profile=dump -c "$SOURCE/lmem.c" -o lua-lmem.o
-	grep -qE 'Indirect call counter: all: [0-9]{5,}' dump
+	grep -qE 'Indirect call counter all: [0-9]{5,}' dump
 }
 
 @test "the joined report gives each of Lua's functions the calls that gcov computes" {
@@ -64,7 +64,7 @@ harvest_lua() {
 		sort >computed
 	holds "$(wc -l <joined) > 20"
 	# gcov takes longjmp() and computed jumps for calls. For those two, clang's count is the truth.
-	[ -z "$(comm -23 joined computed | grep -vE '^(luaV_execute|luaD_rawrunprotected) ')" ]
+	[ -z "$(comm -23 joined computed | sed -E '/^(luaV_execute|luaD_rawrunprotected) /d')" ]
 	LLVM_PROFILE_FILE=truth.profraw "$(counted_lua coverage)" -e "$LUA_ROUND" </dev/null
 	near "$(awk '$1 == "luaV_execute" { print $2 }' joined)" "$(calls luaV_execute truth.profraw)" 0
 }

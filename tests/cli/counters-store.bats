@@ -212,6 +212,19 @@ stored_is() { [ "$(stored "${@:2}")" = "$1" ]; }
 	contains "$output" "from 100ms to 24h"
 }
 
+@test "another user's process is refused with the remedy, and caromd reads it through its child" {
+	needs_root
+	enter_public_folder
+	serve "$FRONT"
+	ask service work 12
+	run -1 as_user ./carom counters --pid "$pid" -o out
+	contains "$output" "not allowed to read the memory" "run as root"
+	harvest '[service]' 'user = nobody'
+	[ "$(stat -c %U store)" = nobody ]
+	stop_daemon
+	stored_is 12
+}
+
 @test "a name longer than the kernel keeps still matches" {
 	cp "$FRONT"/service a-service-with-a-long-name
 	cp "$FRONT"/libcounted.so .
@@ -298,8 +311,8 @@ record_plain() {
 	busy_calls clang-19 -fprofile-generate >answers
 	contains "$(carom report --counters reading 2>&1)" ' ran ' -pgo-instrument-entry
 	busy_calls clang-19 -fprofile-generate -mllvm -pgo-instrument-entry -Wno-unused-command-line-argument >>answers
-	busy_calls gcc -fprofile-generate -ftest-coverage >>answers
 	busy_calls gcc -fprofile-generate >>answers
 	contains "$(carom report --counters reading 2>&1)" -ftest-coverage
-	[ "$(xargs <answers)" = "unknown 7 7 unknown" ]
+	busy_calls gcc -fprofile-generate -ftest-coverage >>answers
+	[ "$(xargs <answers)" = "unknown 7 unknown 7" ]
 }

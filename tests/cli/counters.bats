@@ -129,7 +129,7 @@ END
 		finish "$pid"
 	done
 	diff -r own g++.out
-	contains "$(gcov-dump own/*.gcda)" 'FUNCTION placeholder'
+	contains "$(gcov-dump own/*.gcda)" sum_max=200
 	diff <(profile_text 19 own.profraw) <(profile_text 19 clang++-19.out)
 	contains "$(profile_text 19 clang++-19.out)" _ZNK6Square5sidesEv:200
 }

@@ -20,6 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define UNCOUNTED __attribute__((noinline, no_profile_instrument_function))
@@ -143,8 +144,10 @@ UNCOUNTED static void obey(const char *command, intptr_t number, char **argv)
 		busy(1000000);
 	for (intptr_t i = 0; i < number && !strcmp(command, "rare"); i++)
 		untrained(1000000);
-	if (!strcmp(command, "fork") && fork() == 0)
+	if (!strcmp(command, "fork") && fork() == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		name = "child";
+	}
 	if (!strcmp(command, "exec"))
 		execv(argv[0], argv);
 	if (!strcmp(command, "plant"))
