@@ -164,12 +164,12 @@ static uint32_t place_frame(struct builder *builder, uint32_t node, uint32_t fra
 
 static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t stack)
 {
-	uint32_t node = root, key[2] = { root, stack }, number;
+	uint32_t node = root, key[2] = { root, stack }, number = 0;
 
 	for (; key[1] && !intern_find(&builder->placed, key, sizeof(key), &number);
 	     key[1] = profile_stack(builder->profile, key[1])->caller)
 		builder->breakdown->failed |= !vec_push(&builder->path, key[1]);
-	if (key[1])
+	if (key[1] && number < builder->placed_nodes.count)
 		node = builder->placed_nodes.items[number];
 	while (builder->path.count && !builder->breakdown->failed) {
 		key[1] = builder->path.items[--builder->path.count];

@@ -148,7 +148,8 @@ static bool show(struct input *input, const struct request *request, struct erro
 								  format_csv, format_folded };
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	CLEANUP(note_list_free) struct note_list notes = { 0 };
-	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
+	struct symbol_options symbols = input->symbols;
+	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(table_free) struct table table = { 0 };
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
@@ -162,7 +163,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 
 	if (!options.event)
 		return false;
-	input->symbols.notices = (struct notices){ keep_note, &notes };
+	symbols.notices = (struct notices){ keep_note, &notes };
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
 

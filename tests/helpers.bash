@@ -88,10 +88,10 @@ share() {
 # built NAME INPUTS COMMAND...: a cache folder that COMMAND fills, made again when one of the files
 # or words in INPUTS, or COMMAND itself, changes.
 built() {
-	local input key
+	local input key words=${*:3}
 	key=$(
 		declare -f "$3"
-		echo "${*:3}" | sed "s|$TOP||g"
+		echo "${words//"$TOP"/}"
 		for input in $2; do [ ! -f "$input" ] || cat "$input"; done
 	)
 	cached "test-$1" "$key" "${@:3}"

@@ -39,8 +39,9 @@ bool span_extend(struct span *span, const struct span *later)
 	span->end = later->end;
 	span->wall_offset = later->wall_offset;
 	vec_for_each(load, &later->loads) {
-		struct load *last =
-			span->loads.count ? &span->loads.items[span->loads.count - 1] : NULL;
+		struct load *last = span->loads.items && span->loads.count
+					    ? &span->loads.items[span->loads.count - 1]
+					    : NULL;
 
 		if (last && (last->start + span->wall_offset) / MINUTE ==
 				    (load->start + span->wall_offset) / MINUTE)

@@ -82,6 +82,7 @@ static void add_sample(void *context, const struct sample *sample)
 	struct recorder *recorder = context;
 	const struct event_list *list = &recorder_plan(recorder)->list;
 	struct profile *profile = recorder->maker.profile;
+	uint64_t rate = recorder_rate(recorder);
 	struct row row = { 0 };
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -97,8 +98,8 @@ static void add_sample(void *context, const struct sample *sample)
 		row.event = recorder->event_names[i];
 		profile_add_amount(profile, row, (struct amount){ 1, sample->weights[i] });
 		recorder->samples++;
-		if (!i && !recorder->is_system_wide && recorder_rate(recorder))
-			recorder->sampled_time += SECOND / recorder_rate(recorder);
+		if (!i && rate)
+			recorder->sampled_time += SECOND / rate;
 	}
 }
 

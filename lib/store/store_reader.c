@@ -63,7 +63,8 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 		if (cursor.type != RECORD_INTERVAL)
 			continue;
 		if (intern_find(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id),
-				&boot))
+				&boot) &&
+		    walk->wall_offsets.items)
 			cursor.span.wall_offset = walk->wall_offsets.items[boot];
 		widen(&findings->stored_intervals, &findings->stored_start, &findings->stored_end,
 		      &cursor.span);

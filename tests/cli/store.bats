@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What becomes of a store that is cut, damaged, newer or not a store at all.
+# shellcheck disable=SC2154 # the helpers set $pid
 
 load ../helpers
 
