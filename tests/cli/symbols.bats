@@ -36,6 +36,7 @@ setup_file() {
 	rm "$BIN/app"
 }
 
+# shellcheck disable=SC2317 # answers.bash calls it
 view() { carom report "$@"; }
 
 # place FILE PATH
