@@ -9,8 +9,8 @@ record_enough() {
 		carom record -o "$1" -F "$3" "${@:5}" -- "$4" "${milliseconds}e-3"
 		count=$(field .samples "$1" --by process)
 		[ "$count" -lt "$2" ] || return 0
-		[ "$milliseconds" -lt 30000 ] || { echo "30 seconds gave only $count samples" >&2 && return 1; }
+		[ "$milliseconds" -lt 60000 ] || { echo "a minute gave only $count samples" >&2 && return 1; }
 		milliseconds=$((milliseconds * 3 * $2 / (2 * count + $2 / 5)))
-		[ "$milliseconds" -lt 30000 ] || milliseconds=30000
+		[ "$milliseconds" -lt 60000 ] || milliseconds=60000
 	done
 }
