@@ -63,6 +63,8 @@ static void read_process(struct tasks *tasks, struct process *process, int64_t n
 {
 	CLEANUP(id_list_free) struct id_list tids = { 0 };
 
+	/* The record of its exec may be among those that were lost. */
+	process->is_before_exec = false;
 	/* Reading a thread's name brings it back to life. */
 	mark_exited(process, now);
 	proc_list_threads(process->pid, &tids);
