@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "child.h"
@@ -12,6 +12,7 @@
 #include "recorder/recorder.h"
 
 #define DEFAULT_RATE 1000
+#define RECORDER_NICE (-10)
 /* Files are opened, and JIT maps read, this soon after a process uses them. */
 #define POLL_INTERVAL (20 * MILLISECOND)
 #define MAX_INTERVAL_ENTRIES 200000
@@ -68,6 +69,8 @@ static bool start(struct session *session, struct error *error)
 		options.request.pid = session->child.pid;
 		options.request.starts_at_exec = true;
 	}
+	/* Where that is allowed, so that a busy machine does not leave the rings to overflow. */
+	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), RECORDER_NICE));
 	return destination_reserve(&session->destination, request->store, request->appends,
 				   error) &&
 	       (session->recorder = recorder_new(&options, error)) &&
@@ -87,16 +90,6 @@ static bool write_interval(struct session *session, struct error *error)
 	session->lost += profile_fact_sum(profile, FACT_LOST);
 	record_encode_interval(session->codec, &span, profile, &record);
 	return store_writer_append(session->destination.writer, &record, error);
-}
-
-static bool has_gone(pid_t pid)
-{
-	CLEANUP(buffer_free) struct buffer status = { 0 };
-
-	/* A first thread that has exited is a zombie too, while the others run on. */
-	return !file_read(&status, "/proc/%d/status", (int)pid) ||
-	       (strstr(buffer_text(&status), "\nState:\tZ") &&
-		strstr(buffer_text(&status), "\nThreads:\t1\n"));
 }
 
 static bool should_stop(struct session *session)
@@ -136,7 +129,7 @@ static bool sample_until_done(struct session *session, struct error *error)
 		}
 		if (request->sampling.pid && !request->command &&
 		    now - target_seen > 5 * POLL_INTERVAL) {
-			if (has_gone(request->sampling.pid))
+			if (target_has_gone(request->sampling.pid))
 				break;
 			target_seen = now;
 		}
