@@ -21,9 +21,12 @@ libcarom_a_SOURCES = \
 	lib/elf/debug_paths.c lib/elf/debug_paths.h \
 	lib/elf/elf_file.c lib/elf/elf_file.h \
 	lib/elf/symbol_table.c lib/elf/symbol_table.h \
+	lib/profile/counts.c lib/profile/counts.h \
 	lib/profile/merge.c lib/profile/merge.h \
 	lib/profile/profile.c lib/profile/profile.h \
 	lib/profile/span.c lib/profile/span.h \
+	lib/store/counter_record.c lib/store/counter_record.h \
+	lib/store/counter_rollup.c lib/store/counter_rollup.h \
 	lib/store/folder.c lib/store/folder.h \
 	lib/store/profile_codec.h \
 	lib/store/profile_decode.c \
@@ -75,6 +78,18 @@ libcarom_a_SOURCES = \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
 	lib/sampler/selftest.c lib/sampler/selftest.h \
 	lib/sampler/tasks.c lib/sampler/tasks.h \
+	lib/counters/core.c lib/counters/core.h \
+	lib/counters/difference.c lib/counters/difference.h \
+	lib/counters/gcc_read.c lib/counters/gcc_read.h \
+	lib/counters/ledger.c lib/counters/ledger.h \
+	lib/counters/live.c lib/counters/live.h \
+	lib/counters/llvm_layout.c lib/counters/llvm_layout.h \
+	lib/counters/llvm_locate.c \
+	lib/counters/llvm_read.c lib/counters/llvm_read.h \
+	lib/counters/memory.c lib/counters/memory.h \
+	lib/counters/read.c lib/counters/read.h \
+	lib/counters/shape.c lib/counters/shape.h \
+	lib/counters/snapshot.c lib/counters/snapshot.h \
 	lib/recorder/recorder.c lib/recorder/recorder.h \
 	lib/recorder/stacks.c lib/recorder/stacks.h \
 	lib/recorder/used_images.c lib/recorder/used_images.h \
@@ -97,6 +112,23 @@ libreport_a_SOURCES = \
 	report/breakdown.c report/breakdown.h \
 	report/child.c report/child.h \
 	report/cli.c report/cli.h \
+	report/counters/calls.c report/counters/calls.h \
+	report/counters/counters.c \
+	report/counters/from_core.c \
+	report/counters/from_process.c \
+	report/counters/from_profile.c \
+	report/counters/from_store.c \
+	report/counters/harvest.c report/counters/harvest.h \
+	report/counters/join.c report/counters/join.h \
+	report/counters/join_formats.c \
+	report/counters/names.c report/counters/names.h \
+	report/counters/output.h \
+	report/counters/output_gcda.c \
+	report/counters/output_profraw.c \
+	report/counters/output_store.c \
+	report/counters/output_text.c \
+	report/counters/text_flags.h \
+	report/counters/warnings.c report/counters/warnings.h \
 	report/destination.c report/destination.h \
 	report/doctor/accuracy.c \
 	report/doctor/doctor.c \
@@ -144,6 +176,9 @@ libdaemon_a_SOURCES = \
 	daemon/budget.c daemon/budget.h \
 	daemon/config.c daemon/config.h \
 	daemon/daemon.c daemon/daemon.h \
+	daemon/harvest_books.c daemon/harvest_books.h \
+	daemon/harvest_targets.c daemon/harvest_targets.h \
+	daemon/harvester.c daemon/harvester.h \
 	daemon/history.c daemon/history.h \
 	daemon/privileges.c daemon/privileges.h \
 	daemon/requests.c \
@@ -158,6 +193,8 @@ if CMOCKA
 check_PROGRAMS = \
 	tests/unit/test_board \
 	tests/unit/test_budget \
+	tests/unit/test_counter_layouts \
+	tests/unit/test_counter_ledger \
 	tests/unit/test_elf_file \
 	tests/unit/test_packed_names \
 	tests/unit/test_retention \

@@ -40,7 +40,7 @@ AC_DEFUN([CAROM_OPTIONAL], [
 DEPENDENCY_CFLAGS="-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -include features-found.h"
 CAROM_NEED([CORE], [libelf libzstd inih], [the recorder and the store need these])
 CAROM_NEED([DW], [libdw], [names and lines need elfutils])
-CAROM_NEED([REPORT], [jansson liblzma zlib ncursesw], [the carom command needs these])
+CAROM_NEED([REPORT], [jansson liblzma libmd zlib ncursesw], [the carom command needs these])
 AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
 	[AC_MSG_ERROR([event names need libpfm4])])
 CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])

@@ -201,6 +201,26 @@ void archive_add(struct archive *archive, const struct span *span, struct profil
 	for (; archive->backlog_bytes > MAX_BACKLOG; remove_oldest(archive)) {
 		archive_count_dropped(archive, archive->backlog.items->samples);
 		archive->untold_drops += archive->backlog.items->dropped_before;
+		archive->status.lost_records++;
 	}
 	note_outcome(archive, ok, &error);
+}
+
+void archive_add_records(struct archive *archive, const struct buffer *records)
+{
+	struct error error;
+
+	for (struct reader all = reader_of(records->items, records->count); all.left;) {
+		struct reader next = reader_blob(&all);
+		struct waiting_record record = { 0 };
+
+		buffer_bytes(&record.bytes, next.next, next.left);
+		if (!all.failed && !record.bytes.failed && vec_push(&archive->backlog, record)) {
+			archive->backlog_bytes += record.bytes.count;
+		} else {
+			buffer_free(&record.bytes);
+			archive->status.lost_records++;
+		}
+	}
+	note_outcome(archive, write_backlog(archive, &error), &error);
 }

@@ -8,7 +8,8 @@
 
 struct archive_status {
 	uint64_t bytes_written;
-	uint64_t dropped;  /* samples */
+	uint64_t dropped; /* samples */
+	uint64_t lost_records;
 	char problem[512]; /* empty while all is well */
 };
 
@@ -25,5 +26,7 @@ void archive_set_cap(struct archive *archive, uint64_t cap);
  * next interval can be. */
 void archive_add(struct archive *archive, const struct span *span, struct profile *profile,
 		 int64_t next_length);
+/* Finished records, each as a blob. They are synced with the next interval. */
+void archive_add_records(struct archive *archive, const struct buffer *records);
 void archive_count_dropped(struct archive *archive, uint64_t samples);
 const struct archive_status *archive_status(const struct archive *archive);

@@ -15,7 +15,7 @@ struct archiver {
 	pthread_cond_t changed;
 	struct archive_job jobs[MAX_JOBS];
 	size_t first, count; /* the first job stays counted while it is worked on */
-	uint64_t refused_samples;
+	uint64_t refused_samples, refused_jobs;
 	bool is_stopping;
 	struct archive_status status;
 };
@@ -24,6 +24,7 @@ static void job_free(struct archive_job *job)
 {
 	span_free(&job->span);
 	profile_free(job->profile);
+	buffer_free(&job->records);
 }
 
 static void *work(void *context)
@@ -44,7 +45,10 @@ static void *work(void *context)
 		pthread_mutex_unlock(&archiver->lock);
 
 		archive_set_cap(archiver->archive, job->cap);
-		archive_add(archiver->archive, &job->span, job->profile, job->next_length);
+		if (job->profile)
+			archive_add(archiver->archive, &job->span, job->profile, job->next_length);
+		else
+			archive_add_records(archiver->archive, &job->records);
 		job_free(job);
 
 		pthread_mutex_lock(&archiver->lock);
@@ -97,7 +101,9 @@ void archiver_submit(struct archiver *archiver, struct archive_job job)
 		archiver->jobs[(archiver->first + archiver->count++) % MAX_JOBS] = job;
 		pthread_cond_broadcast(&archiver->changed);
 	} else {
-		archiver->refused_samples += profile_total(job.profile, NULL).samples;
+		archiver->refused_samples +=
+			job.profile ? profile_total(job.profile, NULL).samples : 0;
+		archiver->refused_jobs++;
 		job_free(&job);
 	}
 	pthread_mutex_unlock(&archiver->lock);
@@ -122,6 +128,7 @@ struct archive_status archiver_status(struct archiver *archiver)
 	struct archive_status status = archiver->status;
 
 	status.dropped += archiver->refused_samples;
+	status.lost_records += archiver->refused_jobs;
 	pthread_mutex_unlock(&archiver->lock);
 	return status;
 }

@@ -31,7 +31,7 @@ static void answer_init(struct answer *answer, bool with_descriptor)
 	}
 }
 
-static _Noreturn void serve(int socket)
+static _Noreturn void serve(int socket, const struct harvest_targets *targets)
 {
 	struct proc_file file;
 	struct answer answer;
@@ -44,7 +44,7 @@ static _Noreturn void serve(int socket)
 	}
 	/* It ends when the daemon does, however that ends. */
 	while (TEMP_FAILURE_RETRY(recv(socket, &file, sizeof(file), 0)) == sizeof(file)) {
-		CLEANUP(closep) int fd = proc_file_open(&file);
+		CLEANUP(closep) int fd = harvest_targets_open(targets, &file);
 
 		answer_init(&answer, fd >= 0);
 		if (fd >= 0) {
@@ -61,7 +61,7 @@ static _Noreturn void serve(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
-bool broker_start(struct broker *broker, struct error *error)
+bool broker_start(struct broker *broker, const struct harvest_targets *targets, struct error *error)
 {
 	struct timeval timeout = { .tv_sec = ANSWER_TIMEOUT_SECONDS };
 	int pair[2];
@@ -71,7 +71,7 @@ bool broker_start(struct broker *broker, struct error *error)
 	*broker = (struct broker){ .socket = pair[0], .pid = fork() };
 	if (broker->pid == 0) {
 		close(pair[0]);
-		serve(pair[1]);
+		serve(pair[1], targets);
 	}
 	closep(&pair[1]);
 	return (broker->pid > 0 && setsockopt(broker->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "sampler/proc_files.h"
+#include "harvest_targets.h"
 
 struct broker {
 	pid_t pid;
@@ -11,7 +11,8 @@ struct broker {
 	bool is_late; /* an answer is still owed */
 };
 
-bool broker_start(struct broker *broker, struct error *error);
+bool broker_start(struct broker *broker, const struct harvest_targets *targets,
+		  struct error *error);
 void broker_stop(struct broker *broker);
 bool broker_has_died(struct broker *broker);
 struct proc_opener broker_opener(struct broker *broker);

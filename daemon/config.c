@@ -15,6 +15,7 @@ static const struct config defaults = {
 	.store = DEFAULT_SERVICE_STORE,
 	.max_size = 64 << 20,
 	.interval = DEFAULT_INTERVAL,
+	.harvest_interval = MINUTE,
 	.socket = DEFAULT_SOCKET_PATH,
 	.user = "carom",
 };
@@ -98,6 +99,24 @@ static bool set_board(struct config *config, const char *value, struct error *er
 	return control_check_name(value, error);
 }
 
+static bool set_units(struct config *config, const char *value, struct error *error)
+{
+	return harvest_targets_set_units(&config->harvest_targets, value, error);
+}
+
+static bool set_processes(struct config *config, const char *value, struct error *error)
+{
+	return harvest_targets_set_processes(&config->harvest_targets, value, error);
+}
+
+static bool set_harvest_interval(struct config *config, const char *value, struct error *error)
+{
+	return parse_duration(value, &config->harvest_interval, error) &&
+	       ((config->harvest_interval >= 100 * MILLISECOND &&
+		 config->harvest_interval <= DAY) ||
+		fail(error, "write a time from 100ms to 24h, not '%s'", value));
+}
+
 static bool set_socket(struct config *config, const char *value, struct error *error)
 {
 	struct sockaddr_un address;
@@ -127,6 +146,9 @@ static const struct setting {
 	{ "store", "max_size", set_max_size },
 	{ "store", "interval", set_interval },
 	{ "store", "board", set_board },
+	{ "counters", "units", set_units },
+	{ "counters", "processes", set_processes },
+	{ "counters", "interval", set_harvest_interval },
 	{ "service", "socket", set_socket },
 	{ "service", "user", set_user },
 };
@@ -146,7 +168,7 @@ static bool fail_on_key(const char *section, const char *key, struct error *erro
 	if (!keys.count)
 		return fail(
 			error,
-			"unknown key '%s' in [%s]; the sections are [sampling], [store] and [service]",
+			"unknown key '%s' in [%s]; the sections are [sampling], [store], [counters] and [service]",
 			key, section);
 	return fail(error, "unknown key '%s'; [%s] has %s", key, section, buffer_text(&keys));
 }
@@ -155,19 +177,22 @@ static bool visit_pair(void *context, const char *section, const char *key, cons
 		       struct error *error)
 {
 	struct loading *loading = context;
+	const char *home = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		if (strcmp(key, settings[i].key))
 			continue;
+		home = home ?: settings[i].section;
 		if (strcasecmp(section, settings[i].section))
-			return fail(error, "'%s' belongs under [%s]", key, settings[i].section);
+			continue;
 		if (loading->is_set[i])
 			return fail(error, "'%s' is set twice; remove one", key);
 		loading->is_set[i] = true;
 		return settings[i].set(loading->config, value, error) ||
 		       fail(error, "%s: %s", key, error->message);
 	}
-	return fail_on_key(section, key, error);
+	return home ? fail(error, "'%s' belongs under [%s]", key, home)
+		    : fail_on_key(section, key, error);
 }
 
 /* Clients are told the store's path, and they run in other folders. */

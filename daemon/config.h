@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "harvest_targets.h"
 #include "profile/span.h"
 #include "sampler/request.h"
 
@@ -22,6 +23,9 @@ struct config {
 	uint64_t max_size;
 	int64_t interval;
 	char board[SPAN_NAME_SIZE]; /* empty for the host name */
+
+	struct harvest_targets harvest_targets;
+	int64_t harvest_interval;
 
 	char socket[PATH_MAX];
 	char user[64];

@@ -77,8 +77,8 @@ static bool start(struct daemon *daemon, struct error *error)
 	 */
 	if (!take_signals(daemon, error) ||
 	    !privileges_become_user(config, &daemon->notices, error) ||
-	    !broker_start(&daemon->broker, error) || !privileges_keep_for_sampling(error) ||
-	    !perf_probe(&features, error))
+	    !broker_start(&daemon->broker, &config->harvest_targets, error) ||
+	    !privileges_keep_for_sampling(error) || !perf_probe(&features, error))
 		return false;
 
 	struct archive *archive =
@@ -86,6 +86,9 @@ static bool start(struct daemon *daemon, struct error *error)
 
 	return archive && (history->archiver = archiver_start(archive, error)) &&
 	       (history->server = server_open(config->socket, daemon_answer, daemon, error)) &&
+	       (!harvest_targets_exist(&config->harvest_targets) ||
+		(daemon->harvester =
+			 harvester_start(history, broker_opener(&daemon->broker), error))) &&
 	       start_recorder(daemon, error);
 }
 
@@ -96,6 +99,9 @@ static void keep_fixed_settings(const struct daemon *daemon, struct config *next
 	if (strcmp(next->store, old->store) || strcmp(next->socket, old->socket) ||
 	    strcmp(next->user, old->user))
 		notice(&daemon->notices, "path, socket and user change only with a restart");
+	if (memcmp(&next->harvest_targets, &old->harvest_targets, sizeof(old->harvest_targets)))
+		notice(&daemon->notices, "units and processes change only with a restart");
+	next->harvest_targets = old->harvest_targets;
 	memcpy(next->store, old->store, sizeof(next->store));
 	memcpy(next->socket, old->socket, sizeof(next->socket));
 	memcpy(next->user, old->user, sizeof(next->user));
@@ -186,7 +192,9 @@ static bool loop(struct daemon *daemon, struct error *error)
 							    0 } };
 		int64_t now = clock_ns(CLOCK_MONOTONIC);
 		int64_t due = history_advance(&daemon->history, daemon->recorder, now);
+		int64_t harvest_due = harvester_advance(daemon->harvester, now);
 
+		due = MIN(due, harvest_due);
 		keep_budget(daemon, now);
 		if (watchdog_period && now >= watchdog_due) {
 			supervisor_tell("WATCHDOG=1");
@@ -212,6 +220,8 @@ static bool stop(struct daemon *daemon)
 		history_end_interval(history, daemon->recorder);
 		recorder_free(daemon->recorder);
 	}
+	harvester_read(daemon->harvester);
+	harvester_free(daemon->harvester);
 
 	bool ok = !history->archiver || archiver_stop(history->archiver);
 

@@ -3,6 +3,7 @@
 
 #include "broker.h"
 #include "budget.h"
+#include "harvester.h"
 #include "history.h"
 
 struct daemon {
@@ -13,6 +14,7 @@ struct daemon {
 	struct broker broker;
 	struct recorder *recorder;
 	struct history history;
+	struct harvester *harvester; /* NULL with no [counters] */
 	struct budget budget;
 	unsigned divisor;
 	int64_t started_at, budget_checked_at, used_at_check;

@@ -37,10 +37,11 @@ static void submit(struct history *history)
 {
 	if (!history->profile)
 		return;
-	archiver_submit(history->archiver,
-			(struct archive_job){ history->span, TAKE(history->profile),
-					      history->config->interval,
-					      history->config->max_size });
+	archiver_submit(history->archiver, (struct archive_job){ history->span,
+								 TAKE(history->profile),
+								 history->config->interval,
+								 history->config->max_size,
+								 { 0 } });
 	history->span = (struct span){ 0 };
 }
 

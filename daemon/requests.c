@@ -79,6 +79,7 @@ void daemon_answer(void *context, const struct control_request *request, struct 
 		break;
 	case CONTROL_MARK:
 		history_end_interval(history, daemon->recorder);
+		harvester_read(daemon->harvester);
 		text_copy(history->phase, sizeof(history->phase), request->argument);
 		archiver_catch_up(history->archiver);
 		break;

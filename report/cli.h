@@ -16,6 +16,7 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
+extern const struct command counters_command;
 extern const struct command doctor_command, events_command, mark_command, pgo_command,
 	record_command, report_command, status_command, timeline_command, top_command,
 	unwind_table_command;

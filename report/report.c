@@ -25,7 +25,7 @@ struct request {
 	int by;
 	enum format format;
 	bool is_tree, shows_all, sorts_by_total;
-	const char *callers_of;
+	const char *callers_of, *counters;
 	int inlining; /* 1, -1, or 0 for the view's default */
 	uint64_t limit;
 	double min_percent;
@@ -152,6 +152,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(table_free) struct table table = { 0 };
+	CLEANUP(join_free) struct join join = { 0 };
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 	struct breakdown_options options = {
 		.by = MIN(request->by, BY_LABEL),
@@ -166,6 +167,9 @@ static bool show(struct input *input, const struct request *request, struct erro
 	symbols.notices = (struct notices){ keep_note, &notes };
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
+	if (request->counters && !join_build(&join, request->counters, input, &breakdown,
+					     &input->symbols.notices, error))
+		return false;
 
 	struct report report = {
 		.profile = profile,
@@ -173,6 +177,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.breakdown = &breakdown,
 		.table = &table,
 		.notes = &notes,
+		.join = &join,
 		.modes = quality_modes(&modes, profile),
 		.by = dimension_names[request->by],
 		.is_tree = request->is_tree,
@@ -195,6 +200,7 @@ enum {
 	OPTION_FORMAT,
 	OPTION_TREE,
 	OPTION_CALLERS,
+	OPTION_COUNTERS,
 	OPTION_SORT,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
@@ -216,6 +222,8 @@ static void take_option(const struct command *command, int option, struct reques
 		request->is_tree = true;
 	else if (option == OPTION_CALLERS)
 		request->callers_of = optarg;
+	else if (option == OPTION_COUNTERS)
+		request->counters = optarg;
 	else if (option == OPTION_SORT)
 		request->sorts_by_total = cli_choose(
 			command, "--sort", optarg, (const char *const[]){ "self", "total", NULL });
@@ -238,6 +246,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "tree", no_argument, NULL, OPTION_TREE },
 		{ "callers", required_argument, NULL, OPTION_CALLERS },
+		{ "counters", required_argument, NULL, OPTION_COUNTERS },
 		{ "sort", required_argument, NULL, OPTION_SORT },
 		{ "inline", no_argument, NULL, OPTION_INLINE },
 		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
@@ -265,6 +274,8 @@ static int run(const struct command *command, int argc, char **argv)
 			command,
 			"folded stacks are whole; leave out --callers, and filter the lines with grep");
 	request.is_tree |= request.callers_of || request.format == FORMAT_FOLDED;
+	if (request.counters && (request.is_tree || request.by != BY_FUNCTION))
+		cli_misuse(command, "--counters goes with the flat table by function");
 	return cli_finish(show(&input, &request, &error), &error);
 }
 
@@ -278,6 +289,7 @@ const struct command report_command = {
 		"                              cpu, pid, tid, phase or board\n"
 		"  --tree                      the call tree, from the roots down\n"
 		"  --callers FUNCTION          who calls it, and who calls them\n"
+		"  --counters FILE|STORE       add calls and the cost per call, from instrumentation counts\n"
 		"  --format FORMAT             text (default), json, csv or folded\n"
 		"  --sort self|total           the order of a flat table\n"
 		"  --inline, --no-inline       whether inlined functions get rows; by default only in stacks\n"

@@ -2,7 +2,7 @@
 # The three build trees: native, armhf and sanitized. Needs common.sh and debian.sh.
 
 LIBRARY_PACKAGES=(libelf-dev libdw-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
-	zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
+	libmd-dev zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
 
 # make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
 make_tree() {

@@ -65,6 +65,11 @@ static bool cpu_matches(const char *pattern, const char *cpu)
 	return end != pattern && first <= number && number <= last;
 }
 
+bool selection_matches_unit(const char *patterns, const char *unit)
+{
+	return any_pattern(patterns, unit, unit_matches);
+}
+
 bool selection_matches(const char *patterns, const char *value)
 {
 	return any_pattern(patterns, value, glob_matches);

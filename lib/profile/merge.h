@@ -14,6 +14,8 @@ struct selection {
 
 /* Whether `value`, which may be NULL, is one of `patterns`. NULL patterns match everything. */
 bool selection_matches(const char *patterns, const char *value);
+/* The same for a unit, whose ".service" may be left off. */
+bool selection_matches_unit(const char *patterns, const char *unit);
 
 struct merge_options {
 	const struct selection *selection;

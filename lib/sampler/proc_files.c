@@ -81,6 +81,9 @@ int proc_file_open(const struct proc_file *file)
 	case PROC_MAPS:
 		snprintf(path, sizeof(path), "/proc/%" PRIu32 "/maps", file->pid);
 		return open(path, O_RDONLY | O_CLOEXEC);
+	case PROC_MEMORY:
+		snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", file->pid);
+		return open(path, O_RDONLY | O_CLOEXEC);
 	case PROC_MAPPED_FILE:
 		return open_mapped_file(file);
 	case PROC_JIT_MAP:

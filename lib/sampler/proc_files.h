@@ -12,6 +12,7 @@ enum proc_file_kind {
 	PROC_MAPS,
 	PROC_MAPPED_FILE, /* the regular file that is mapped from start to end */
 	PROC_JIT_MAP,	  /* its /tmp/perf-PID.map, if it or root owns that */
+	PROC_MEMORY,
 };
 
 struct proc_file {

@@ -115,13 +115,12 @@ static void put_loads(const struct span *span, struct buffer *head)
 	}
 }
 
-void record_encode_interval(struct record_codec *codec, const struct span *span,
-			    const struct profile *profile, struct buffer *out)
+void record_encode(struct record_codec *codec, enum record_type type, const struct span *span,
+		   const struct buffer *body, struct buffer *out)
 {
 	CLEANUP(buffer_free) struct buffer head = { 0 };
-	CLEANUP(buffer_free) struct buffer body = { 0 };
 
-	buffer_varint(&head, RECORD_INTERVAL);
+	buffer_varint(&head, type);
 	buffer_string(&head, span->board);
 	buffer_bytes(&head, span->boot_id, sizeof(span->boot_id));
 	buffer_varint(&head, (uint64_t)span->start);
@@ -129,9 +128,17 @@ void record_encode_interval(struct record_codec *codec, const struct span *span,
 	buffer_signed(&head, span->wall_offset);
 	buffer_string(&head, span->phase);
 	put_loads(span, &head);
+	put_record(codec, &head, body, out);
+}
+
+void record_encode_interval(struct record_codec *codec, const struct span *span,
+			    const struct profile *profile, struct buffer *out)
+{
+	CLEANUP(buffer_free) struct buffer body = { 0 };
+
 	if (profile)
 		profile_encode(profile, &body);
-	put_record(codec, &head, profile ? &body : NULL, out);
+	record_encode(codec, RECORD_INTERVAL, span, profile ? &body : NULL, out);
 }
 
 void record_encode_end(struct record_codec *codec, struct buffer *out)
@@ -217,7 +224,14 @@ bool record_decode_head(struct record_codec *codec, struct reader head, uint64_t
 	struct reader fields = reader_of(plain.items, plain.count);
 
 	*type = reader_varint(&fields);
-	return *type == RECORD_INTERVAL ? get_span(&fields, span) : !fields.failed;
+	return *type == RECORD_INTERVAL || record_is_of_counters(*type) ? get_span(&fields, span)
+									: !fields.failed;
+}
+
+bool record_decode_body(struct record_codec *codec, struct reader body, struct buffer *plain)
+{
+	plain->count = 0;
+	return unpack(codec, body, plain);
 }
 
 struct profile *record_decode_profile(struct record_codec *codec, struct reader body,

@@ -113,8 +113,8 @@ static bool roll_up(const struct retention *retention, const struct store_folder
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
 
 	segment_encode_header(&header, &bytes);
-	if (!rollup_segments(segments + first, last - first + 1, &levels[level].rollup,
-			     retention->codec, &bytes, error))
+	if (!rollup_segments(segments + first, last - first + 1, folder->segments.count - last - 1,
+			     &levels[level].rollup, retention->codec, &bytes, error))
 		return false;
 	/* A store that is over a newly lowered cap may still shrink by rolling up. */
 	*done = folder->bytes + bytes.count <= retention->cap || folder->bytes > retention->cap;

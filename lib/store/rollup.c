@@ -1,6 +1,7 @@
 #include "store/rollup.h"
 
 #include "profile/merge.h"
+#include "store/counter_rollup.h"
 
 /* Bounds the daemon's memory: a window with more entries is pruned early, or else split. */
 #define MAX_ENTRIES 60000
@@ -12,6 +13,7 @@ struct rollup {
 	bool is_open;
 	struct span span;
 	struct profile *profile;
+	struct counter_rollup counters;
 };
 
 static bool prune(struct rollup *rollup)
@@ -104,6 +106,8 @@ static bool add_segment(struct rollup *rollup, const struct segment *segment)
 		if (cursor.type == RECORD_INTERVAL && rollup->level->width) {
 			if (!add_interval(rollup, &cursor))
 				return false;
+		} else if (record_is_of_counters(cursor.type)) {
+			counter_rollup_add(&rollup->counters, &cursor);
 		} else if (cursor.type != RECORD_END) {
 			if (!close_window(rollup))
 				return false;
@@ -113,15 +117,24 @@ static bool add_segment(struct rollup *rollup, const struct segment *segment)
 	return !cursor.bytes.failed;
 }
 
-bool rollup_segments(const struct segment *segments, size_t count, const struct rollup_level *level,
-		     struct record_codec *codec, struct buffer *out, struct error *error)
+bool rollup_segments(const struct segment *segments, size_t count, size_t later,
+		     const struct rollup_level *level, struct record_codec *codec,
+		     struct buffer *out, struct error *error)
 {
-	struct rollup rollup = { .level = level, .codec = codec, .out = out };
+	struct rollup rollup = { .level = level,
+				 .codec = codec,
+				 .out = out,
+				 .counters = { .segments = segments,
+					       .segment_count = count + later,
+					       .width = level->width,
+					       .codec = codec,
+					       .out = out } };
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < count; i++)
 		ok = add_segment(&rollup, &segments[i]);
 	ok = ok && close_window(&rollup);
+	counter_rollup_finish(&rollup.counters);
 	record_encode_end(codec, out);
 	profile_free(rollup.profile);
 	span_free(&rollup.span);

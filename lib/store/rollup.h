@@ -8,6 +8,7 @@ struct rollup_level {
 	size_t max_stacks; /* to keep whole in each; 0 drops the profile and keeps the load */
 };
 
-/* Appends the records of the replacement for `segments` to `out`. */
-bool rollup_segments(const struct segment *segments, size_t count, const struct rollup_level *level,
-		     struct record_codec *codec, struct buffer *out, struct error *error);
+/* Appends the records of the replacement for `segments` to `out`. `later` more follow them. */
+bool rollup_segments(const struct segment *segments, size_t count, size_t later,
+		     const struct rollup_level *level, struct record_codec *codec,
+		     struct buffer *out, struct error *error);

@@ -148,6 +148,15 @@ struct profile *segment_read_profile(struct segment_cursor *cursor, struct error
 	return NULL;
 }
 
+bool segment_read_body(struct segment_cursor *cursor, struct buffer *plain)
+{
+	uint64_t offset = cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head;
+	struct reader body = read_bytes(cursor, offset, cursor->sizes.body);
+
+	plain->failed |= cursor->bytes.failed;
+	return record_decode_body(cursor->codec, body, plain);
+}
+
 void segment_copy_record(struct segment_cursor *cursor, struct buffer *out)
 {
 	struct reader record = read_bytes(cursor, cursor->offset, (size_t)record_size(cursor));

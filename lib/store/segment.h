@@ -49,5 +49,7 @@ void segment_cursor_free(struct segment_cursor *cursor);
 bool segment_next(struct segment_cursor *cursor);
 /* The current record's profile. The error's code is 0 if it is damaged. */
 struct profile *segment_read_profile(struct segment_cursor *cursor, struct error *error);
+/* Replaces `plain` with its body. False with `plain` not failed means damage. */
+bool segment_read_body(struct segment_cursor *cursor, struct buffer *plain);
 /* Appends the current record as it is stored. */
 void segment_copy_record(struct segment_cursor *cursor, struct buffer *out);

@@ -60,7 +60,8 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 
 	while (segment_next(&cursor)) {
 		is_ended = cursor.type == RECORD_END;
-		if (cursor.type != RECORD_INTERVAL)
+		if (walk->query->is_for_counters ? !record_is_of_counters(cursor.type)
+						 : cursor.type != RECORD_INTERVAL)
 			continue;
 		if (intern_find(&walk->boot_ids, cursor.span.boot_id, sizeof(cursor.span.boot_id),
 				&boot) &&

@@ -7,6 +7,7 @@
 struct store_query {
 	int64_t since, until; /* wall clock; an interval that overlaps them is taken whole */
 	struct selection selection;
+	bool is_for_counters; /* visits the records of counters instead of the intervals */
 };
 
 #define STORE_QUERY_ALL ((struct store_query){ .since = INT64_MIN, .until = INT64_MAX })

@@ -28,6 +28,7 @@ static void print_header(const struct report *report)
 	for (size_t i = 0; i < report->ratios.count; i++)
 		print_cell(",", report->ratios.all[i].name,
 			   report->ratios.all[i].is_estimate ? "_estimate" : "");
+	join_csv_titles(report->join);
 	putchar('\n');
 }
 
@@ -61,6 +62,7 @@ static void print_row(const struct report *report, const struct table_row *row)
 				&value))
 			printf("%.3f", value);
 	}
+	join_csv_cells(report->join, row);
 	putchar('\n');
 }
 

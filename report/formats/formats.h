@@ -1,6 +1,7 @@
 /* The ways of printing a report. All write to standard output, and keep any name as plain text. */
 #pragma once
 
+#include "counters/join.h"
 #include "ratios.h"
 #include "store/store_reader.h"
 #include "table.h"
@@ -15,6 +16,7 @@ struct report {
 	const struct breakdown *breakdown;
 	const struct table *table;
 	const struct note_list *notes;
+	const struct join *join;
 	struct ratios ratios;
 	const char *modes;
 	const char *by;

@@ -73,6 +73,7 @@ static json_t *row_json(const struct report *report, const struct table_row *row
 							 "inlined", row->is_inlined));
 	if (breakdown->event_count > 1)
 		add_other_events(report, row, object);
+	join_json_row(report->join, row, object);
 	return object;
 }
 
@@ -93,19 +94,21 @@ bool format_json(const struct report *report)
 	vec_for_each(note, &report->notes->notes)
 		for (char *rest = *note, *line; (line = strsep(&rest, "\n"));)
 			ok = ok && json_array_append_new(notes, json_text(line)) == 0;
-	return json_print(json_pack(
-		       "{so so sb sI sI sI sI sI sf sf so so ss so so}", "event", json_text(event),
-		       "mode", json_text(report->modes), "estimate",
-		       profile_has_fact(profile, FACT_ESTIMATE, event), "samples",
-		       (json_int_t)report->table->sum[0].samples, "weight",
-		       (json_int_t)report->table->sum[0].weight, "lost",
-		       (json_int_t)profile_fact_sum(profile, FACT_LOST), "throttled",
-		       (json_int_t)profile_fact_sum(profile, FACT_THROTTLED), "dropped",
-		       (json_int_t)profile_fact_sum(profile, FACT_DROPPED), "gap_seconds",
-		       rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND), "seconds",
-		       rounded((double)profile_fact_sum(profile, FACT_DURATION) / SECOND), "start",
-		       time_json(report, report->findings->start), "end",
-		       time_json(report, report->findings->end), "by", report->by, "notes", notes,
-		       "rows", rows)) &&
+	return json_print(join_json_summary(
+		       report->join,
+		       json_pack("{so so sb sI sI sI sI sI sf sf so so ss so so}", "event",
+				 json_text(event), "mode", json_text(report->modes), "estimate",
+				 profile_has_fact(profile, FACT_ESTIMATE, event), "samples",
+				 (json_int_t)report->table->sum[0].samples, "weight",
+				 (json_int_t)report->table->sum[0].weight, "lost",
+				 (json_int_t)profile_fact_sum(profile, FACT_LOST), "throttled",
+				 (json_int_t)profile_fact_sum(profile, FACT_THROTTLED), "dropped",
+				 (json_int_t)profile_fact_sum(profile, FACT_DROPPED), "gap_seconds",
+				 rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND),
+				 "seconds",
+				 rounded((double)profile_fact_sum(profile, FACT_DURATION) / SECOND),
+				 "start", time_json(report, report->findings->start), "end",
+				 time_json(report, report->findings->end), "by", report->by,
+				 "notes", notes, "rows", rows))) &&
 	       ok;
 }

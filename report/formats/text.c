@@ -63,6 +63,7 @@ static void print_titles(struct printer *printer)
 	     ratio < report->ratios.all + report->ratios.count; ratio++)
 		printf(" %*s%s", column_width(ratio->name) - ratio->is_estimate,
 		       printable(printer, ratio->name), ratio->is_estimate ? "~" : "");
+	join_text_titles(report->join);
 	if (printer->object_width)
 		printf("  %-*s", printer->object_width, "Object");
 	if (!strcmp(report->by, "cpu") || text_ends_with(report->by, "id"))
@@ -99,6 +100,7 @@ static void print_row(struct printer *printer, const struct table_row *row)
 	const struct entity *entity = breakdown_entity(printer->report->breakdown, row->entity);
 
 	print_numbers(printer->report, row);
+	join_text_cells(printer->report->join, row);
 	if (printer->object_width)
 		printf("  %-*s", printer->object_width, printable_string(printer, entity->object));
 	printf("  %*s", 2 * (int)MIN(row->depth, MAX_INDENT), "");
@@ -138,6 +140,7 @@ bool format_text(const struct report *report)
 		has_estimates |= report->ratios.all[i].is_estimate;
 	if (has_estimates)
 		puts("~ is an estimate: the core counts one of its events only approximately, or a timer read them");
+	join_text_footer(report->join);
 
 	bool ok = !printer.scratch.failed;
 

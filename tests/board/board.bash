@@ -7,14 +7,12 @@
 # Debian's armhf libraries that carom and caromd need.
 board_libraries() {
 	armhf_root runtime libc6 libstdc++6 libelf1 libdw1 libzstd1 libpfm4 libinih1 libjansson4 liblzma5 \
-		zlib1g libncursesw6 ncurses-base libsystemd0
+		libmd0 zlib1g libncursesw6 ncurses-base libsystemd0
 }
 
 copy_runtime() {
-	local from
-	from=$(board_libraries)
 	mkdir -p usr/lib
-	cp -a "$from"/usr/lib/{arm-linux-gnueabihf,ld-linux-armhf.so.3,terminfo} usr/lib/
+	cp -a "$1"/usr/lib/{arm-linux-gnueabihf,ld-linux-armhf.so.3,terminfo} usr/lib/
 	rm -r usr/lib/arm-linux-gnueabihf/gconv
 }
 
@@ -41,7 +39,7 @@ on_board() {
 	} >script
 	rm -rf out
 	"$TOP/boards/qemu/run" --kernel "${CAROM_BOARD_KERNEL:-6.1}" --timeout 900 \
-		--put "$(built runtime "" copy_runtime)" --put root --get out "$@" script
+		--put "$(built runtime "" copy_runtime "$(board_libraries)")" --put root --get out "$@" script
 }
 
 # board_report ARGUMENT...: on the host, with the board's files as the sysroot.
