@@ -5,45 +5,81 @@
 #include "base/intern.h"
 #include "symbols/debug_info.h"
 
+/* How the discriminators of a unit's debug data become those of the profile. */
+enum discriminators {
+	DISCRIMINATORS_DROPPED,
+	DISCRIMINATORS_PLAIN,
+	DISCRIMINATORS_PACKED, /* clang's */
+};
+
 /* A line counted from its function's first, and the part of that line. */
 struct position {
 	uint32_t line_offset, discriminator;
 };
 
-/* One copy of a function. Number 0 is the root, whose children are the compiled functions. */
-struct instance {
-	uint32_t caller;
-	struct position call;
+enum node_kind {
+	NODE_LINE,     /* in a function or an inlined call; it has no name */
+	NODE_TARGET,   /* of the calls on a line */
+	NODE_INSTANCE, /* a compiled function under the root, else an inlined call */
+};
+
+struct line_key {
+	uint32_t parent;
+	uint32_t kind;
+	struct position position;
 	uint32_t name;
 };
 
-struct body_key {
-	uint32_t instance;
-	struct position position;
+struct line_node {
+	uint64_t count;	  /* of an instance: the sum of all lines under it, once finished */
+	uint64_t entries; /* of a compiled function */
+	uint32_t copy;	  /* of a line: the last compiled copy that had it, and its count there */
+	uint64_t copy_count;
+	uint32_t first_child, next_sibling; /* once finished; 0 for none */
 };
 
+/* Node 0 is the root, and name 0 is empty. A node's number is above its parent's. */
 struct line_profile {
-	struct intern names, instances, body;
-	VEC(uint64_t) counts;	   /* by key of `body` */
-	VEC(uint64_t) head_counts; /* by instance */
-	bool failed;		   /* memory ran out */
+	struct intern names, keys;
+	VEC(struct line_node) nodes; /* by key */
+	uint32_t copy;
+	bool has_outlines;
+	bool failed; /* memory ran out */
 };
 
 void line_profile_init(struct line_profile *profile);
 void line_profile_free(struct line_profile *profile);
 
-/*
- * Notes that the instruction at `chain` was seen `count` times; a position keeps its highest count.
- * `is_packed` says that the discriminators are clang's. False if the instruction has no position.
- */
-bool line_profile_add(struct line_profile *profile, const struct source_location *chain,
-		      size_t length, bool is_packed, uint64_t count, bool is_entry);
-
-static inline const struct instance *line_profile_instance(const struct line_profile *profile,
-							   uint32_t id)
+/* Within one compiled copy of a function a line keeps its highest count. Copies add up. */
+static inline void line_profile_begin_copy(struct line_profile *profile)
 {
-	return intern_key(&profile->instances, id);
+	profile->copy++;
 }
 
-/* Appends it in LLVM's text format. */
-void line_profile_write_llvm(const struct line_profile *profile, struct buffer *out);
+/* Notes that the instruction at `chain` ran `count` times. Returns its line, or 0 if it has none.
+ */
+uint32_t line_profile_add(struct line_profile *profile, const struct source_location *chain,
+			  size_t length, enum discriminators discriminators, uint64_t count);
+void line_profile_add_target(struct line_profile *profile, uint32_t line, const char *name,
+			     uint64_t count);
+/* The compiled function that a node is in. */
+uint32_t line_profile_function_of(const struct line_profile *profile, uint32_t node);
+/* Adds each inlined call to the compiled function of its name too, once, and finishes. */
+void line_profile_add_outlines(struct line_profile *profile);
+/* Sums the instances and links the children: functions and targets by count, others by position. */
+void line_profile_finish(struct line_profile *profile);
+
+static inline const struct line_key *line_profile_key(const struct line_profile *profile,
+						      uint32_t node)
+{
+	return intern_key(&profile->keys, node);
+}
+
+static inline const char *line_profile_name(const struct line_profile *profile, uint32_t node)
+{
+	return intern_key(&profile->names, line_profile_key(profile, node)->name);
+}
+
+#define for_each_child(child, profile, parent)                                   \
+	for (uint32_t child = (profile)->nodes.items[parent].first_child; child; \
+	     child = (profile)->nodes.items[child].next_sibling)

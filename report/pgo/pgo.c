@@ -1,220 +1,258 @@
-#include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "code/decoder.h"
 #include "input.h"
-#include "pgo/line_profile.h"
+#include "pgo/compare.h"
+#include "pgo/order.h"
+#include "pgo/summary.h"
+#include "pgo/writers.h"
 #include "quality.h"
 
-#define BUILD_ADVICE "build it with -g (or -gline-tables-only) and -fdebug-info-for-profiling"
-
-struct address_count {
-	uint64_t address, samples;
+struct request {
+	const char *binary, *output, *order, *compare;
+	struct compiler compiler;
+	enum linker linker;
+	bool is_raw;
 };
 
 struct conversion {
-	const struct profile *profile;
-	const char *binary_path, *event;
-	struct binary *binary;
-	VEC(struct address_count) counts; /* sorted */
-	uint64_t samples, used_samples;
+	struct request request;
+	struct profdata profdata;
+	struct samples samples;
+	struct counts counts;
 	struct line_profile lines;
+	struct placement placement;
 };
 
 static void conversion_free(struct conversion *conversion)
 {
-	vec_free(&conversion->counts);
+	profdata_free(&conversion->profdata);
+	samples_free(&conversion->samples);
+	counts_free(&conversion->counts);
 	line_profile_free(&conversion->lines);
 }
 
-static bool read_identity(const char *path, struct build_id *identity, struct error *error)
+static bool read_profdata(struct profdata *profdata, const char *path, struct error *error)
 {
-	int fd = file_open_regular(path);
-	CLEANUP(elf_file_freep) struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, error);
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+	struct error cause;
 
-	if (!file)
-		return fd < 0 ? fail_errno(error, "cannot read %s", path)
-			      : fail(error, "%s: %s", path, error->message);
-	*identity = *elf_file_build_id(file);
-	return identity->size || elf_file_code_digest(file, identity) ||
-	       fail(error, "%s holds no code", path);
+	if (!file_read(&bytes, "%s", path))
+		return fail_errno(error, "cannot read %s", path);
+	return profdata_parse(profdata, bytes.items, bytes.count, &cause) ||
+	       fail(error, "cannot compare with %s: %s", path, cause.message);
 }
 
-static bool fail_to_find_samples(const struct conversion *conversion,
-				 const struct build_id *identity, struct error *error)
+static bool fail_without_lines(const struct request *request, struct error *error)
 {
-	char wanted[BUILD_ID_TEXT_SIZE], recorded[BUILD_ID_TEXT_SIZE];
-
-	build_id_format(identity, wanted);
-	for (uint32_t id = 0; id < conversion->profile->objects.count; id++) {
-		const struct object *object = profile_object(conversion->profile, id);
-		const char *path = profile_string(conversion->profile, object->path);
-
-		if (!strcmp(basename(path), basename(conversion->binary_path)) &&
-		    !build_id_equal(&object->identity, identity))
-			return fail(
-				error,
-				"no samples are from %s: its build ID is %s, and that of the recorded %s is %s; give the build that ran",
-				conversion->binary_path, wanted, path,
-				build_id_format(&object->identity, recorded));
-	}
 	return fail(
 		error,
-		"no samples are from %s (build ID %s); 'carom report --by object' lists what was sampled",
-		conversion->binary_path, wanted);
+		"%s has no line tables for its sampled code; build it with -g (for clang, also -fdebug-info-for-profiling), or give its debug file with --debug-dir",
+		request->binary);
 }
 
-static bool count_samples(struct conversion *conversion, struct symbolizer *symbolizer,
-			  const struct build_id *identity, struct error *error)
+static bool has_lines(const struct samples *samples)
 {
-	const struct profile *profile = conversion->profile;
-
-	for (uint32_t id = 0; id < profile->rows.count; id++) {
-		const struct row *row = profile_row(profile, id);
-		const struct frame *frame =
-			profile_frame(profile, profile_stack(profile, row->stack)->frame);
-		const struct object *object = profile_object(profile, frame->object);
-		uint64_t samples = profile->amounts.items[id].samples, address;
-
-		if (!build_id_equal(&object->identity, identity) ||
-		    strcmp(profile_string(profile, row->event), conversion->event))
-			continue;
-		conversion->binary =
-			conversion->binary ?: symbolizer_binary(symbolizer, profile, frame->object);
-		if (!conversion->binary ||
-		    !binary_address(conversion->binary, object, frame->offset, &address))
-			continue;
-
-		struct address_count *count = vec_floor(&conversion->counts, address, address);
-
-		if (count && count->address == address)
-			count->samples += samples;
-		else if ((count = vec_insert_sorted(&conversion->counts, address, address)))
-			*count = (struct address_count){ address, samples };
-		else
-			return fail_memory(error);
-		conversion->samples += samples;
-	}
-	return conversion->samples || fail_to_find_samples(conversion, identity, error);
-}
-
-/* Lines without samples get a count of 0, which tells the compiler that they are cold. */
-static void add_function(struct conversion *conversion, struct debug_info *info, uint64_t start,
-			 uint64_t end)
-{
-	const char *producer = debug_info_producer(info, start);
-	bool is_clang = producer && strstr(producer, "clang"), is_entry = true;
 	struct source_location chain[MAX_INLINE_DEPTH];
-	unsigned entry_lines = 0, last_line = 0;
 
-	for (uint64_t address = start; address < end; address++) {
-		const struct address_count *count =
-			vec_floor(&conversion->counts, address, address);
-		uint64_t samples = count && count->address == address ? count->samples : 0;
-		size_t length = binary_locate(conversion->binary, address, chain);
-
-		/* The prologue and the first statement run once for each call. */
-		if (length && chain[length - 1].line != last_line) {
-			last_line = chain[length - 1].line;
-			is_entry = ++entry_lines <= 2;
-		}
-		if (line_profile_add(&conversion->lines, chain, length, is_clang, samples,
-				     is_entry))
-			conversion->used_samples += samples;
-	}
+	vec_for_each(sampled, &samples->addresses)
+		if (binary_locate(samples->binary, sampled->address, chain))
+			return true;
+	return false;
 }
 
-static bool add_functions(struct conversion *conversion, struct error *error)
+static bool make_lines(struct conversion *conversion, struct error *error)
 {
-	struct debug_info *info = binary_debug_info(conversion->binary);
-	uint64_t done_until = 0;
+	struct request *request = &conversion->request;
+	struct samples *samples = &conversion->samples;
 
-	vec_for_each(count, &conversion->counts) {
-		const struct symbol *symbol =
-			info && count->address >= done_until
-				? binary_symbol(conversion->binary, count->address)
-				: NULL;
-
-		if (symbol && debug_info_producer(info, symbol->start)) {
-			add_function(conversion, info, symbol->start, symbol->end);
-			done_until = symbol->end;
-		}
-	}
-	if (conversion->lines.failed)
-		return fail_memory(error);
-	return conversion->used_samples ||
-	       fail(error,
-		    "%s has no line tables for its sampled code; " BUILD_ADVICE
-		    ", or give its debug file with --debug-dir",
-		    conversion->binary_path);
-}
-
-static bool convert(struct input *input, const char *binary_path, const char *output,
-		    struct error *error)
-{
-	CLEANUP(conversion_free) struct conversion conversion = { .binary_path = binary_path };
-	CLEANUP(buffer_free) struct buffer text = { 0 };
-	struct build_id identity;
-
-	if (!read_identity(binary_path, &identity, error))
+	if (!has_lines(samples))
+		return fail_without_lines(request, error);
+	if (!(request->is_raw ? counts_copy_samples : counts_infer)(&conversion->counts, samples,
+								    error))
 		return false;
+	if (!conversion->counts.addresses.count)
+		return fail(
+			error,
+			"the symbol table of %s lacks its sampled functions, or the file lacks their code; give the file as the linker wrote it",
+			request->binary);
+	if (!compiler_choose(&request->compiler, &conversion->counts,
+			     binary_debug_info(samples->binary), error))
+		return false;
+	if (!place_counts(&conversion->lines, &conversion->placement, &conversion->counts,
+			  samples->binary, request->compiler))
+		return fail_memory(error);
+	return conversion->lines.nodes.items[0].count || fail_without_lines(request, error);
+}
+
+/* Everything is made before anything is written. */
+static bool write_results(struct conversion *conversion, struct error *error)
+{
+	const struct request *request = &conversion->request;
+	CLEANUP(buffer_free) struct buffer profile = { 0 };
+	CLEANUP(buffer_free) struct buffer order = { 0 };
+	CLEANUP(buffer_free) struct buffer comparison = { 0 };
+	struct error cause;
+
+	if (request->compiler.kind == COMPILER_CLANG)
+		write_llvm_text(&conversion->lines, &profile);
+	else
+		write_afdo(&conversion->lines, afdo_version_for(request->compiler.version),
+			   &profile);
+	if (request->order)
+		write_order(&conversion->counts, request->linker, &order);
+	if (request->compare) {
+		line_profile_add_outlines(&conversion->lines);
+		if (conversion->lines.failed)
+			return fail_memory(error);
+		if (!compare_profiles(&conversion->lines, &conversion->profdata, &comparison,
+				      &cause))
+			return fail(error, "cannot compare with %s: %s", request->compare,
+				    cause.message);
+	}
+	return (!request->output || file_replace(request->output, &profile, error)) &&
+	       (!request->order || file_replace(request->order, &order, error)) &&
+	       (!request->compare || file_replace("-", &comparison, error));
+}
+
+static bool convert(struct input *input, struct conversion *conversion, struct error *error)
+{
+	const struct request *request = &conversion->request;
+
+	if (request->compare && !read_profdata(&conversion->profdata, request->compare, error))
+		return false;
+	if (!vec_push(&input->symbols.debug_dirs.paths, request->binary))
+		return fail_memory(error);
 
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
+	const char *event = profile && input->event ? input_event(input, profile, error) : NULL;
 
-	conversion.profile = profile;
-	conversion.event = profile ? input_event(input, profile, error) : NULL;
-	if (!conversion.event)
+	if (!profile || (input->event && !event))
 		return false;
-	if (!symbolizer || !vec_push(&input->symbols.debug_dirs.paths, binary_path))
+	if (!symbolizer)
 		return fail_memory(error);
-	line_profile_init(&conversion.lines);
-	if (!count_samples(&conversion, symbolizer, &identity, error) ||
-	    !add_functions(&conversion, error))
-		return false;
-	line_profile_write_llvm(&conversion.lines, &text);
-	if (!file_replace(output, &text, error))
+	if (!samples_gather(&conversion->samples, profile, event, symbolizer, request->binary,
+			    error) ||
+	    !make_lines(conversion, error) || !write_results(conversion, error))
 		return false;
 	quality_explain_sampling(profile, &cli_notices);
 	quality_explain_store(&input->findings, &cli_notices);
-	text_print_message("wrote %s from %" PRIu64 " of the %" PRIu64 " samples in %s", output,
-			   conversion.used_samples, conversion.samples, binary_path);
+	summary_explain(&(struct summary){ request->binary, request->output, &conversion->samples,
+					   &conversion->counts, &conversion->placement,
+					   request->compiler, request->is_raw },
+			&cli_notices);
 	return true;
 }
 
 enum {
 	OPTION_BINARY = OPTION_FIRST_OWN,
-	OPTION_FORMAT
+	OPTION_FORMAT,
+	OPTION_GCC_VERSION,
+	OPTION_COUNTS,
+	OPTION_ORDER,
+	OPTION_LINKER,
+	OPTION_COMPARE,
 };
+
+#define CHOOSE(command, option, ...) \
+	cli_choose(command, option, optarg, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Such as "12" or "12.2.0". */
+static unsigned parse_gcc_version(const struct command *command, const char *text)
+{
+	char *end;
+	long version = strtol(text, &end, 10);
+
+	if (version < 5 || version > 99 || end[strspn(end, "0123456789. \r\n")])
+		cli_misuse(
+			command,
+			"--gcc-version takes what 'gcc -dumpversion' prints, from 5 on, not '%s'",
+			text);
+	return (unsigned)version;
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	if (!first || !second)
+		return false;
+	if (stat(first, &a) || stat(second, &b))
+		return !strcmp(first, second);
+	return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void check_request(const struct command *command, struct request *request)
+{
+	const char *const outputs[] = { request->output, request->order };
+
+	if (!request->binary || !(request->output || request->order || request->compare))
+		cli_misuse(command, "give the program with --binary and the file to write with -o");
+	if (request->compiler.version && request->compiler.kind == COMPILER_CLANG)
+		cli_misuse(command, "--gcc-version does not go with --format llvm");
+	if (request->compiler.version)
+		request->compiler.kind = COMPILER_GCC;
+	if (is_same_file(request->output, request->order))
+		cli_misuse(command, "-o and --order name the same file");
+	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
+		if (is_same_file(outputs[i], request->binary) ||
+		    is_same_file(outputs[i], request->compare))
+			cli_misuse(command,
+				   "writing %s would destroy an input; choose another name",
+				   outputs[i]);
+		if (request->compare && is_same_file(outputs[i], "-"))
+			cli_misuse(command,
+				   "--compare needs standard output; give the other result a file");
+	}
+}
 
 static int run(const struct command *command, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "binary", required_argument, NULL, OPTION_BINARY },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
+		{ "counts", required_argument, NULL, OPTION_COUNTS },
+		{ "order", required_argument, NULL, OPTION_ORDER },
+		{ "linker", required_argument, NULL, OPTION_LINKER },
+		{ "compare", required_argument, NULL, OPTION_COMPARE },
 		{ "output", required_argument, NULL, 'o' },
 		INPUT_OPTIONS,
 		{ 0 },
 	};
 	CLEANUP(input_free) struct input input = { 0 };
-	const char *binary = NULL, *output = NULL;
+	CLEANUP(conversion_free)
+	struct conversion conversion = { .request = { .compiler.kind = COMPILER_UNKNOWN,
+						      .is_raw = !decoder_is_built_in } };
+	struct request *request = &conversion.request;
 	struct error error;
 
 	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;) {
 		if (option == OPTION_BINARY)
-			binary = optarg;
+			request->binary = optarg;
 		else if (option == OPTION_FORMAT)
-			cli_choose(command, "--format", optarg,
-				   (const char *const[]){ "llvm", NULL });
+			request->compiler.kind = CHOOSE(command, "--format", "llvm", "gcc");
+		else if (option == OPTION_GCC_VERSION)
+			request->compiler.version = parse_gcc_version(command, optarg);
+		else if (option == OPTION_COUNTS)
+			request->is_raw = CHOOSE(command, "--counts", "inferred", "raw");
+		else if (option == OPTION_ORDER)
+			request->order = optarg;
+		else if (option == OPTION_LINKER)
+			request->linker = CHOOSE(command, "--linker", "lld", "gold", "bfd");
+		else if (option == OPTION_COMPARE)
+			request->compare = optarg;
 		else if (option == 'o')
-			output = optarg;
+			request->output = optarg;
 		else
 			input_take_option(&input, command, option);
 	}
 	input_finish(&input, command, argc, argv);
-	if (!binary || !output)
-		cli_misuse(command, "give the program with --binary and the file to write with -o");
-	return cli_finish(convert(&input, binary, output, &error), &error);
+	check_request(command, request);
+	line_profile_init(&conversion.lines);
+	return cli_finish(convert(&input, &conversion, &error), &error);
 }
 
 const struct command pgo_command = {
@@ -224,9 +262,17 @@ const struct command pgo_command = {
 		"Usage: carom pgo [STORE...] --binary FILE -o OUT [OPTION...]\n"
 		"\n"
 		"  --binary FILE               the program or library that ran, or its debug file\n"
-		"  -o, --output OUT            for clang's -fprofile-sample-use=OUT\n"
-		"  --format llvm               LLVM's text sample profile\n"
-		"\n" INPUT_USAGE "\n"
+		"  -o, --output OUT            for clang's -fprofile-sample-use or GCC's -fauto-profile\n"
+		"  --format llvm|gcc           default: for the compiler that made FILE\n"
+		"  --gcc-version N             the GCC that will read OUT; default: the one that made FILE\n"
+		"  --counts inferred|raw       executions inferred from the control flow (default),\n"
+		"                              or plain samples, which is all a build without capstone has\n"
+		"  --order FILE                also write the hot functions in an order for the linker\n"
+		"  --linker lld|gold|bfd       the one that will read it; default: lld\n"
+		"  --compare PROFDATA          score the counts against clang's instrumented profile\n"
+		"\n"
+		"Samples of instructions are preferred to those of cycles or a timer, unless --event says.\n" INPUT_USAGE
+		"\n"
 		"Example: carom pgo board.store --binary build/server -o server.prof\n",
 	.run = run,
 };

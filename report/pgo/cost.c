@@ -1,0 +1,181 @@
+#include "pgo/cost.h"
+
+#include <math.h>
+
+/* A factor starts at 1, as sure as this many samples would make it. */
+#define BELIEF_IN_FACTORS 10
+/* With fewer samples expected, chance hides the scatter. */
+#define LEAST_TO_SHOW_SCATTER 4
+#define LEAST_VARIANCE 1e-3
+#define MAX_DISTANCE 8
+
+/* An instruction's kind is its work, or one of these. */
+enum {
+	KIND_BRANCH = WORK_COUNT,
+	KIND_BRANCH_NOT_TAKEN,
+	KIND_JUMP,
+	KIND_INDIRECT_JUMP,
+	KIND_CALL,
+	KIND_RETURN,
+	KIND_VARIOUS,
+	KIND_UNKNOWN,
+};
+
+_Static_assert(KIND_UNKNOWN < TRAIT_VALUES && MAX_DISTANCE < TRAIT_VALUES, "a factor for each");
+
+void costs_init(struct costs *costs)
+{
+	*costs = (struct costs){ .variance = 1 };
+	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
+		for (size_t value = 0; value < TRAIT_VALUES; value++)
+			costs->factors[trait][value] = 1;
+}
+
+void costs_free(struct costs *costs)
+{
+	vec_free(&costs->observations);
+}
+
+static uint8_t kind_of(const struct instruction *instruction)
+{
+	switch (instruction->flow) {
+	case FLOW_JUMP:
+		return !instruction->target	     ? KIND_INDIRECT_JUMP
+		       : instruction->is_conditional ? KIND_BRANCH
+						     : KIND_JUMP;
+	case FLOW_CALL:
+		return KIND_CALL;
+	case FLOW_RETURN:
+		return KIND_RETURN;
+	default:
+		return instruction->work;
+	}
+}
+
+/* What has just run when the next instruction is reached. */
+static uint8_t kind_before_next(uint8_t kind)
+{
+	return kind == KIND_CALL ? KIND_RETURN : kind == KIND_BRANCH ? KIND_BRANCH_NOT_TAKEN : kind;
+}
+
+static uint8_t kind_of_edge(const struct graph *graph, const struct edge *edge)
+{
+	if (edge->from == OUTSIDE)
+		return KIND_CALL;
+
+	const struct block *from = &graph->blocks.items[edge->from];
+	uint8_t kind =
+		from->count ? kind_of(&graph->instructions.all.items[from->first + from->count - 1])
+			    : KIND_INDIRECT_JUMP;
+
+	return edge->to == edge->from + 1 ? kind_before_next(kind) : kind;
+}
+
+static bool observe_block(struct costs *costs, const struct instruction *first, uint32_t length,
+			  struct observation next, const struct samples *samples)
+{
+	uint8_t *traits = next.traits;
+
+	for (const struct instruction *at = first; at < first + length; at++) {
+		next.samples = (float)samples_between(samples, at->address, at->address + at->size);
+		traits[TRAIT_OWN_KIND] = kind_of(at);
+		if (!vec_push(&costs->observations, next))
+			return false;
+		traits[TRAIT_EARLIER_KIND] = traits[TRAIT_LAST_KIND];
+		traits[TRAIT_LAST_KIND] = kind_before_next(traits[TRAIT_OWN_KIND]);
+		traits[TRAIT_DISTANCE] =
+			at->flow == FLOW_CALL ? 0 : MIN(traits[TRAIT_DISTANCE] + 1, MAX_DISTANCE);
+	}
+	return true;
+}
+
+bool costs_observe(struct costs *costs, const struct graph *graph, uint32_t first_count,
+		   const struct samples *samples)
+{
+	CLEANUP(freep) uint8_t *arrivals = malloc(graph->blocks.count + 1);
+
+	if (!arrivals)
+		return false;
+	memset(arrivals, KIND_UNKNOWN, graph->blocks.count);
+	vec_for_each(edge, &graph->edges) {
+		uint8_t kind = kind_of_edge(graph, edge);
+
+		if (edge->to != OUTSIDE && arrivals[edge->to] != kind)
+			arrivals[edge->to] =
+				arrivals[edge->to] == KIND_UNKNOWN ? kind : KIND_VARIOUS;
+	}
+	for (uint32_t i = 0; i < graph->blocks.count; i++) {
+		const struct block *block = &graph->blocks.items[i];
+		struct observation first = { .count = first_count + i,
+					     .traits[TRAIT_LAST_KIND] = arrivals[i],
+					     .traits[TRAIT_EARLIER_KIND] = KIND_UNKNOWN };
+
+		if (!observe_block(costs, &graph->instructions.all.items[block->first],
+				   block->count, first, samples))
+			return false;
+	}
+	return true;
+}
+
+static double cost_of(const struct costs *costs, const struct observation *observation)
+{
+	double cost = 1;
+
+	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
+		cost *= costs->factors[trait][observation->traits[trait]];
+	return cost;
+}
+
+/*
+ * Few samples are doubtful by chance, and count in full. Many are doubtful by the scatter, so an
+ * instruction pulls no harder than 2 / variance however far off it is, and one cache miss cannot
+ * outvote its block.
+ */
+static double weight_of(const struct costs *costs, double samples, double expected)
+{
+	return 1 / (1 + costs->variance * (samples + expected) / 2);
+}
+
+void costs_learn(struct costs *costs, const struct count *counts, enum trait trait)
+{
+	double seen[TRAIT_VALUES] = { 0 }, due[TRAIT_VALUES] = { 0 }, all_seen = 0, all_due = 0;
+	/* One instruction that is far off, so that a few that happen to agree prove nothing. */
+	double squares = 1, witnesses = 1;
+
+	vec_for_each(observation, &costs->observations) {
+		double samples = observation->samples;
+		double expected = cost_of(costs, observation) * counts[observation->count].value;
+		double weight = weight_of(costs, samples, expected),
+		       middle = (samples + expected) / 2;
+
+		seen[observation->traits[trait]] += weight * samples;
+		due[observation->traits[trait]] += weight * expected;
+		all_seen += weight * samples;
+		all_due += weight * expected;
+		if (expected >= LEAST_TO_SHOW_SCATTER) {
+			squares += (pow(samples - expected, 2) - middle) / (middle * middle);
+			witnesses++;
+		}
+	}
+	costs->variance = MAX(squares / witnesses, LEAST_VARIANCE);
+	/* The overall level belongs to the counts. */
+	for (size_t value = 0; all_seen > 0 && value < TRAIT_VALUES; value++) {
+		double *factor = &costs->factors[trait][value];
+
+		*factor = (seen[value] + BELIEF_IN_FACTORS) /
+			  (due[value] * all_seen / all_due / *factor + BELIEF_IN_FACTORS);
+	}
+}
+
+void costs_weigh(const struct costs *costs, struct count *counts, bool is_robust)
+{
+	vec_for_each(observation, &costs->observations) {
+		struct count *count = &counts[observation->count];
+		double cost = cost_of(costs, observation);
+		double weight =
+			is_robust ? weight_of(costs, observation->samples, cost * count->value) : 1;
+
+		count->seen += weight * observation->samples;
+		count->exposure += weight * cost;
+	}
+}
