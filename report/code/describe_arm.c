@@ -57,6 +57,10 @@ static enum work work_of(const cs_insn *decoded)
 		{ "nop", WORK_NONE },
 	};
 
+	/* Assemblers pad with these where the architecture may lack a nop. */
+	if (decoded->id == ARM_INS_MOV &&
+	    (!strcmp(decoded->op_str, "r8, r8") || !strcmp(decoded->op_str, "r0, r0")))
+		return WORK_NONE;
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (is_named(decoded, kinds[i].prefixes))
 			return kinds[i].work;

@@ -7,6 +7,8 @@
 /* With fewer samples expected, chance hides the scatter. */
 #define LEAST_TO_SHOW_SCATTER 4
 #define LEAST_VARIANCE 1e-3
+/* More are scaled down to this. They would add only range, which costs the solver steps. */
+#define MOST_SAMPLES 1e7
 #define MAX_DISTANCE 8
 
 /* An instruction's kind is its work, or one of these. */
@@ -23,9 +25,10 @@ enum {
 
 _Static_assert(KIND_UNKNOWN < TRAIT_VALUES && MAX_DISTANCE < TRAIT_VALUES, "a factor for each");
 
-void costs_init(struct costs *costs)
+void costs_init(struct costs *costs, const struct samples *samples)
 {
-	*costs = (struct costs){ .variance = 1 };
+	*costs = (struct costs){ .scale = MIN(1, MOST_SAMPLES / (double)samples->count),
+				 .variance = 1 };
 	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
 		for (size_t value = 0; value < TRAIT_VALUES; value++)
 			costs->factors[trait][value] = 1;
@@ -77,7 +80,8 @@ static bool observe_block(struct costs *costs, const struct instruction *first, 
 	uint8_t *traits = next.traits;
 
 	for (const struct instruction *at = first; at < first + length; at++) {
-		next.samples = (float)samples_between(samples, at->address, at->address + at->size);
+		next.samples = (float)(costs->scale * samples_between(samples, at->address,
+								      at->address + at->size));
 		traits[TRAIT_OWN_KIND] = kind_of(at);
 		if (!vec_push(&costs->observations, next))
 			return false;
@@ -87,6 +91,27 @@ static bool observe_block(struct costs *costs, const struct instruction *first, 
 			at->flow == FLOW_CALL ? 0 : MIN(traits[TRAIT_DISTANCE] + 1, MAX_DISTANCE);
 	}
 	return true;
+}
+
+/* A loop of one block that touches no memory has nothing to stall on. */
+static bool is_steady_loop(const struct instruction *first, uint32_t length)
+{
+	for (const struct instruction *at = first; at < first + length; at++)
+		if (at->flow == FLOW_CALL || at->work == WORK_LOAD || at->work == WORK_STORE ||
+		    at->work == WORK_STACK || at->work == WORK_SLOW)
+			return false;
+	return length && first[length - 1].target == first->address;
+}
+
+/* In a steady loop one instruction may get every sample, and must not be taken for a stall. */
+static void share_evenly(struct observation *first, uint32_t length)
+{
+	double sum = 0;
+
+	for (uint32_t i = 0; i < length; i++)
+		sum += first[i].samples;
+	for (uint32_t i = 0; i < length; i++)
+		first[i].samples = (float)(sum / length);
 }
 
 bool costs_observe(struct costs *costs, const struct graph *graph, uint32_t first_count,
@@ -106,13 +131,16 @@ bool costs_observe(struct costs *costs, const struct graph *graph, uint32_t firs
 	}
 	for (uint32_t i = 0; i < graph->blocks.count; i++) {
 		const struct block *block = &graph->blocks.items[i];
+		const struct instruction *start = &graph->instructions.all.items[block->first];
+		size_t earlier = costs->observations.count;
 		struct observation first = { .count = first_count + i,
 					     .traits[TRAIT_LAST_KIND] = arrivals[i],
 					     .traits[TRAIT_EARLIER_KIND] = KIND_UNKNOWN };
 
-		if (!observe_block(costs, &graph->instructions.all.items[block->first],
-				   block->count, first, samples))
+		if (!observe_block(costs, start, block->count, first, samples))
 			return false;
+		if (is_steady_loop(start, block->count))
+			share_evenly(&costs->observations.items[earlier], block->count);
 	}
 	return true;
 }

@@ -32,10 +32,11 @@ struct observation {
 struct costs {
 	VEC(struct observation) observations;
 	double factors[TRAIT_COUNT][TRAIT_VALUES];
+	double scale;	 /* of the samples */
 	double variance; /* of the scatter */
 };
 
-void costs_init(struct costs *costs);
+void costs_init(struct costs *costs, const struct samples *samples);
 void costs_free(struct costs *costs);
 /* Adds the instructions of a graph whose blocks have the counts from `first_count` on. */
 bool costs_observe(struct costs *costs, const struct graph *graph, uint32_t first_count,

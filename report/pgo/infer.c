@@ -182,7 +182,7 @@ bool counts_infer(struct counts *counts, const struct samples *samples, struct e
 	CLEANUP(code_freep) struct code *code = code_open(samples->binary, error);
 	CLEANUP(model_free) struct model model = { .samples = samples, .counts = counts };
 
-	costs_init(&model.costs);
+	costs_init(&model.costs, samples);
 	if (!code)
 		return false;
 	if (!counts_list_functions(counts, samples) ||
@@ -193,7 +193,8 @@ bool counts_infer(struct counts *counts, const struct samples *samples, struct e
 		double size = (double)model.functions[i].graph.instructions.all.count;
 
 		if (!add_function(&model, &model.functions[i],
-				  (counts->functions.items[i].samples + 1) / (size + 1)))
+				  (counts->functions.items[i].samples * model.costs.scale + 1) /
+					  (size + 1)))
 			return fail_memory(error);
 	}
 	model_link_calls(&model);

@@ -59,7 +59,8 @@ static void follow_caller(struct member *members, uint32_t number)
 /* A compiler that has a profile puts a function in a section named for its heat. */
 static void put_function(const char *name, enum linker linker, struct buffer *out)
 {
-	static const char *const prefixes[] = { ".text.", ".text.hot.", ".text.startup." };
+	static const char *const prefixes[] = { ".text.", ".text.hot.", ".text.startup.",
+						".text.unlikely." };
 
 	if (linker == LINKER_LLD) {
 		buffer_printf(out, "%s\n", name);

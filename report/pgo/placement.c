@@ -23,7 +23,7 @@ struct placer {
 	struct compiler compiler;
 	double scale, namesake_samples;
 	enum discriminators discriminators; /* of the present function */
-	const struct counted_call *next_call;
+	size_t next_call;
 	struct intern names;
 	VEC(struct definition) definitions; /* by name */
 };
@@ -116,11 +116,14 @@ static void place_function(struct placer *placer, const struct counted_function 
 		}
 		has_discriminators |= line && chain->discriminator;
 	}
-	for (; placer->next_call != counts->calls.items + counts->calls.count &&
-	       &counts->functions.items[placer->next_call->caller] == function;
-	     placer->next_call++)
-		if (placer->next_call->is_indirect || placer->compiler.kind == COMPILER_CLANG)
-			add_target(placer, placer->next_call);
+	for (; placer->next_call < counts->calls.count; placer->next_call++) {
+		const struct counted_call *call = &counts->calls.items[placer->next_call];
+
+		if (&counts->functions.items[call->caller] != function)
+			break;
+		if (call->is_indirect || placer->compiler.kind == COMPILER_CLANG)
+			add_target(placer, call);
+	}
 	if (!node || placer->lines->failed)
 		return;
 	/* Going into a part that the compiler split off is no call of the function. */
@@ -144,8 +147,7 @@ bool place_counts(struct line_profile *lines, struct placement *placement,
 				 .counts = counts,
 				 .binary = binary,
 				 .compiler = compiler,
-				 .scale = COUNTS_PER_SAMPLE,
-				 .next_call = counts->calls.items };
+				 .scale = COUNTS_PER_SAMPLE };
 
 	vec_for_each(at, &counts->addresses)
 		if (at->count * placer.scale > MAX_COUNT)

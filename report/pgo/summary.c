@@ -120,7 +120,9 @@ static void explain_flags(const struct summary *summary, const struct notices *n
 
 void summary_explain(const struct summary *summary, const struct notices *notices)
 {
-	const char *path = summary->output_path;
+	const char *path = summary->output_path && strcmp(summary->output_path, "-") != 0
+				   ? summary->output_path
+				   : NULL;
 
 	explain_amount(summary, notices);
 	explain_method(summary, notices);

@@ -7,8 +7,14 @@ PGO_PROGRAMS=$TOP/tests/cli/pgo
 
 need_compilers() { need_packages clang-14 clang-19 llvm-14 llvm-19 lld-14 lld-19; }
 
-# record STORE COMMAND...
-record() { carom record -o "$1" -F 5000 -- "${@:2}" >/dev/null 2>&1; }
+# record STORE SECONDS COMMAND...: repeats it for that much CPU time, however loaded the machine is.
+# $RECORD_OPTIONS replace the usual ones. Small stacks let the rings outlast a starved recorder.
+record() {
+	# shellcheck disable=SC2016,SC2086 # for the inner shell; several words
+	carom record -o "$1" ${RECORD_OPTIONS:--F 4000 --stack-size 512} -- bash -ec '
+		until read -ra stat </proc/$$/stat && [ "${stat[15]}" -ge "$0" ]; do "$@"; done' \
+		"$(awk "BEGIN { print int(100 * $2) }")" "${@:3}" >/dev/null
+}
 
 # line_of TEXT FILE: the number of the first line that holds it.
 line_of() { grep -n -m1 -F -- "$1" "$2" | cut -d: -f1; }
@@ -38,3 +44,46 @@ hottest() { flatten "$1" | sort -k3,3nr | awk 'NR == 1 { print $1, int($2) }'; }
 
 # applied REMARKS_FILE SOURCE_NAME: at how many lines of that file clang applied a count above 0.
 applied() { grep -o "$2:[0-9]*:[0-9]*: remark: Applied [1-9]" "$1" | cut -d: -f2 | sort -u | wc -l; }
+
+# target_count PROFILE PATH LINE_OFFSET CALLEE: the calls from that line.
+target_count() {
+	flatten "$1" | awk -v path="$2" -v line="$3" -v callee="$4" '$1 == path && int($2) == line {
+			for (i = 4; i <= NF; i++) if (split($i, field, ":") && field[1] == callee) sum += field[2]
+		} END { print sum + 0 }'
+}
+
+# similarity PROFILE PROFILE: in percent.
+similarity() {
+	llvm-profdata-19 overlap --sample "$1" "$2" | sed -n 's/.*Whole program profile similarity: \(.*\)%/\1/p'
+}
+
+# Builds the programs that reach into Carom's libraries, in $TOOLS.
+need_test_tools() {
+	local name libraries
+	export TOOLS=$BATS_FILE_TMPDIR
+	read -ra libraries < <(pkg-config --libs libdw libdebuginfod libzstd liblzma zlib capstone)
+	for name in counts_to_store print_graph; do
+		gcc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib" -I"$TOP/report" "$PGO_PROGRAMS/$name.c" \
+			"$TOP"/build/lib{report,carom}.a -Wl,--gc-sections "${libraries[@]}" -o "$TOOLS/$name"
+	done
+}
+
+# clang_common_share CLANG PROFILE: the percentage that it gives to the common side of branch.c.
+clang_common_share() {
+	local weights
+	"$1" -O2 -g -fdebug-info-for-profiling -Werror -fprofile-sample-use="$2" -S -emit-llvm \
+		"$TOP/tests/workloads/branch.c" -o branch.ll
+	# The first branch of choose() is taken to the rare side.
+	weights=$(sed -n '/^define.*@choose/,/^}/s/.*br i1 .*!prof \(![0-9]*\).*/\1/p' branch.ll | head -1)
+	sed -n "s/^$weights = .*i32 \([0-9]*\), i32 \([0-9]*\).*/\1 \2/p" branch.ll |
+		awk '{ print 100 * $2 / ($1 + $2) }'
+}
+
+# gcc_common_share GCC PROFILE: the same, from the counts of the blocks that end each side.
+gcc_common_share() {
+	"$1" -O2 -g -Werror -fauto-profile="$2" -fdump-ipa-afdo=branch.dump -c "$TOP/tests/workloads/branch.c"
+	awk '/<bb [0-9]+> / { count = match($0, /\[count: [0-9]+/) ? substr($0, RSTART + 8, RLENGTH - 8) : 0 }
+		/sink =\{v\} 1;/ { rare = count }
+		/sink =\{v\} 2;/ { common = count }
+		END { print common ? 100 * common / (rare + common) : 0 }' branch.dump
+}

@@ -10,7 +10,7 @@ setup_file() { need_compilers; }
 # profile_lua CLANG DWARF_VERSION: records, reports and converts to lua.prof.
 profile_lua() {
 	program=$(lua "$1-dwarf$2" "$1" "${CLANG_FLAGS[@]}" "-gdwarf-$2")
-	record store "$program" "$WORKLOADS/mix.lua" 6 1
+	record store 0.4 "$program" "$WORKLOADS/mix.lua" 6 1
 	[ "$(field '.rows[0].name' store)" = luaV_execute ]
 	carom pgo store --binary "$program" -o lua.prof
 	[[ $(head -1 lua.prof) == luaV_execute:* ]]
@@ -60,7 +60,7 @@ rebuild_tables() {
 	loop=$(offset_of 'the loop' 'void inner' "$source")
 	for compiler in "clang-14 -gdwarf-4" "clang-19 -gdwarf-5"; do
 		$compiler "${CLANG_FLAGS[@]}" -fno-unroll-loops "$source" -o program
-		record store ./program 0.4
+		record store 0.4 ./program 0.1
 		carom pgo store --binary program -o out.prof
 		first=$(count_at out.prof "outer/$calls/middle/$inner/inner" "$loop")
 		second=$(count_at out.prof "outer/$calls.1/middle/$inner/inner" "$loop")
@@ -78,7 +78,7 @@ rebuild_tables() {
 	for linker in bfd lld; do
 		for kind in -pie -no-pie; do
 			clang-19 -fuse-ld=$linker $kind split.o -o program
-			record store ./program 0.3
+			record store 0.3 ./program 0.1
 			[ "$(field '.rows[0].name' store)" = work_60 ]
 			contains "$(field '.rows[0].name' store --by line)" "01_split.c:$(line_of '6 * 37000' "$source")"
 			carom pgo store --binary program -o out.prof
@@ -90,20 +90,15 @@ rebuild_tables() {
 @test "clang favours the common side of a 90/10 branch" {
 	for compiler in clang-14 clang-19; do
 		$compiler "${CLANG_FLAGS[@]}" "$WORKLOADS/branch.c" -o program
-		record store ./program 0.5
+		record store 0.5 ./program 0.1
 		carom pgo store --binary program -o out.prof
-		$compiler -O2 -g -fdebug-info-for-profiling -fprofile-sample-use=out.prof -S -emit-llvm \
-			"$WORKLOADS/branch.c" -o out.ll
-		# The first branch of choose() is taken to the rare side.
-		weights=$(sed -n '/^define.*@choose/,/^}/s/.*br i1 .*!prof \(![0-9]*\).*/\1/p' out.ll | head -1)
-		read -r rare common < <(sed -n "s/^$weights = .*i32 \([0-9]*\), i32 \([0-9]*\).*/\1 \2/p" out.ll)
-		holds "$common > 4 * $rare"
+		near "$(clang_common_share $compiler out.prof)" 90 6
 	done
 }
 
 @test "a program with no line tables is an error, and nothing is written" {
 	clang-19 -O2 "$WORKLOADS/branch.c" -o program
-	record store ./program 0.1
+	record store 0.1 ./program 0.1
 	run -1 --separate-stderr carom pgo store --binary program -o out.prof
 	contains "$stderr" "has no line tables" "-g"
 	[ ! -e out.prof ]
@@ -112,7 +107,7 @@ rebuild_tables() {
 @test "a program with no samples is an error, and an earlier profile stays" {
 	clang-19 "${CLANG_FLAGS[@]}" "$WORKLOADS/branch.c" -o program
 	clang-19 "${CLANG_FLAGS[@]}" "$WORKLOADS/01_split.c" -o other
-	record store ./program 0.1
+	record store 0.1 ./program 0.1
 	run -1 --separate-stderr carom pgo store --binary other -o out.prof
 	contains "$stderr" "no samples are from other" "carom report --by object"
 	[ ! -e out.prof ]

@@ -1,4 +1,5 @@
-/* One function, inlined twice on one line and two levels deep. The second copy loops 3 times as long. */
+/* One function, inlined twice on one line and two levels deep. The second copy loops 3 times as
+ * long. */
 #include "../../workloads/workload.h"
 
 static inline __attribute__((always_inline)) void inner(unsigned steps)

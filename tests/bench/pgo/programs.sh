@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# The programs of the pgo benchmarks, built from Debian's source, and their inputs.
+# shellcheck disable=SC2034 # the benchmarks use these variables
+
+# shellcheck source=tools/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../../tools/common.sh"
+# shellcheck source=tools/debian.sh
+. "$TOP/tools/debian.sh"
+
+BENCH=$TOP/tests/bench/pgo
+CAROM=$TOP/build/carom
+CLANG=(clang-19 -O2 -gline-tables-only -fdebug-info-for-profiling)
+GCC=(gcc-12 -O2 -g1)
+unset DEBUGINFOD_URLS
+
+make_amalgamation() {
+	need_packages tcl make
+	"$(debian_source sqlite3)/configure" --disable-tcl
+	make sqlite3.c
+}
+
+# compile PROGRAM CC FLAGS...: to ./program.
+compile() {
+	local source
+	case $1 in
+	lua) "$TOP/tests/workloads/lua.sh" program "${@:2}" ;;
+	bzip2)
+		source=$(debian_source bzip2)
+		"${@:2}" -I"$source" "$BENCH/bzip2_rounds.c" -o program \
+			"$source"/{blocksort,huffman,crctable,randtable,compress,decompress,bzlib}.c
+		;;
+	sqlite)
+		source=$(cached sqlite-amalgamation bookworm make_amalgamation)
+		"${@:2}" -w -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -I"$source" \
+			"$source/sqlite3.c" "$(debian_source sqlite3)/test/speedtest1.c" -lm -o program
+		;;
+	mawk)
+		"$(debian_source mawk)/configure"
+		make CC="${*:2}" CFLAGS=-w mawk
+		mv mawk program
+		;;
+	esac
+}
+
+# build PROGRAM CC FLAGS...: print the path of that build.
+build() {
+	local folder
+	folder=$(cached "pgo-$1" "${*:2}" compile "$@") && echo "$folder/program"
+}
+
+make_texts() {
+	local bzip2 sqlite
+	bzip2=$(debian_source bzip2)
+	sqlite=$(debian_source sqlite3)
+	cat "$(debian_source lua5.4)"/src/*.c "$bzip2/sample1.ref" >training
+	cat "$sqlite"/src/[a-c]*.c "$bzip2/sample2.ref" >other
+}
+
+# input PROGRAM training|other: sets INPUT to the arguments of one short run.
+input() {
+	case $1-$2 in
+	lua-training) INPUT=("$TOP/tests/workloads/mix.lua" 2 1) ;;
+	lua-other) INPUT=("$BENCH/other.lua") ;;
+	bzip2-*) INPUT=("$(cached pgo-texts 1 make_texts)/$2" 1) ;;
+	sqlite-training) INPUT=(--memdb --size 10) ;;
+	sqlite-other) INPUT=(--memdb --size 14 --without-rowid --pagesize 2048) ;;
+	mawk-training) INPUT=(-f "$BENCH/words.awk" "$(cached pgo-texts 1 make_texts)/training") ;;
+	esac
+}
+
+# record_training STORE PROGRAM BINARY: repeats the training run for 6 s of CPU time, at 10 kHz.
+record_training() {
+	input "$2" training
+	# shellcheck disable=SC2016 # for the inner shell
+	"$CAROM" record -o "$1" -e cpu-clock -F 10000 --stack-size 2KiB -- bash -ec '
+		until read -ra stat </proc/$$/stat && [ "${stat[15]}" -ge 600 ]; do "$@"; done' \
+		- "$3" "${INPUT[@]}" >/dev/null 2>record.log
+}
+
+train_and_compile() {
+	compile "$@" -fprofile-generate
+	input "$1" training
+	LLVM_PROFILE_FILE=run.profraw ./program "${INPUT[@]}"
+	if [ -e run.profraw ]; then
+		llvm-profdata-19 merge run.profraw -o run.profdata
+		compile "$@" -fprofile-use=run.profdata
+	else
+		compile "$@" -fprofile-use
+	fi
+}
+
+# build_instrumented PROGRAM CC FLAGS...: print the path of a build with an instrumented profile.
+build_instrumented() {
+	local folder
+	folder=$(cached "pgo-instrumented-$1" "${*:2}" train_and_compile "$@") && echo "$folder/program"
+}
