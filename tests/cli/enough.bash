@@ -11,5 +11,6 @@ record_enough() {
 		[ "$count" -lt "$2" ] || return 0
 		[ "$milliseconds" -lt 60000 ] || { echo "a minute gave only $count samples" >&2 && return 1; }
 		milliseconds=$((milliseconds * 3 * $2 / (2 * count + $2 / 5)))
+		[ "$milliseconds" -lt 60000 ] || milliseconds=60000
 	done
 }
