@@ -97,6 +97,9 @@ libreport_a_SOURCES = \
 	report/breakdown.c report/breakdown.h \
 	report/child.c report/child.h \
 	report/cli.c report/cli.h \
+	report/code/code.c report/code/code.h \
+	report/code/decoder.h \
+	report/code/graph.c report/code/graph.h \
 	report/destination.c report/destination.h \
 	report/doctor/accuracy.c \
 	report/doctor/doctor.c \
@@ -111,9 +114,25 @@ libreport_a_SOURCES = \
 	report/formats/text.c \
 	report/input.c report/input.h \
 	report/mark.c \
+	report/pgo/afdo.c \
+	report/pgo/calls.c \
+	report/pgo/compare.c report/pgo/compare.h \
+	report/pgo/compiler.c report/pgo/compiler.h \
+	report/pgo/cost.c report/pgo/cost.h \
+	report/pgo/counts.c report/pgo/counts.h \
+	report/pgo/infer.c \
 	report/pgo/line_profile.c report/pgo/line_profile.h \
 	report/pgo/llvm_text.c \
+	report/pgo/model.h \
+	report/pgo/network.c report/pgo/network.h \
+	report/pgo/order.c report/pgo/order.h \
 	report/pgo/pgo.c \
+	report/pgo/placement.c report/pgo/placement.h \
+	report/pgo/profdata.c report/pgo/profdata.h \
+	report/pgo/samples.c report/pgo/samples.h \
+	report/pgo/sparse.c report/pgo/sparse.h \
+	report/pgo/summary.c report/pgo/summary.h \
+	report/pgo/writers.h \
 	report/quality.c report/quality.h \
 	report/ratios.c report/ratios.h \
 	report/record.c \
@@ -133,6 +152,13 @@ libreport_a_SOURCES = \
 	report/unwind_table.c \
 	report/when.c report/when.h
 libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lsupc++ -lm
+if CAPSTONE
+libreport_a_SOURCES += report/code/decoder.c report/code/describe.h report/code/describe_aarch64.c \
+	report/code/describe_arm.c report/code/describe_x86_64.c
+libreport_libs += $(CAPSTONE_LIBS)
+else
+libreport_a_SOURCES += report/code/no_decoder.c
+endif
 carom_SOURCES = report/main.c
 carom_LDADD = $(libreport_libs)
 carom_DEPENDENCIES = libreport.a libcarom.a
@@ -163,6 +189,8 @@ check_PROGRAMS = \
 	tests/unit/test_retention \
 	tests/unit/test_store \
 	tests/unit/test_typed_values \
+	tests/unit/test_pgo_network \
+	tests/unit/test_pgo_profiles \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
 	tests/unit/test_unwind_self \

@@ -45,6 +45,7 @@ AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
 	[AC_MSG_ERROR([event names need libpfm4])])
 CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
 CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
+CAROM_OPTIONAL([capstone], [CAPSTONE], [capstone], [never read machine code: compiler profiles get raw counts])
 AC_SUBST([DEPENDENCY_CFLAGS])
 
 AC_ARG_WITH([systemdsystemunitdir],

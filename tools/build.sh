@@ -24,7 +24,7 @@ make_tree() {
 }
 
 need_build_packages() {
-	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev "${LIBRARY_PACKAGES[@]}"
+	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev libcapstone-dev "${LIBRARY_PACKAGES[@]}"
 }
 
 build_native() {
