@@ -1,0 +1,171 @@
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "flame/graph.h"
+#include "flame/timeline.h"
+#include "notes.h"
+
+/* Beyond this, the timeline is made coarser to keep the page light. No sample is left out. */
+#define MAX_CELLS 1500000
+
+struct request {
+	const char *output, *format, *title;
+	struct breakdown_options tree;
+};
+
+/* Files each row under its node and its slice, with `width` slices to a column. */
+static void add_rows(struct graph *graph, const struct profile *profile, const uint32_t *row_nodes,
+		     const uint32_t *graph_nodes, uint32_t width)
+{
+	uint32_t event, labels = 0, slice = 0;
+
+	intern_free(&graph->cells);
+	graph->amounts.count = 0;
+	if (!intern_find(&profile->strings, graph->event, strlen(graph->event) + 1, &event))
+		return;
+	for (uint32_t id = 0; id < profile->rows.count; id++) {
+		const struct row *row = profile_row(profile, id);
+
+		if (row->event != event)
+			continue;
+		if (row->labels != labels)
+			slice = (uint32_t)strtoul(
+				profile_label(profile, row->labels, LABEL_SLICE) ?: "", NULL, 10);
+		labels = row->labels;
+		graph_add_amount(graph,
+				 (struct cell){ MIN(slice, graph->timeline->count - 1) / width,
+						graph_nodes[row_nodes[id]] },
+				 profile->amounts.items[id]);
+	}
+}
+
+static const char *summarise(struct buffer *summary, const struct profile *profile,
+			     const struct store_findings *findings, const char *event)
+{
+	CLEANUP(buffer_free) struct buffer modes = { 0 };
+
+	buffer_printf(summary, "%" PRIu64 " samples of %s%s in %s; mode: %s; %s to %s",
+		      profile_total(profile, event).samples, event,
+		      profile_has_fact(profile, FACT_ESTIMATE, event) ? " (estimate)" : "",
+		      format_duration((int64_t)profile_fact_sum(profile, FACT_DURATION)).text,
+		      quality_modes(&modes, profile), format_time(findings->start).text,
+		      format_time(findings->end).text);
+	return buffer_text(summary);
+}
+
+static bool draw(struct input *input, struct request *request, struct error *error)
+{
+	struct timeline timeline = { 0 };
+	CLEANUP(profile_freep) struct profile *profile = timeline_read(&timeline, input, error);
+	const char *event = profile ? input_event(input, profile, error) : NULL;
+
+	if (!event)
+		return false;
+
+	CLEANUP(intern_free) struct intern notes = { 0 };
+	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
+	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
+	CLEANUP(buffer_free) struct buffer summary = { 0 };
+	CLEANUP(freep) uint32_t *row_nodes = calloc(profile->rows.count, sizeof(*row_nodes));
+	CLEANUP(freep) uint32_t *graph_nodes = NULL;
+	CLEANUP(graph_free)
+	struct graph graph = { .title = request->title,
+			       .summary = summarise(&summary, profile, &input->findings, event),
+			       .event = event,
+			       .notes = &notes,
+			       .timeline = &timeline };
+	uint32_t width = 1;
+
+	input->symbols.notices = notes_keeper(&notes);
+	request->tree.event = event;
+	request->tree.row_nodes = row_nodes;
+	if (!symbolizer || !row_nodes ||
+	    !breakdown_build(&breakdown, profile, symbolizer, &request->tree) ||
+	    !(graph_nodes = graph_add_tree(&graph, &breakdown)))
+		return fail_memory(error);
+	notes_explain(profile, &input->findings, &breakdown, symbolizer, &input->symbols.notices);
+	add_rows(&graph, profile, row_nodes, graph_nodes, width);
+	while (graph.cells.count > MAX_CELLS && howmany(timeline.count, width) > 16)
+		add_rows(&graph, profile, row_nodes, graph_nodes, width *= 2);
+	timeline_coarsen(&timeline, width);
+	if (!graph_write(&graph, request->output, request->format, error))
+		return false;
+	if (strcmp(request->output, "-"))
+		text_print_message("wrote %" PRIu64 " samples of %s to %s",
+				   profile_total(profile, event).samples, event, request->output);
+	return true;
+}
+
+enum {
+	OPTION_FORMAT = OPTION_FIRST_OWN,
+	OPTION_TITLE,
+	OPTION_ROOT,
+	OPTION_NO_INLINE,
+};
+
+static void take_option(const struct command *command, int option, struct request *request,
+			struct input *input)
+{
+	static const char *const formats[] = { "html", "svg", NULL };
+	static const char *const roots[] = { "none",	LABEL_PROCESS, LABEL_THREAD, LABEL_UNIT,
+					     LABEL_CPU, LABEL_PHASE,   LABEL_BOARD,  NULL };
+
+	if (option == 'o') {
+		request->output = optarg;
+	} else if (option == OPTION_FORMAT) {
+		request->format = formats[cli_choose(command, "--format", optarg, formats)];
+	} else if (option == OPTION_TITLE) {
+		request->title = optarg;
+	} else if (option == OPTION_ROOT) {
+		int root = cli_choose(command, "--root", optarg, roots);
+
+		request->tree.root_label = root ? roots[root] : NULL;
+	} else if (option == OPTION_NO_INLINE) {
+		request->tree.with_inlined = false;
+	} else {
+		input_take_option(input, command, option);
+	}
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "title", required_argument, NULL, OPTION_TITLE },
+		{ "root", required_argument, NULL, OPTION_ROOT },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		INPUT_OPTIONS,
+		{ 0 },
+	};
+	CLEANUP(input_free) struct input input = { 0 };
+	struct request request = { .title = "Flame graph",
+				   .tree = { .with_inlined = true, .root_label = LABEL_PROCESS } };
+	struct error error;
+
+	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;)
+		take_option(command, option, &request, &input);
+	input_finish(&input, command, argc, argv);
+	if (!request.output)
+		cli_misuse(command, "name the file to write, as in -o flame.html or -o flame.svg");
+	return cli_finish(draw(&input, &request, &error), &error);
+}
+
+const struct command flame_command = {
+	.name = "flame",
+	.summary = "Draw a flame graph, as one web page or an SVG picture",
+	.usage =
+		"Usage: carom flame [STORE...] -o FILE [OPTION...]\n"
+		"\n"
+		"  -o, --output FILE           a page that works offline, or a picture if it ends in .svg;\n"
+		"                              - is standard output\n"
+		"  --format html|svg           whatever the file's name\n"
+		"  --root WHAT                 what stacks start from: process (default), thread, unit, cpu,\n"
+		"                              phase, board or none\n"
+		"  --no-inline                 inlined functions get no boxes of their own\n"
+		"  --title TEXT\n"
+		"\n" INPUT_USAGE "\n"
+		"Example: carom flame board.store --sysroot rootfs --since 1h -o flame.html\n",
+	.run = run,
+};

@@ -1,0 +1,85 @@
+/*
+ * What a flame graph shows: a call tree, with the samples that end at each node in each column.
+ * The columns are the slices of a timeline, or the two sides of a comparison.
+ */
+#pragma once
+
+#include "breakdown.h"
+#include "noise.h"
+
+/* The page's script knows these values. */
+enum box_kind {
+	BOX_CODE = 0,
+	BOX_INLINED = 1,
+	BOX_KERNEL = 2,
+	BOX_LABEL = 3,	 /* a process, for example */
+	BOX_UNNAMED = 4, /* an address, or the root of cut stacks */
+};
+
+struct box {
+	uint32_t name, object; /* strings */
+	uint32_t kind;
+};
+
+/* Node 0 is the root. A parent's number is below its children's. */
+struct graph_node {
+	uint32_t parent, box;
+};
+
+struct cell {
+	uint32_t column, node;
+};
+
+enum {
+	COLUMN_BEFORE,
+	COLUMN_AFTER
+};
+
+/* Zero it, then set the members of the last group. */
+struct graph {
+	struct intern strings, boxes, nodes, cells;
+	VEC(struct amount) amounts; /* by cell */
+	bool failed;
+
+	const char *title, *summary, *event;
+	const struct intern *notes;
+	const struct timeline *timeline; /* NULL in a comparison */
+	const struct scales *scales;	 /* NULL except in a comparison */
+};
+
+void graph_free(struct graph *graph);
+/*
+ * Adds the breakdown's tree, and returns the graph's node for each of its nodes, for the caller to
+ * free. NULL when memory runs out. In a comparison, functions are told apart by name alone.
+ */
+uint32_t *graph_add_tree(struct graph *graph, const struct breakdown *breakdown);
+void graph_add_amount(struct graph *graph, struct cell cell, struct amount amount);
+
+/* HTML, or SVG if `path` ends so and `format` is NULL. "-" is standard output. */
+bool graph_write(const struct graph *graph, const char *path, const char *format,
+		 struct error *error);
+/* These append to `out`, which notes any failure. */
+void graph_as_html(const struct graph *graph, struct buffer *out);
+void graph_as_svg(const struct graph *graph, struct buffer *out);
+/* Appends `text` so that it stays text in HTML and XML, in an attribute too. */
+void markup_text(struct buffer *out, const char *text);
+
+static inline const char *graph_string(const struct graph *graph, uint32_t id)
+{
+	return intern_key(&graph->strings, id);
+}
+
+static inline const struct box *graph_box(const struct graph *graph, uint32_t id)
+{
+	return intern_key(&graph->boxes, id);
+}
+
+static inline const struct graph_node *graph_node(const struct graph *graph, uint32_t id)
+{
+	return intern_key(&graph->nodes, id);
+}
+
+static inline const struct cell *graph_cell(const struct graph *graph, uint32_t id)
+{
+	return intern_key(&graph->cells, id);
+}

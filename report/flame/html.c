@@ -1,0 +1,131 @@
+/* The page: its fixed parts from page/, around the graph as JSON. model.js reads that. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "flame/graph.h"
+#include "flame/timeline.h"
+#include "notes.h"
+#include "flame_page.inc"
+
+/* With no '<' in it, nothing can end the script element or start a comment there. */
+static void put_string(struct buffer *out, const char *before, const char *text)
+{
+	CLEANUP(buffer_free) struct buffer scratch = { 0 };
+
+	buffer_printf(out, "%s\"", before);
+	for (const char *next = text_printable(&scratch, text, ""); *next; next++) {
+		if (strchr("<\"\\", *next))
+			buffer_printf(out, "\\u%04x", *next);
+		else
+			buffer_bytes(out, next, 1);
+	}
+	buffer_bytes(out, "\"", 1);
+	out->failed |= scratch.failed;
+}
+
+/* There are millions, which is too many for printf() or for a JSON library's objects. */
+static void put_number(struct buffer *out, bool is_first, uint64_t number)
+{
+	char digits[24], *start = digits + sizeof(digits);
+
+	do
+		*--start = (char)('0' + number % 10);
+	while (number /= 10);
+	if (!is_first)
+		*--start = ',';
+	buffer_bytes(out, start, (size_t)(digits + sizeof(digits) - start));
+}
+
+static void put_notes(const struct intern *notes, struct buffer *out)
+{
+	buffer_printf(out, ",\n\"notes\":[");
+	for (uint32_t id = 0; id < notes->count; id++) {
+		CLEANUP(freep) char *note = strdup(intern_key(notes, id));
+
+		buffer_printf(out, id ? ",[" : "[");
+		for (char *rest = note, *line; (line = strsep(&rest, "\n"));)
+			put_string(out, line == note ? "" : ",", line);
+		buffer_printf(out, "]");
+		out->failed |= !note;
+	}
+	buffer_printf(out, "]");
+}
+
+static void put_timeline(const struct timeline *timeline, struct buffer *out)
+{
+	buffer_printf(out, ",\n\"slices\":[");
+	for (size_t i = 0; i < timeline->count; i++) {
+		const struct slice *slice = &timeline->slices[i];
+
+		buffer_printf(out, "%s{\"start\":%.3f,\"end\":%.3f,\"recorded\":%.6f", i ? "," : "",
+			      (double)slice->start / SECOND, (double)slice->end / SECOND,
+			      (double)slice->recorded / SECOND);
+		put_string(out, ",\"from\":", format_time(slice->start).text);
+		put_string(out, ",\"to\":", format_time(slice->end).text);
+		put_string(out, ",\"phase\":", slice->phase);
+		buffer_printf(out, "}");
+	}
+	buffer_printf(out, "]");
+}
+
+static void put_tree(const struct graph *graph, struct buffer *out)
+{
+	buffer_printf(out, ",\n\"strings\":[");
+	for (uint32_t id = 0; id < graph->strings.count; id++)
+		put_string(out, id ? "," : "", graph_string(graph, id));
+	buffer_printf(out, "],\n\"boxes\":[");
+	for (uint32_t id = 0; id < graph->boxes.count; id++) {
+		put_number(out, !id, graph_box(graph, id)->name);
+		put_number(out, false, graph_box(graph, id)->object);
+		put_number(out, false, graph_box(graph, id)->kind);
+	}
+	/* A parent is given as its distance back, which is mostly one digit. */
+	buffer_printf(out, "],\n\"nodes\":[0,0");
+	for (uint32_t id = 1; id < graph->nodes.count; id++) {
+		put_number(out, false, id - graph_node(graph, id)->parent);
+		put_number(out, false, graph_node(graph, id)->box);
+	}
+	buffer_printf(out, "],\n\"cells\":[");
+	for (uint32_t id = 0; id < graph->cells.count; id++) {
+		put_number(out, !id, graph_cell(graph, id)->column);
+		put_number(out, false, graph_cell(graph, id)->node);
+		put_number(out, false, graph->amounts.items[id].samples);
+		put_number(out, false, graph->amounts.items[id].weight);
+	}
+	buffer_printf(out, "]");
+}
+
+static void put_data(const struct graph *graph, struct buffer *out)
+{
+	put_string(out, "{\"summary\":", graph->summary);
+	put_string(out, ",\"event\":", graph->event);
+	buffer_printf(out, ",\"isTimer\":%s", event_name_is_timer(graph->event) ? "true" : "false");
+	put_notes(graph->notes, out);
+	if (graph->timeline)
+		put_timeline(graph->timeline, out);
+	if (graph->scales)
+		buffer_printf(out, ",\n\"percentPerWeight\":[%.17g,%.17g],\"isShare\":%s",
+			      graph->scales->before.percent_per_weight,
+			      graph->scales->after.percent_per_weight,
+			      graph->scales->is_share ? "true" : "false");
+	put_tree(graph, out);
+	buffer_printf(out, "}");
+}
+
+void graph_as_html(const struct graph *graph, struct buffer *out)
+{
+	buffer_printf(
+		out,
+		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+		"<title>");
+	markup_text(out, graph->title);
+	buffer_printf(out, "</title>\n<style>\n%s</style>\n%s", style_css, body_html);
+	buffer_printf(out, "<script id=\"data\" type=\"application/json\">");
+	put_data(graph, out);
+	buffer_printf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</html>\n", model_js, text_js,
+		      flames_js, timeline_js, table_js, page_js);
+}

@@ -1,0 +1,119 @@
+#include "flame/timeline.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+struct period {
+	int64_t start, end;
+};
+
+struct reading {
+	struct timeline *timeline;
+	struct input *input;
+	VEC(struct period) periods;
+	struct profile *profile;
+};
+
+static bool note_period(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	struct reading *reading = context;
+	struct period period = { span_wall_start(&cursor->span), span_wall_end(&cursor->span) };
+
+	return !cursor->sizes.body || vec_push(&reading->periods, period) || fail_memory(error);
+}
+
+static int compare_periods(const void *left, const void *right)
+{
+	return COMPARE(((const struct period *)left)->start, ((const struct period *)right)->start);
+}
+
+/* False if that takes too many slices. */
+static bool cut_at_width(struct reading *reading, int64_t width)
+{
+	struct timeline *timeline = reading->timeline;
+	int64_t next_start = INT64_MIN;
+
+	timeline->count = 0;
+	vec_for_each(period, &reading->periods) {
+		if (period->start < next_start)
+			continue;
+		if (timeline->count == TIMELINE_MAX_SLICES)
+			return false;
+		timeline->slices[timeline->count++] =
+			(struct slice){ .start = period->start, .end = period->end };
+		/* Intervals are never split, and other boards' that overlap this one join it. */
+		next_start = period->start + MAX(width, (period->end - period->start) / 10 * 9);
+	}
+	return true;
+}
+
+/* Time when nothing was recorded takes no slices, so a boot dated 1970 costs the others none. */
+static void cut(struct reading *reading)
+{
+	vec_sort(&reading->periods, compare_periods);
+	for (int64_t width = MILLISECOND; !cut_at_width(reading, width);)
+		width += width / 8;
+}
+
+static void join(struct slice *slice, const struct slice *more)
+{
+	if (!slice->recorded)
+		text_copy(slice->phase, sizeof(slice->phase), more->phase);
+	else if (strcmp(slice->phase, more->phase))
+		*slice->phase = 0;
+	slice->end = MAX(slice->end, more->end);
+	slice->recorded += more->recorded;
+}
+
+static bool add_interval(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	struct reading *reading = context;
+	struct timeline *timeline = reading->timeline;
+	const struct span *span = &cursor->span;
+	struct slice interval = { .end = span_wall_end(span), .recorded = span->end - span->start };
+	/* A live store's clock offset moves a little between the two readings. */
+	int64_t start = span_wall_start(span) + MIN(interval.recorded / 20, MILLISECOND);
+	size_t index = 0;
+	char number[24];
+
+	while (index + 1 < timeline->count && timeline->slices[index + 1].start <= start)
+		index++;
+	snprintf(number, sizeof(number), "%zu", index);
+	text_copy(interval.phase, sizeof(interval.phase), span->phase);
+	if (cursor->sizes.body)
+		join(&timeline->slices[index], &interval);
+
+	struct merge_options options = { .selection = &reading->input->query.selection,
+					 .slice = number,
+					 .drop_task_ids = true };
+
+	return store_merge_interval(cursor, reading->profile, &options, &reading->input->findings,
+				    error);
+}
+
+struct profile *timeline_read(struct timeline *timeline, struct input *input, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+	struct reading reading = { .timeline = timeline, .input = input, .profile = profile };
+	struct scan scan = { input, { .activity = "Listing" }, note_period, &reading };
+	bool ok = profile ? scan_stores(&scan, error) : fail_memory(error);
+
+	cut(&reading);
+	vec_free(&reading.periods);
+	scan.stores.activity = "Reading";
+	scan.visit = add_interval;
+	ok = ok && scan_stores(&scan, error) &&
+	     ((profile->rows.count && timeline->count) || scan_fail_for_no_samples(input, error));
+	return ok ? TAKE(profile) : NULL;
+}
+
+void timeline_coarsen(struct timeline *timeline, size_t width)
+{
+	for (size_t i = 0; i < timeline->count; i++) {
+		if (i % width)
+			join(&timeline->slices[i / width], &timeline->slices[i]);
+		else
+			timeline->slices[i / width] = timeline->slices[i];
+	}
+	timeline->count = howmany(timeline->count, width);
+}

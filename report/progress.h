@@ -1,0 +1,19 @@
+/* One line on standard error for long work. Short work, a pipe and a file get none. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Cheap enough to call for every item. */
+void progress_show(const char *activity, uint64_t done, uint64_t total);
+/* Wipes the line. Call it before printing anything else. */
+void progress_clear(void);
+
+/* Work in several pieces, such as stores. */
+struct progress_parts {
+	const char *activity;
+	size_t done, count;
+};
+
+/* For struct store_progress. `parts` is a struct progress_parts; `part` is of the current one. */
+void progress_show_part(void *parts, double part);

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Headless Chromium through WebDriver, whose clicks and keys are real input. Needs helpers.bash.
+
+# start_browser FOLDER: for its files. It can look up no host.
+start_browser() {
+	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update --disable-crash-reporter
+		--disable-dev-shm-usage --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND'
+		"--user-data-dir=$1/profile" '--window-size=1200,800')
+	need_packages chromium chromium-driver fonts-dejavu-core curl jq
+	[ "$(id -u)" -ne 0 ] || options+=(--no-sandbox)
+	HOME=$1 chromedriver --port=0 >"$1/driver.log" 2>&1 3>&- &
+	export DRIVER_PID=$! DRIVER
+	eventually grep -qs 'successfully on port' "$1/driver.log"
+	DRIVER=http://127.0.0.1:$(sed -n 's/.*successfully on port \([0-9]*\).*/\1/p' "$1/driver.log")
+	DRIVER+=/session/$(drive session "$(printf '%s\n' "${options[@]}" | jq -nR '{ capabilities: { alwaysMatch: {
+		"goog:chromeOptions": { args: [inputs] }, "goog:loggingPrefs": { browser: "ALL" } } } }')" | jq -r .value.sessionId)
+}
+
+stop_browser() {
+	curl -s --noproxy '*' -X DELETE "$DRIVER" >/dev/null
+	kill "$DRIVER_PID"
+}
+
+# drive PATH [JSON]
+drive() {
+	local answer
+	answer=$(curl -sS --noproxy '*' --fail-with-body ${2:+--json "$2"} "$DRIVER/$1") ||
+		{ echo "$answer" >&2 && return 1; }
+	echo "$answer"
+}
+
+open_page() { drive url "{\"url\": \"file://$PWD/$1\"}" >/dev/null; }
+
+# ask EXPRESSION [TEXT]: its value in the page, where TEXT is arguments[0].
+ask() {
+	drive execute/sync "$(jq -n --arg code "return $1" --arg text "${2:-}" '{ script: $code, args: [$text] }')" |
+		jq -cr .value
+}
+
+# shown SELECTOR: its text, if it is visible.
+shown() { ask '(part => part.checkVisibility() ? part.innerText : "")(document.querySelector(arguments[0]))' "$1"; }
+
+# mouse STEP...: each is "down", "up", or a place from one of the next two functions.
+mouse() {
+	drive actions "$(printf '%s\n' "$@" | jq -nR '{ actions: [{ type: "pointer", id: "mouse", actions: [inputs |
+		if . == "down" then { type: "pointerDown", button: 0 } elif . == "up" then { type: "pointerUp", button: 0 }
+		else fromjson | { type: "pointerMove", duration: 0, x: (.[0] | floor), y: (.[1] | floor) } end] }] }')" >/dev/null
+}
+
+part() {
+	ask '(at => [at.x + at.width / 2, at.y + at.height / 2])(
+		document.querySelector(arguments[0]).getBoundingClientRect())' "$1"
+}
+
+# box NAME: the first one in the flame graph with that name.
+box() {
+	ask '((at, { item, left, width }) => [at.x + left + width / 2, at.y + (item.depth + 0.5) * ROW])(
+		byId("flames").getBoundingClientRect(),
+		page.flames.rows.flat().find(placed => placed.item.box.name === arguments[0]))' "$1"
+}
+
+click() { mouse "$1" down up; }
+
+# tip_of NAME: what hovering over that box shows, on one line.
+tip_of() { mouse "$(box "$1")" && shown '#tip' | grep . | paste -sd'|'; }
+
+# colour_of NAME: "red green blue alpha" of the pixel at that box's upper left.
+colour_of() {
+	ask '(({ item, left }) => byId("canvas").getContext("2d").getImageData(left + 2, item.depth * ROW + 1, 1, 1).data.join(" "))(
+		page.flames.rows.flat().find(placed => placed.item.box.name === arguments[0]))' "$1"
+}
+
+# keys TEXT: a JSON string's contents, where WebDriver's codes stand for the special keys.
+keys() {
+	drive actions "$(jq '{ actions: [{ type: "key", id: "keys", actions:
+		[split("")[] | { type: "keyDown", value: . }, { type: "keyUp", value: . }] }] }' <<<"\"$1\"")" >/dev/null
+}
+
+# Script errors and refused loads since the last call.
+page_errors() { drive se/log '{"type": "browser"}' | jq -r '.value[] | select(.level == "SEVERE").message'; }
+
+screenshot() { drive screenshot | jq -r .value | base64 -d >"$1"; }

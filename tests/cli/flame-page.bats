@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# The pages of "carom flame" and "carom diff", in a real browser.
+
+load ../helpers
+load stores
+load browser
+
+ESCAPE='\ue00c'
+UP='\ue013'
+DOWN='\ue015'
+
+setup_file() {
+	start_browser "$BATS_FILE_TMPDIR"
+	cd "$BATS_FILE_TMPDIR" || return
+	make_store day \
+		'@ phase=boot' 'app;main;parse;copy 100' 'app;main;parse 100' \
+		'@ phase=run lost=7' 'app;main;draw;copy 200' 'app;main;draw;draw 100' \
+		'@ rate=1000' 'app;main;draw;blend 3000' 'logger;main;flush 2000'
+	carom flame day -o day.html
+}
+
+teardown_file() { stop_browser; }
+
+teardown() {
+	run page_errors
+	[ "$status" -eq 0 ] && [ -z "$output" ]
+}
+
+open_day() { cp "$BATS_FILE_TMPDIR/day.html" . && open_page day.html; }
+
+table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell.textContent).join("|")).join("\n")'; }
+
+@test "boxes go by weight, a click or a key zooms, and Escape goes back" {
+	open_day
+	contains "$(shown body)" '5500 samples of cpu-clock in 30.0 s; mode: timer' '7 records were lost'
+	[ "$(tip_of draw)" = 'draw|[jit]|Total: 60.00%, 3,300 samples, 6.0 s' ]
+	click "$(box parse)"
+	[ "$(shown '#zoomed')" = 'parse: 20.00%, 200 samples, 2.0 s' ]
+	# It now spans the page, and its callee the left half.
+	click '[500, '"$(box copy | jq '.[1]')"']'
+	[ "$(shown '#zoomed')" = 'copy: 10.00%, 100 samples, 1.0 s' ]
+	keys "$UP$UP$DOWN"
+	contains "$(shown '#zoomed')" 'draw: 60.00%'
+	keys "$ESCAPE"
+	contains "$(shown '#zoomed')" 'all: 100.00%, 5,500 samples'
+	[ "$(ask 'performance.getEntriesByType("resource").length')" = 0 ]
+}
+
+@test "a search counts each stack once, fades the rest, and survives a malformed pattern" {
+	open_day
+	keys '/DRAW'
+	contains "$(shown '#matched')" '60.00%, 3,300 samples'
+	[[ $(colour_of draw) == *' 255' && $(colour_of parse) != *' 255' ]]
+	keys "$ESCAPE/^(copy|flush)\$/"
+	contains "$(shown '#matched')" '50.00%, 2,300 samples'
+	keys "$ESCAPE/(/"
+	contains "$(shown '#matched')" 'Invalid regular expression'
+}
+
+@test "bottom up joins a function's callers, and the table equals the report" {
+	open_day
+	click "$(part '#bottom-up')"
+	click "$(box copy)"
+	contains "$(shown '#zoomed')" 'copy: 30.00%, 300 samples'
+	contains "$(tip_of draw)" 'Total: 20.00%, 200 samples'
+	contains "$(tip_of parse)" 'Total: 10.00%, 100 samples'
+	click "$(part '#table')"
+	[ "$(table | sort)" = "$(carom report "$BATS_FILE_TMPDIR/day" --format csv |
+		awk -F, 'NR > 1 { print $4 "%|" $2 "|" $5 "%|" $3 "|" $1 "|" $6 }' | sort)" ]
+	click "$(part 'th:nth-child(3) button')"
+	[ "$(table | head -n 2 | cut -d'|' -f5 | xargs)" = 'main draw' ]
+	click "$(part '#rows tr:nth-child(2) button')"
+	contains "$(shown '#matched')" '60.00%'
+	[ -z "$(shown '#listing')" ]
+}
+
+@test "dragging over the timeline selects a period, in every view" {
+	open_day
+	[ "$(shown '#bars' | xargs)" = 'boot run' ]
+	click "$(box draw)"
+	mouse "$(part '#bars > :nth-child(2)')" down "$(part '#bars > :nth-child(1)')" up
+	[ "$(shown '#period')" = '2026-03-01 00:00:00 to 2026-03-01 00:00:20 (20.0 s recorded)' ]
+	contains "$(shown '#zoomed')" 'draw: 60.00%, 300 samples'
+	click "$(part '#table')"
+	click "$(part '#bars > :nth-child(1)')"
+	[ "$(table | cut -d'|' -f4,5 | sort | xargs)" = '100|copy 200|main 200|parse' ]
+	click "$(part '#reset')"
+	contains "$(shown '#zoomed')" '5,500 samples'
+}
+
+@test "dark follows the system, and the button changes it" {
+	drive goog/cdp/execute '{"cmd": "Emulation.setEmulatedMedia", "params": {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}}'
+	open_day
+	dark=$(colour_of draw)
+	[ "$(ask 'getComputedStyle(document.body).backgroundColor')" = 'rgb(20, 23, 28)' ]
+	click "$(part '#theme')"
+	[ "$(ask 'getComputedStyle(document.body).backgroundColor')" = 'rgb(255, 255, 255)' ]
+	holds "${dark%% *} < $(colour_of draw | cut -d' ' -f1) - 50"
+	drive goog/cdp/execute '{"cmd": "Emulation.setEmulatedMedia", "params": {}}'
+}
+
+@test "odd function, thread, phase and title texts stay text" {
+	carom record -o odd -F 1000 -- "$(workloads)/13_odd_names" 0.4
+	make_store later '@ phase=<u>x</u>' 'p;<!--<script> 100'
+	carom flame odd later --root thread --title '</title><u>&amp;' -o odd.html
+	open_page odd.html
+	[ "$(shown h1)" = '</title><u>&amp;' ]
+	contains "$(shown '#bars')" '<u>x</u>'
+	contains "$(tip_of '</script><b>bold</b>&amp;')" '</script><b>bold</b>&amp;|13_odd_names|'
+	[ "$(ask 'document.querySelectorAll("#tip b, u").length')" = 0 ]
+	contains "$(tip_of '</script><b>')" '</script><b>|Total'
+	click "$(part '#table')"
+	contains "$(table)" '|</script><b>bold</b>&amp;|' "|say \"hi\", it's \\|" '|=1+1|' '|semi;colon 999|' \
+		'|\x1b[31mred\x0aline\xff|' '|<!--<script>|'
+	[ "$(ask 'document.querySelectorAll("#rows b, u, script").length')" = 2 ]
+}
+
+@test "a stack deeper than the window scrolls, and can be clicked there" {
+	make_store deep @ "app;$(seq -s';' -f 'level_%g' 3000) 5"
+	carom flame deep -o deep.html
+	open_page deep.html
+	ask 'byId("scroller").scrollTop = 1e6'
+	click "$(box level_2999)"
+	contains "$(shown '#zoomed')" 'level_2999: 100.00%'
+}
+
+@test "100,000 distinct stacks are all there" {
+	{ echo '> large' && many_stacks 100000 50; } >lines
+	make_stores <lines
+	carom flame large -o large.html
+	open_page large.html
+	click "$(box app2)"
+	contains "$(shown '#zoomed' | tr -d ,)" " $(awk '/^app2/ { sum += $2 } END { print sum }' lines) samples"
+	click "$(part '#bottom-up')"
+	keys '//^leaf_77$/'
+	contains "$(shown '#matched')" " $(awk '/;leaf_77;/ { sum += $2 } END { print sum }' lines) samples"
+	click "$(part '#table')"
+	keys "$ESCAPE"
+	click "$(ask 'byId("more").scrollIntoView()' >/dev/null && part '#more')"
+	[ "$(table | wc -l)" = 400 ]
+}

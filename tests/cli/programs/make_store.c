@@ -1,0 +1,160 @@
+/*
+ * Writes stores with exactly known contents, from lines on standard input:
+ *
+ *   > FOLDER                       the store that the next intervals go to
+ *   @ KEY=VALUE...                 starts an interval; settings stay until they are changed
+ *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text
+ *
+ * The keys are board, boot (a number), wall (the time of boot), start and seconds, phase, rate,
+ * event, lost and expired=1. An interval follows the last one unless `start` is given.
+ */
+#include "base/clock.h"
+#include "base/text.h"
+#include "store/writer.h"
+
+struct maker {
+	struct store_writer *writer;
+	struct record_codec *codec;
+	struct span span;
+	struct profile *profile;
+	char event[64], rate[24];
+	int64_t length;
+	bool is_expired;
+};
+
+static struct error error;
+
+static void require(bool ok)
+{
+	if (ok)
+		return;
+	text_print_message("%s", error.message);
+	exit(EXIT_FAILURE);
+}
+
+static void end_interval(struct maker *maker)
+{
+	CLEANUP(profile_freep) struct profile *profile = TAKE(maker->profile);
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+
+	if (!profile)
+		return;
+	record_encode_interval(maker->codec, &maker->span, maker->is_expired ? NULL : profile,
+			       &record);
+	require(store_writer_append(maker->writer, &record, &error));
+}
+
+static void end_store(struct maker *maker)
+{
+	CLEANUP(buffer_free) struct buffer end = { 0 };
+
+	end_interval(maker);
+	record_encode_end(maker->codec, &end);
+	/* Not store_writer_finish(), whose syncs would make a thousand stores slow. */
+	require(!maker->writer || store_writer_append(maker->writer, &end, &error));
+	store_writer_free(TAKE(maker->writer));
+	maker->span.end = 0;
+}
+
+static void set(struct maker *maker, const char *key, const char *value)
+{
+	struct span *span = &maker->span;
+	int64_t number = strtoll(value, NULL, 10);
+
+	if (!strcmp(key, "board"))
+		text_copy(span->board, sizeof(span->board), value);
+	else if (!strcmp(key, "phase"))
+		text_copy(span->phase, sizeof(span->phase), value);
+	else if (!strcmp(key, "event"))
+		text_copy(maker->event, sizeof(maker->event), value);
+	else if (!strcmp(key, "rate"))
+		text_copy(maker->rate, sizeof(maker->rate), value);
+	else if (!strcmp(key, "boot"))
+		memcpy(span->boot_id, &number, sizeof(number));
+	else if (!strcmp(key, "wall"))
+		span->wall_offset = number * SECOND;
+	else if (!strcmp(key, "start"))
+		span->start = number * SECOND;
+	else if (!strcmp(key, "seconds"))
+		maker->length = number * SECOND;
+	else if (!strcmp(key, "lost"))
+		profile_add_fact(maker->profile, FACT_LOST, "", (uint64_t)number);
+	else if (!strcmp(key, "expired"))
+		maker->is_expired = true;
+	else
+		require(fail(&error, "unknown key '%s'", key));
+}
+
+static void start_interval(struct maker *maker, char *settings)
+{
+	end_interval(maker);
+	maker->profile = profile_new();
+	require(maker->profile || fail_memory(&error));
+	maker->span.start = maker->span.end;
+	maker->is_expired = false;
+	for (char *value; (value = strsep(&settings, " "));) {
+		const char *key = strsep(&value, "=");
+
+		if (value)
+			set(maker, key, value);
+	}
+	maker->span.end = maker->span.start + maker->length;
+	profile_add_fact(maker->profile, FACT_DURATION, "", (uint64_t)maker->length);
+	profile_add_fact(maker->profile, FACT_MODE, "timer", (uint64_t)maker->length);
+	profile_add_fact(maker->profile, FACT_EVENT, maker->event, (uint64_t)maker->length);
+	profile_add_fact(maker->profile, FACT_RATE, maker->rate, (uint64_t)maker->length);
+}
+
+static void add_stack(const struct maker *maker, char *line)
+{
+	struct profile *profile = maker->profile;
+	char *count = strrchr(line, ' ');
+
+	require((profile && count) || fail(&error, "misplaced line: %s", line));
+	*count++ = 0;
+
+	struct label process = profile_make_label(profile, LABEL_PROCESS, strsep(&line, ";"));
+	struct row row = { .event = profile_add_string(profile, maker->event),
+			   .labels = profile_add_labels(profile, &process, 1) };
+	uint32_t code = profile_add_object(profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
+	uint64_t samples = strtoull(count, NULL, 10);
+
+	while (line) {
+		struct frame frame = { .object = code,
+				       .saved_name =
+					       profile_add_string(profile, strsep(&line, ";")) };
+
+		row.stack = profile_add_stack(profile, row.stack, profile_add_frame(profile, frame));
+	}
+	profile_add_amount(
+		profile, row,
+		(struct amount){ samples, samples * (SECOND / strtoull(maker->rate, NULL, 10)) });
+}
+
+int main(void)
+{
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	/* It booted at 2026-03-01 00:00:00 UTC. */
+	struct maker maker = { .codec = codec,
+			       .span = { .board = "board", .wall_offset = 1772323200 * SECOND },
+			       .event = "cpu-clock",
+			       .rate = "100",
+			       .length = 10 * SECOND };
+	CLEANUP(freep) char *line = NULL;
+	size_t room = 0;
+
+	while (getline(&line, &room, stdin) > 0) {
+		line[strcspn(line, "\n")] = 0;
+		if (*line == '>') {
+			end_store(&maker);
+			maker.writer = store_writer_open(text_trim(line + 1), 0, &error);
+			require(maker.writer);
+		} else if (*line == '@') {
+			start_interval(&maker, line + 1);
+		} else {
+			add_stack(&maker, line);
+		}
+	}
+	end_store(&maker);
+	return EXIT_SUCCESS;
+}

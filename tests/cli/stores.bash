@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Stores with exactly known contents; programs/make_store.c gives the input. Needs helpers.bash.
+
+export TZ=UTC
+
+make_stores() { "$TOP/build/tests/cli/programs/make_store"; }
+
+# make_store NAME LINE...
+make_store() { printf '%s\n' "> $1" "${@:2}" | make_stores; }
+
+# many_stacks COUNT [INTERVALS]: lines for that many distinct stacks, 5 to 25 deep, of 5,000 functions.
+many_stacks() {
+	awk -v count="$1" -v intervals="${2:-1}" 'BEGIN {
+		srand(1)
+		for (i = 0; i < count; i++) {
+			if (i % (count / intervals) == 0) print "@"
+			line = "app" i % 4 ";main"
+			depth = 3 + int(rand() * 21)
+			for (id = i % 4; depth--; line = line ";function_" id)
+				id = (id * 7 + int(rand() ^ 9 * 6) + 1) % 4000
+			print line ";leaf_" i % 1000 ";part_" int(i / 1000), 1 + int(rand() ^ 8 * 50)
+		}
+	}'
+}
+
+# on_terminal COMMAND: run that shell command with a terminal as its output, and print what it shows.
+on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
