@@ -24,7 +24,7 @@ page_data() { sed -n '/<script id="data"/,/<\/script>/p' "$1" | sed 's/<[^>]*>//
 }
 
 @test "odd names give a well-formed SVG, also where they are cut short" {
-	carom record -o odd -F 1000 -- "$(workloads)/13_odd_names" 0.3
+	record_some odd "$(workloads)/13_odd_names"
 	make_store long @ "p;$(printf 'é<%.0s' {1..200}) 100"
 	carom flame odd long --root thread --title '<b>]]>' -o odd.svg
 	[ "$(xmllint --xpath "count(//*[local-name()='b'])" odd.svg)" = 0 ]
@@ -34,7 +34,7 @@ page_data() { sed -n '/<script id="data"/,/<\/script>/p' "$1" | sed 's/<[^>]*>//
 
 @test "inlined functions have marked boxes, unless --no-inline" {
 	gcc -O2 -g -I"$WORKLOADS" "$TOP/tests/cli/programs/inlined_work.c" -o inlined
-	carom record -o s -F 1000 -- ./inlined 0.2
+	record_some s ./inlined
 	contains "$(carom flame s -o - --format svg)" 'inner_work (inlined)' '<title>outer_work'
 	lacks "$(carom flame s -o - --format svg --no-inline)" inner_work
 }

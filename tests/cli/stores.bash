@@ -1,7 +1,13 @@
 # shellcheck shell=bash
 # Stores with exactly known contents; programs/make_store.c gives the input. Needs helpers.bash.
 
+# shellcheck source=tests/cli/enough.bash
+. "$TOP/tests/cli/enough.bash"
+
 export TZ=UTC
+
+# record_some STORE PROGRAM [RECORD_OPTION...]: a real recording of at least 200 samples.
+record_some() { record_enough "$1" 200 1000 "$2" --stack-size 2KiB "${@:3}"; }
 
 make_stores() { "$TOP/build/tests/cli/programs/make_store"; }
 

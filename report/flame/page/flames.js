@@ -77,6 +77,14 @@ class Flames {
 		byId('flames').style.height = `${this.rows.length * ROW}px`;
 	}
 
+	/* Start-up code would fill the window with boxes that say nothing. */
+	scrollPastTrunk() {
+		const fork = this.rows.findIndex(row => row.every(placed => placed.width < 0.95 * this.width));
+		const top = (fork < 0 ? this.rows.length : fork) * ROW, scroller = byId('scroller');
+
+		scroller.scrollTop = top > scroller.clientHeight / 2 ? top - 3 * ROW : 0;
+	}
+
 	kindColour(kind, hash) {
 		const [hue, saturation] = TONES[kind];
 
@@ -119,10 +127,13 @@ class Flames {
 		const { scrollTop, clientHeight } = byId('scroller'), ratio = window.devicePixelRatio;
 		const height = Math.min(clientHeight, this.rows.length * ROW);
 		const context = this.canvas.getContext('2d');
+		const size = { width: Math.round(this.width * ratio), height: Math.round(height * ratio) };
 
-		Object.assign(this.canvas, { width: this.width * ratio, height: height * ratio });
+		if (size.width !== this.canvas.width || size.height !== this.canvas.height)
+			Object.assign(this.canvas, size);
 		Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${height}px` });
-		context.scale(ratio, ratio);
+		context.setTransform(ratio, 0, 0, ratio, 0, 0);
+		context.clearRect(0, 0, this.width, height);
 		context.font = FONT;
 		this.characterWidth = context.measureText('0').width;
 		for (let depth = Math.max(Math.floor(scrollTop / ROW), 0);
@@ -176,7 +187,14 @@ class Flames {
 		if (event.key in targets && !event.altKey) {
 			event.preventDefault();
 			this.zoomTo(targets[event.key]);
+			this.scrollToZoom();
 		}
+	}
+
+	scrollToZoom() {
+		const scroller = byId('scroller'), top = this.zoom.depth * ROW;
+
+		scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, top), top + 4 * ROW - scroller.clientHeight);
 	}
 
 	showTip(item, event) {

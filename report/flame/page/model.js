@@ -11,12 +11,39 @@ const KIND = { code: 0, inlined: 1, kernel: 2, label: 3, unnamed: 4 };
 const FALSE_ALARM_CHANCE = 0.05;
 
 function addAmount(sums, to, amounts, from) {
-	for (let i = 0; i < 4; i++)
-		sums[4 * to + i] += amounts[4 * from + i];
+	sums[4 * to] += amounts[4 * from];
+	sums[4 * to + 1] += amounts[4 * from + 1];
+	sums[4 * to + 2] += amounts[4 * from + 2];
+	sums[4 * to + 3] += amounts[4 * from + 3];
 }
 
 function compareText(a, b) {
 	return (a > b) - (a < b);
+}
+
+/* This and the next run at every step of a drag over the timeline. */
+function sumCells(self, cells, first, last, columnStep) {
+	self.fill(0);
+	for (let i = 0; i < cells.length; i += 4) {
+		const at = 4 * cells[i + 1] + columnStep * cells[i];
+
+		if (cells[i] >= first && cells[i] <= last) {
+			self[at] += cells[i + 3];
+			self[at + 1] += cells[i + 2];
+		}
+	}
+}
+
+/* Returns how many nodes have samples. */
+function sumSubtrees(total, parent) {
+	let sampled = 0;
+
+	for (let node = parent.length - 1; node; node--)
+		if (total[4 * node + 1] + total[4 * node + 3] > 0) {
+			addAmount(total, parent[node], total, node);
+			sampled++;
+		}
+	return sampled;
 }
 
 class Model {
@@ -27,7 +54,7 @@ class Model {
 		this.readNodes();
 		this.self = new Float64Array(4 * this.count);
 		this.total = new Float64Array(4 * this.count);
-		this.select(0, Infinity);
+		this.select(0, (data.slices || data.percentPerWeight).length - 1);
 	}
 
 	/* A function has two boxes if it is both inlined and called. */
@@ -71,23 +98,9 @@ class Model {
 
 	/* Counts only the slices from `first` to `last`. */
 	select(first, last) {
-		const cells = this.data.cells;
-
-		this.self.fill(0);
-		for (let i = 0; i < cells.length; i += 4) {
-			if (cells[i] < first || cells[i] > last)
-				continue;
-			const at = 4 * cells[i + 1] + (this.isComparison ? 2 * cells[i] : 0);
-
-			this.self[at] += cells[i + 3];
-			this.self[at + 1] += cells[i + 2];
-		}
+		sumCells(this.self, this.data.cells, first, last, this.isComparison ? 2 : 0);
 		this.total.set(this.self);
-		this.sampledNodes = 0;
-		for (let node = this.count - 1; node; node--) {
-			addAmount(this.total, this.parent[node], this.total, node);
-			this.sampledNodes += this.hasSamples(this.total, node);
-		}
+		this.sampledNodes = sumSubtrees(this.total, this.parent);
 		this.all = this.total.subarray(0, 4);
 		this.scales = this.data.percentPerWeight || [100 / (this.all[0] || 1), 0];
 		this.rows = null;

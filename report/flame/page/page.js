@@ -31,7 +31,7 @@ class Page {
 		this.describe(data);
 		this.listen();
 		darkness.addEventListener('change', () => this.setDark(darkness.matches));
-		this.flames.rebuild(false);
+		this.setView(VIEWS[0]);
 		this.setDark(this.state.isDark);
 		new ResizeObserver(() => this.draw()).observe(byId('scroller'));
 	}
@@ -88,6 +88,8 @@ class Page {
 		byId('scroller').scrollTop = 0;
 		this.flames.rebuild(false);
 		this.draw();
+		if (view !== 'table')
+			this.flames.scrollPastTrunk();
 	}
 
 	find(name) {
