@@ -100,7 +100,7 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 }
 
 @test "odd function, thread, phase and title texts stay text" {
-	carom record -o odd -F 1000 -- "$(workloads)/13_odd_names" 0.4
+	record_some odd "$(workloads)/13_odd_names"
 	make_store later '@ phase=<u>x</u>' 'p;<!--<script> 100'
 	carom flame odd later --root thread --title '</title><u>&amp;' -o odd.html
 	open_page odd.html
@@ -115,13 +115,13 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	[ "$(ask 'document.querySelectorAll("#rows b, u, script").length')" = 2 ]
 }
 
-@test "a stack deeper than the window scrolls, and can be clicked there" {
-	make_store deep @ "app;$(seq -s';' -f 'level_%g' 3000) 5"
+@test "a deep stack opens scrolled to where it forks, and can be clicked there" {
+	trunk=$(seq -s';' -f 'level_%g' 3000)
+	make_store deep @ "app;$trunk;left 1" "app;$trunk;right 3"
 	carom flame deep -o deep.html
 	open_page deep.html
-	ask 'byId("scroller").scrollTop = 1e6'
-	click "$(box level_2999)"
-	contains "$(shown '#zoomed')" 'level_2999: 100.00%'
+	click "$(box right)"
+	contains "$(shown '#zoomed')" 'right: 75.00%'
 }
 
 @test "100,000 distinct stacks are all there" {
@@ -138,4 +138,31 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	keys "$ESCAPE"
 	click "$(ask 'byId("more").scrollIntoView()' >/dev/null && part '#more')"
 	[ "$(table | wc -l)" = 400 ]
+}
+
+@test "a comparison has colours by change, and the command's verdicts in its table" {
+	# Growths that run from well within noise to well beyond it.
+	mapfile -t before < <(seq -f 'p;main;f%g 300' 100 5 250)
+	mapfile -t after < <(seq 100 5 250 | awk '{ print "p;main;f" $1, 150 + 2 * $1 }')
+	make_store a @ "${before[@]}" 'p;gone 3000'
+	make_store b @ "${after[@]}"
+	for how in share time; do
+		carom diff a b --normalize $how -o d.html --format csv >d.csv
+		open_page d.html
+		click "$(part '#table')"
+		[ "$(table | awk -F'|' '$7 != "main" { print $7, $3 ~ /noise/ ? "true" : "false" }' | sort)" = \
+			"$(awk -F, 'NR > 1 { print $1, $5 }' d.csv | sort)" ]
+		holds "$(grep -c true d.csv) > 1 && $(grep -c false d.csv) > 2"
+	done
+	click "$(part '#top-down')"
+	read -r red _ blue _ <<<"$(colour_of f250)"
+	holds "$red > $blue + 30"
+	read -r red _ blue _ <<<"$(colour_of gone)"
+	holds "$blue > $red + 30"
+	read -r red _ blue _ <<<"$(colour_of f100)"
+	[ "$red" = "$blue" ]
+	contains "$(tip_of f100)" '2.44% before, 2.85% after: +0.41, within noise'
+	click "$(part '#widths')"
+	keys 'a\ue007'
+	[ "$(ask 'page.flames.rows[1].map(placed => placed.item.box.name)')" = '["main"]' ]
 }

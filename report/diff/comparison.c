@@ -1,0 +1,210 @@
+#include "diff/comparison.h"
+
+#include <math.h>
+
+#include "notes.h"
+#include "scan.h"
+
+/* Less than this is what a busy machine does to any two recordings. */
+#define NOTABLE_LOAD_RATIO 1.25
+
+const char *const normalisation_names[] = { "share", "time", "none", NULL };
+static const char *const side_names[] = { "before", "after" };
+
+void comparison_free(struct comparison *comparison)
+{
+	for (size_t side = 0; side < 2; side++) {
+		symbolizer_free(comparison->sides[side].symbolizer);
+		input_free(&comparison->sides[side].input);
+		profile_free(comparison->sides[side].profile);
+	}
+	intern_free(&comparison->notes);
+	graph_free(&comparison->graph);
+	vec_free(&comparison->changes);
+}
+
+static bool read_side(struct side *side, const char *name, struct error *error)
+{
+	side->profile = input_read(&side->input, error);
+	if (!side->profile ||
+	    (!side->profile->rows.count && !scan_fail_for_no_samples(&side->input, error)) ||
+	    !(side->event = input_event(&side->input, side->profile, error)))
+		return fail(error, "%s: %s", name, error->message);
+	side->duration = (int64_t)profile_fact_sum(side->profile, FACT_DURATION);
+	side->symbolizer = symbolizer_new(&side->input.symbols);
+	return side->symbolizer || fail_memory(error);
+}
+
+static bool match_events(struct comparison *comparison, struct error *error)
+{
+	struct side *before = &comparison->sides[COLUMN_BEFORE],
+		    *after = &comparison->sides[COLUMN_AFTER];
+	struct notices notices = notes_keeper(&comparison->notes);
+
+	if (!after->input.event && profile_total(after->profile, before->event).samples)
+		after->event = before->event;
+	else if (!before->input.event && profile_total(before->profile, after->event).samples)
+		before->event = after->event;
+	if (!strcmp(before->event, after->event))
+		return true;
+	if (comparison->normalisation != NORMALISE_SHARE)
+		return fail(
+			error,
+			"one side sampled %s and the other %s, so only their shares compare; use --normalize share",
+			before->event, after->event);
+	notice(&notices,
+	       "one side sampled %s and the other %s, which alone may move their shares",
+	       before->event, after->event);
+	return true;
+}
+
+static struct scales scales_for(const struct comparison *comparison, enum normalisation how)
+{
+	const struct side *before = &comparison->sides[COLUMN_BEFORE],
+			  *after = &comparison->sides[COLUMN_AFTER];
+	struct scales scales = { .before.total = profile_total(before->profile, before->event),
+				 .after.total = profile_total(after->profile, after->event),
+				 .is_share = how == NORMALISE_SHARE };
+	double unit = 100 / (double)MAX(scales.before.total.weight, 1);
+
+	scales.before.percent_per_weight = scales.after.percent_per_weight = unit;
+	if (how == NORMALISE_SHARE)
+		scales.after.percent_per_weight = 100 / (double)MAX(scales.after.total.weight, 1);
+	else if (how == NORMALISE_TIME)
+		scales.after.percent_per_weight *=
+			(double)MAX(before->duration, 1) / (double)MAX(after->duration, 1);
+	return scales;
+}
+
+static void judge(struct change *change, const struct scales *scales, size_t comparisons)
+{
+	change->before = side_percent(&scales->before, change->amounts[COLUMN_BEFORE]);
+	change->after = side_percent(&scales->after, change->amounts[COLUMN_AFTER]);
+	change->is_noise = change_is_noise(scales, change->amounts[COLUMN_BEFORE],
+					   change->amounts[COLUMN_AFTER], comparisons);
+}
+
+static void mention_hidden_load(struct comparison *comparison)
+{
+	struct scales scales = scales_for(comparison, NORMALISE_TIME);
+	struct change load = { .amounts = { scales.before.total, scales.after.total } };
+	struct notices notices = notes_keeper(&comparison->notes);
+
+	judge(&load, &scales, 1);
+	if (!load.is_noise &&
+	    fmax(load.before, load.after) > NOTABLE_LOAD_RATIO * fmin(load.before, load.after))
+		notice(&notices,
+		       "the whole load changed by %+.0f%%, which shares do not show; --normalize time does",
+		       load.after - load.before);
+}
+
+struct side_notes {
+	struct notices all;
+	const char *name;
+};
+
+static void note_with_side(void *context, const char *message)
+{
+	const struct side_notes *notes = context;
+
+	notice(&notes->all, "%s: %s", notes->name, message);
+}
+
+static bool add_side(struct comparison *comparison, uint32_t column, struct breakdown_options tree,
+		     struct graph *graph)
+{
+	const struct side *side = &comparison->sides[column];
+	struct side_notes notes = { notes_keeper(&comparison->notes), side_names[column] };
+	struct notices notices = { note_with_side, &notes };
+	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
+	CLEANUP(freep) uint32_t *nodes = NULL;
+
+	tree.event = side->event;
+	if (!breakdown_build(&breakdown, side->profile, side->symbolizer, &tree) ||
+	    !(nodes = graph_add_tree(graph, &breakdown)))
+		return false;
+	for (uint32_t id = 1; id < breakdown.nodes.count; id++)
+		if (breakdown_self(&breakdown, id)->samples)
+			graph_add_amount(graph, (struct cell){ column, nodes[id] },
+					 *breakdown_self(&breakdown, id));
+	notes_explain(side->profile, &side->input.findings, &breakdown, side->symbolizer,
+		      &notices);
+	return !graph->failed;
+}
+
+bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
+		     struct graph *graph, struct error *error)
+{
+	graph->scales = &comparison->scales;
+	graph->notes = &comparison->notes;
+	graph->event = comparison->sides[COLUMN_AFTER].event;
+	return (add_side(comparison, COLUMN_BEFORE, tree, graph) &&
+		add_side(comparison, COLUMN_AFTER, tree, graph)) ||
+	       fail_memory(error);
+}
+
+/* A recursive function counts once for each stack. */
+static bool sum_by_name(struct comparison *comparison)
+{
+	const struct graph *graph = &comparison->graph;
+	uint32_t count = graph->strings.count;
+	CLEANUP(freep) struct change *sums = calloc(count, sizeof(*sums));
+	CLEANUP(freep) uint32_t *last_cell = calloc(count, sizeof(*last_cell));
+
+	if (!sums || !last_cell || !vec_reserve(&comparison->changes, count))
+		return false;
+	for (uint32_t id = 0; id < graph->cells.count; id++) {
+		const struct cell *cell = graph_cell(graph, id);
+
+		for (uint32_t node = cell->node; node;
+		     node = comparison->counts_callees ? graph_node(graph, node)->parent : 0) {
+			uint32_t name = graph_box(graph, graph_node(graph, node)->box)->name;
+
+			if (last_cell[name] != id + 1)
+				amount_add(&sums[name].amounts[cell->column],
+					   graph->amounts.items[id]);
+			last_cell[name] = id + 1;
+			sums[name].name = graph_string(graph, name);
+		}
+	}
+	for (uint32_t name = 0; name < count; name++)
+		if (sums[name].name)
+			comparison->changes.items[comparison->changes.count++] = sums[name];
+	return true;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	int by_size = COMPARE(fabs(b->after - b->before), fabs(a->after - a->before));
+
+	if (a->is_noise != b->is_noise)
+		return a->is_noise - b->is_noise;
+	return by_size ?: strcmp(a->name, b->name);
+}
+
+bool comparison_make(struct comparison *comparison, struct error *error)
+{
+	struct side *sides = comparison->sides;
+	struct scales *scales = &comparison->scales;
+
+	if (!read_side(&sides[0], side_names[0], error) ||
+	    !read_side(&sides[1], side_names[1], error) || !match_events(comparison, error))
+		return false;
+	*scales = scales_for(comparison, comparison->normalisation);
+	if (scales->is_share && !strcmp(sides[0].event, sides[1].event))
+		mention_hidden_load(comparison);
+	sides[0].input.symbols.notices = notes_keeper(&comparison->notes);
+	sides[1].input.symbols.notices = notes_keeper(&comparison->notes);
+	if (!comparison_draw(comparison, comparison->by, &comparison->graph, error) ||
+	    !sum_by_name(comparison))
+		return fail_memory(error);
+	vec_for_each(change, &comparison->changes)
+		judge(change, scales, comparison->changes.count);
+	vec_sort(&comparison->changes, compare_changes);
+	comparison->whole = (struct change){ .name = "[all]",
+					     .amounts = { scales->before.total,
+							  scales->after.total } };
+	judge(&comparison->whole, scales, comparison->changes.count);
+	return true;
+}

@@ -1,0 +1,279 @@
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "diff/comparison.h"
+
+#define DIVIDER "--vs"
+#define TEXT_ROWS 30
+#define MAX_FAILURES_SHOWN 10
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV
+};
+
+struct request {
+	enum format format;
+	const char *flame;
+	bool has_normalisation, has_limit, shows_all;
+	int inlining; /* 1, -1, or 0 for the view's default */
+	double limit_percent;
+	uint64_t rows;
+};
+
+static bool write_flame(struct comparison *comparison, const struct request *request,
+			struct error *error)
+{
+	const struct scales *scales = &comparison->scales;
+	struct breakdown_options tree = { .with_inlined = request->inlining >= 0 };
+	CLEANUP(graph_free) struct graph graph = { .title = "Differential flame graph" };
+	CLEANUP(buffer_free) struct buffer summary = { 0 };
+
+	if (comparison->by.by == BY_LABEL)
+		tree.root_label = comparison->by.label;
+	buffer_printf(&summary,
+		      "Before: %" PRIu64 " samples in %s; after: %" PRIu64 " samples of %s in %s; %s",
+		      scales->before.total.samples,
+		      format_duration(comparison->sides[0].duration).text,
+		      scales->after.total.samples, comparison->sides[1].event,
+		      format_duration(comparison->sides[1].duration).text,
+		      comparison_scale_text(comparison));
+	graph.summary = buffer_text(&summary);
+	return comparison_draw(comparison, tree, &graph, error) &&
+	       graph_write(&graph, request->flame, NULL, error);
+}
+
+static void list_if_above(const struct change *change, double limit, size_t *count,
+			  struct buffer *list)
+{
+	CLEANUP(buffer_free) struct buffer scratch = { 0 };
+
+	if (!change->is_noise && change->after - change->before > limit &&
+	    ++*count <= MAX_FAILURES_SHOWN)
+		buffer_printf(list, "\n%+.1f %.80s", change->after - change->before,
+			      text_printable(&scratch, change->name, ""));
+}
+
+/* With so few samples, even a new function of that size would pass for noise. */
+static bool is_blind(const struct comparison *comparison, double limit)
+{
+	const struct side_scale *after = &comparison->scales.after;
+	double part = MIN(limit / side_percent(after, after->total), 1);
+	struct amount growth = { (uint64_t)(part * (double)after->total.samples),
+				 (uint64_t)(part * (double)after->total.weight) };
+
+	return limit > 0 && change_is_noise(&comparison->scales, (struct amount){ 0 }, growth,
+					    comparison->changes.count);
+}
+
+static bool check_growth(const struct comparison *comparison, double limit, struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer list = { 0 };
+	size_t count = 0;
+
+	list_if_above(&comparison->whole, limit, &count, &list);
+	vec_for_each(change, &comparison->changes)
+		list_if_above(change, limit, &count, &list);
+	if (!count && is_blind(comparison, limit))
+		text_print_message(
+			"there are too few samples to tell a growth of %g%% from noise; record for longer or at a higher rate",
+			limit);
+	return !count ||
+	       fail(error, "%zu grew by more than --fail-above %g%%, and by more than noise:%s",
+		    count, limit, buffer_text(&list));
+}
+
+static bool show(struct comparison *comparison, const struct request *request, struct error *error)
+{
+	static bool (*const printers[])(const struct comparison *, size_t) = {
+		comparison_print_text, comparison_print_json, comparison_print_csv
+	};
+	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all;
+	uint64_t rows = request->rows ?: is_brief ? TEXT_ROWS : UINT64_MAX;
+
+	if (!comparison_make(comparison, error) ||
+	    (request->flame && !write_flame(comparison, request, error)))
+		return false;
+	if (!printers[request->format](comparison, (size_t)MIN(rows, comparison->changes.count)))
+		return fail_memory(error);
+	/* The verdict comes after the table, also in a log that has both streams. */
+	fflush(stdout);
+	return !request->has_limit || check_growth(comparison, request->limit_percent, error);
+}
+
+enum {
+	OPTION_BY = OPTION_FIRST_OWN,
+	OPTION_MEASURE,
+	OPTION_NORMALISE,
+	OPTION_FAIL_ABOVE,
+	OPTION_FORMAT,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_ALL,
+	OPTION_LIMIT,
+};
+
+static bool take_option(const struct command *command, int option, struct request *request,
+			struct comparison *comparison)
+{
+	static const char *const kinds[] = { "function",   "object",   LABEL_PROCESS, LABEL_THREAD,
+					     LABEL_UNIT, LABEL_CPU, NULL };
+	struct error error;
+
+	if (option == OPTION_BY) {
+		int kind = cli_choose(command, "--by", optarg, kinds);
+
+		comparison->by.by = kind > BY_OBJECT ? BY_LABEL : (enum dimension)kind;
+		comparison->by.label = kinds[kind];
+	} else if (option == OPTION_MEASURE) {
+		comparison->counts_callees = cli_choose(
+			command, "--measure", optarg, (const char *const[]){ "self", "total", NULL });
+	} else if (option == OPTION_NORMALISE) {
+		comparison->normalisation =
+			cli_choose(command, "--normalize", optarg, normalisation_names);
+		request->has_normalisation = true;
+	} else if (option == OPTION_FAIL_ABOVE) {
+		cli_check(command, parse_percent(optarg, &request->limit_percent, &error), &error);
+		request->has_limit = true;
+	} else if (option == OPTION_FORMAT) {
+		request->format = cli_choose(command, "--format", optarg,
+					     (const char *const[]){ "text", "json", "csv", NULL });
+	} else if (option == 'o') {
+		request->flame = optarg;
+	} else if (option == OPTION_INLINE || option == OPTION_NO_INLINE) {
+		request->inlining = option == OPTION_INLINE ? 1 : -1;
+	} else if (option == OPTION_ALL) {
+		request->shows_all = true;
+	} else if (option == OPTION_LIMIT) {
+		cli_check(command, parse_count(optarg, &request->rows, &error), &error);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void parse_side(const struct command *command, int argc, char **argv,
+		       struct request *request, struct comparison *comparison, struct input *input)
+{
+	static const struct option options[] = {
+		{ "by", required_argument, NULL, OPTION_BY },
+		{ "measure", required_argument, NULL, OPTION_MEASURE },
+		{ "normalize", required_argument, NULL, OPTION_NORMALISE },
+		{ "normalise", required_argument, NULL, OPTION_NORMALISE },
+		{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "flame", required_argument, NULL, 'o' },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		{ "all", no_argument, NULL, OPTION_ALL },
+		{ "limit", required_argument, NULL, OPTION_LIMIT },
+		INPUT_OPTIONS,
+		{ 0 },
+	};
+
+	optind = 0;
+	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;)
+		if (!take_option(command, option, request, comparison))
+			input_take_option(input, command, option);
+	input_finish(input, command, argc, argv);
+}
+
+/* The second side is like the first wherever it says nothing else. */
+static void inherit_selectors(struct input *after, const struct input *before)
+{
+	struct selection *own = &after->query.selection;
+	const struct selection *first = &before->query.selection;
+
+	if (!after->since && !after->until) {
+		after->query.since = before->query.since;
+		after->query.until = before->query.until;
+	}
+	own->process = own->process ?: first->process;
+	own->unit = own->unit ?: first->unit;
+	own->cpu = own->cpu ?: first->cpu;
+	own->phase = own->phase ?: first->phase;
+	own->board = own->board ?: first->board;
+	after->event = after->event ?: before->event;
+}
+
+static bool fill_if_empty(struct path_list *list, const struct path_list *from)
+{
+	bool is_empty = !list->paths.count;
+
+	vec_for_each(path, &from->paths)
+		if (is_empty && !vec_push(&list->paths, *path))
+			return false;
+	return true;
+}
+
+/* Given on one side only, they serve both: build IDs keep wrong files out. */
+static bool share_symbols(struct symbol_options *to, const struct symbol_options *from)
+{
+	to->vmlinux = to->vmlinux ?: from->vmlinux;
+	return fill_if_empty(&to->sysroots, &from->sysroots) &&
+	       fill_if_empty(&to->debug_dirs, &from->debug_dirs);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	CLEANUP(comparison_free) struct comparison comparison = { 0 };
+	struct input *before = &comparison.sides[0].input, *after = &comparison.sides[1].input;
+	struct request request = { 0 };
+	struct error error;
+	int divider = 1;
+
+	while (divider < argc && strcmp(argv[divider], DIVIDER))
+		divider++;
+	parse_side(command, divider, argv, &request, &comparison, before);
+	/* The divider stands where getopt expects the program's name. */
+	parse_side(command, MAX(argc - divider, 1), argv + divider, &request, &comparison, after);
+	if (divider == argc ? before->stores.paths.count != 2 : divider == argc - 1)
+		cli_misuse(
+			command,
+			"name two stores, or put " DIVIDER
+			" between two selections, as in --phase idle " DIVIDER " --phase busy");
+	if (request.flame && !strcmp(request.flame, "-"))
+		cli_misuse(command, "the table goes to standard output; name a file for --flame");
+	inherit_selectors(after, before);
+
+	bool shares_stores = divider < argc && !after->stores.paths.count;
+	bool ok = divider < argc ||
+		  vec_push(&after->stores.paths,
+			   before->stores.paths.items[--before->stores.paths.count]);
+
+	ok = ok && fill_if_empty(&after->stores, &before->stores) &&
+	     share_symbols(&after->symbols, &before->symbols) &&
+	     share_symbols(&before->symbols, &after->symbols);
+	if (!request.has_normalisation)
+		comparison.normalisation = shares_stores ? NORMALISE_TIME : NORMALISE_SHARE;
+	comparison.by.with_inlined = request.inlining > 0;
+	return cli_finish(ok ? show(&comparison, &request, &error) : fail_memory(&error), &error);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Compare two stores, periods or phases",
+	.usage =
+		"Usage: carom diff BEFORE AFTER [OPTION...]\n"
+		"       carom diff [STORE...] SELECTOR... --vs [STORE...] SELECTOR... [OPTION...]\n"
+		"\n"
+		"What follows --vs is the second side. It keeps the first one's stores, period and other\n"
+		"selectors, unless it gives its own.\n"
+		"\n"
+		"  --normalize share           each side is 100%; the default for different stores\n"
+		"  --normalize time            per second recorded; the default within one store\n"
+		"  --normalize none            for two runs of the same work\n"
+		"  --fail-above PERCENT        exit 1 if a row grew by more of the whole, and beyond noise\n"
+		"  -o, --flame FILE            also write a differential flame graph, .html or .svg\n"
+		"  --by WHAT                   function (default), object, process, thread, unit or cpu\n"
+		"  --measure self|total        a function's own samples (default), or with its callees\n"
+		"  --inline, --no-inline       whether inlined functions count apart; by default in the graph\n"
+		"  --format FORMAT             text (default), json or csv\n"
+		"  --all, --limit N            every row; the first N\n"
+		"\n" INPUT_USAGE "\n"
+		"Example: carom diff old.store new.store --fail-above 2% -o diff.html\n"
+		"Example: carom diff --phase idle --vs --phase playback\n",
+	.run = run,
+};

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# "carom diff". flame-page.bats has its page.
+
+load ../helpers
+load stores
+
+# rows DIFF_ARGUMENT...: "name before after" for each, with a "?" after those within noise.
+rows() {
+	carom diff --format json "$@" 2>/dev/null |
+		jq -r '[.rows[] | "\(.name) \(.before) \(.after)\(if .noise then "?" else "" end)"] | sort | join(", ")'
+}
+
+make_day() {
+	make_store day \
+		'@ phase=idle' 'ui;main;draw 200' 'db;main;query 200' \
+		'@ phase=busy' 'ui;main;draw 800' 'db;main;query 200' \
+		'@ rate=1000' 'ui;main;draw 8000' 'db;main;query 2000'
+}
+
+@test "neither the rate nor the length of a recording is a change" {
+	make_store slow @ 'app;main;a 600' 'app;main;b 400'
+	make_store fast '@ rate=1000 seconds=30' 'app;main;a 18000' 'app;main;b 12000'
+	[ "$(rows slow fast)" = 'a 60 60?, b 40 40?' ]
+	[ "$(rows slow fast --normalize time)" = 'a 60 60?, b 40 40?' ]
+	[ "$(rows slow fast --normalize none)" = 'a 60 180, b 40 120' ]
+}
+
+@test "the same change is noise in a few samples, and real in many" {
+	make_store a @ 'p;x 50' 'p;y 50'
+	make_store b @ 'p;x 60' 'p;y 40'
+	make_store long_a '@ seconds=1000' 'p;x 5000' 'p;y 5000' 'p;old 1'
+	make_store long_b '@ seconds=1000' 'p;x 6000' 'p;y 4000' 'p;new 1'
+	[ "$(rows a b)" = 'x 50 60?, y 50 40?' ]
+	run -0 carom diff a b --fail-above 2
+	contains "$output" '50.0%   60.0%   +10.0     noise  x' '0 of 2 changed' 'too few samples to tell a growth of 2%'
+	run -0 carom diff long_a long_b --fail-above '10.5 %'
+	contains "$output" '+10.0      +20%  x' '2 of 4 changed'
+	lacks "$output" 'too few'
+	run -1 --separate-stderr carom diff long_a long_b --fail-above 9.5%
+	contains "$stderr" '1 grew by more than --fail-above 9.5%' '+10.0 x'
+}
+
+@test "phases and periods of one store compare per second" {
+	make_day
+	[ "$(rows day --phase idle --vs --phase busy)" = 'draw 50 200, query 50 50?' ]
+	[ "$(rows day --until '2026-03-01 00:00:10' --vs --since '2026-03-01 00:00:10')" = 'draw 50 200, query 50 50?' ]
+	[ "$(rows day --process ui --phase idle --vs --phase busy)" = 'draw 100 400' ]
+	[ "$(rows day --phase idle --vs --phase busy --by process)" = 'db 50 50?, ui 50 200' ]
+	[ "$(rows day --phase idle --vs --phase busy --measure total)" = 'draw 50 200, main 100 250, query 50 50?' ]
+	mv day carom.data
+	run -0 carom diff --phase idle --vs --phase busy --normalize share
+	contains "$output" '40.0% of one core' '100.0% of one core' 'the whole load changed by +150%'
+}
+
+@test "many small growths fail the check together" {
+	mapfile -t small < <(seq -f 'p;f%g 100' 100)
+	make_store a @ "${small[@]}"
+	make_store b @ "${small[@]/% 100/ 120}"
+	run -1 carom diff a b --normalize none --fail-above 5
+	contains "$output" '+20.0 [all]' '70 more rows'
+}
+
+@test "two builds under different names compare by function" {
+	sed 's/1 \* 37000/9 * 37000/' "$WORKLOADS/01_split.c" >slower.c
+	gcc -O1 -I"$WORKLOADS" slower.c -o app-2
+	record_enough one 800 4000 "$(workloads)/01_split" --no-stacks
+	record_enough two 600 2000 ./app-2 --no-stacks
+	mkdir symbols && mv app-2 symbols
+	run -1 --separate-stderr carom diff one two --debug-dir symbols --fail-above 20 --format json
+	contains "$stderr" work_10
+	[ "$(jq -c '.rows[0] | [.name, .noise, .before < 20, .after > 35]' <<<"$output")" = '["work_10",false,true,true]' ]
+	run -0 carom diff one two
+	contains "$output" 'after: ' 'have no name in' 'new  app-2 (no name)'
+}
+
+@test "odd names stay text, and recursion counts once" {
+	make_store s @ 'p;=1+1;=1+1 5' $'p;\033[31m"a,b" 5'
+	carom diff s s --format csv --measure total >out.csv
+	diff - out.csv <<'END'
+name,before,after,change,noise,before_samples,after_samples
+"\x1b[31m""a,b""",50.000,50.000,0.000,true,5,5
+'=1+1,50.000,50.000,0.000,true,5,5
+END
+	lacks "$(carom diff s s)" $'\033'
+}
+
+@test "the differential SVG has what is new in red, what is gone in blue, and noise in grey" {
+	make_store a @ 'p;main;gone 500' 'p;main;same 500'
+	make_store b @ 'q;main;new 490' 'q;main;same 510'
+	carom diff a b -o d.svg
+	contains "$(grep -A1 '<title>new' d.svg)" '0.00% before, 49.00% after: +49.00<' 'hsl(5,85%'
+	contains "$(grep -A1 '<title>gone' d.svg)" 'hsl(212,85%'
+	contains "$(grep -A1 '<title>same' d.svg)" 'within noise' ',0%,'
+}
+
+@test "sides that cannot be compared are refused, with the side named" {
+	make_day
+	make_store cycles '@ event=cycles' 'ui;main;draw 5'
+	make_store idle @
+	run -2 carom diff day
+	contains "$output" 'name two stores'
+	run -2 carom diff day --vs
+	run -2 carom diff day day --fail-above lots
+	run -1 carom diff day --phase idle --vs --phase bussy
+	contains "$output" 'after: no samples match' '--phase can be: idle, busy'
+	run -1 carom diff idle day --fail-above 1
+	contains "$output" 'before: there are no samples'
+	run -1 carom diff day cycles --normalize time
+	contains "$output" 'cpu-clock and the other cycles' '--normalize share'
+	run -0 carom diff day cycles
+	contains "$output" 'may move their shares'
+}
