@@ -1,0 +1,92 @@
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "companion.h"
+#include "export/pprof.h"
+#include "notes.h"
+#include "scan.h"
+
+static bool export(struct input *input, const char *output, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
+	bool has_samples = profile && (profile->rows.count || scan_fail_for_no_samples(input, error));
+	const char *event = has_samples ? input_event(input, profile, error) : NULL;
+
+	if (!event)
+		return false;
+
+	CLEANUP(intern_free) struct intern notes = { 0 };
+	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
+	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
+	CLEANUP(buffer_free) struct buffer out = { 0 };
+	struct pprof_options options = {
+		.event = event,
+		.has_one_event = input->event,
+		.start = input->findings.start,
+		.duration = (int64_t)profile_fact_sum(profile, FACT_DURATION),
+		.comments = &notes,
+	};
+	uint32_t row = 0;
+
+	input->symbols.notices = notes_keeper(&notes);
+	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer,
+					    &(struct breakdown_options){ .event = event }))
+		return fail_memory(error);
+	notes_explain(profile, &input->findings, &breakdown, symbolizer, &input->symbols.notices);
+
+	bool ok = pprof_encode(profile, symbolizer, &options, &row, &out) || fail_memory(error);
+
+	progress_clear();
+	if (!ok || !file_replace(output, &out, error))
+		return false;
+	if (strcmp(output, "-"))
+		text_print_message("wrote %" PRIu64 " samples of %s to %s",
+				   profile_total(profile, event).samples, event, output);
+	return true;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "format", required_argument, NULL, OPTION_FIRST_OWN },
+		INPUT_OPTIONS,
+		{ 0 },
+	};
+	CLEANUP(input_free) struct input input = { 0 };
+	const char *output = NULL;
+	struct error error;
+
+	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;) {
+		if (option == 'o')
+			output = optarg;
+		else if (option == OPTION_FIRST_OWN)
+			cli_choose(command, "--format", optarg,
+				   (const char *const[]){ "pprof", NULL });
+		else
+			input_take_option(&input, command, option);
+	}
+	input_finish(&input, command, argc, argv);
+	if (!output || (!strcmp(output, "-") && isatty(STDOUT_FILENO)))
+		cli_misuse(command, "name the file to write, as in -o profile.pb.gz");
+	return cli_finish(export(&input, output, &error), &error);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct command command = {
+		.name = "export",
+		.summary = EXPORT_SUMMARY,
+		.usage = "Usage: carom export [STORE...] -o FILE [OPTION...]\n"
+			 "\n"
+			 "  -o, --output FILE           - is standard output\n"
+			 "  --format pprof              the default; 'carom report' has JSON, CSV and folded stacks\n"
+			 "\n"
+			 "The file holds every event, unless --event names one.\n" INPUT_USAGE "\n"
+			 "Example: carom export --format pprof -o profile.pb.gz && pprof -top profile.pb.gz\n",
+		.run = run,
+	};
+
+	return companion_main(&command, argc, argv);
+}
