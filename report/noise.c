@@ -45,6 +45,7 @@ bool change_is_noise(const struct scales *scales, struct amount before, struct a
 	if (scales->is_share)
 		sum += evidence(scales, rest_of(&scales->before, before),
 				rest_of(&scales->after, after));
-	/* By Chernoff's bound, chance gives evidence above x, up or down, at most 2 exp(-x) times. */
+	/* By Chernoff's bound, chance gives evidence above x, up or down, at most 2 exp(-x) times.
+	 */
 	return sum <= log(2 * (double)MAX(comparisons, 1) / FALSE_ALARM_CHANCE);
 }

@@ -6,7 +6,8 @@
 
 struct scan {
 	struct input *input;
-	struct progress_parts stores; /* set its activity; `done` is the index of the one being read */
+	struct progress_parts
+		stores; /* set its activity; `done` is the index of the one being read */
 	bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error);
 	void *context;
 };

@@ -52,8 +52,7 @@ static bool match_events(struct comparison *comparison, struct error *error)
 			error,
 			"one side sampled %s and the other %s, so only their shares compare; use --normalize share",
 			before->event, after->event);
-	notice(&notices,
-	       "one side sampled %s and the other %s, which alone may move their shares",
+	notice(&notices, "one side sampled %s and the other %s, which alone may move their shares",
 	       before->event, after->event);
 	return true;
 }
@@ -98,24 +97,33 @@ static void mention_hidden_load(struct comparison *comparison)
 		       load.after - load.before);
 }
 
-struct side_notes {
-	struct notices all;
-	const char *name;
-};
-
-static void note_with_side(void *context, const char *message)
+static void collect_note(void *notes, const char *message)
 {
-	const struct side_notes *notes = context;
-
-	notice(&notes->all, "%s: %s", notes->name, message);
+	intern_add_string(notes, message);
 }
 
-static bool add_side(struct comparison *comparison, uint32_t column, struct breakdown_options tree,
-		     struct graph *graph)
+/* What holds for both sides is said once. */
+static void explain_sides(struct comparison *comparison, const struct intern notes[2])
 {
-	const struct side *side = &comparison->sides[column];
-	struct side_notes notes = { notes_keeper(&comparison->notes), side_names[column] };
-	struct notices notices = { note_with_side, &notes };
+	struct notices notices = notes_keeper(&comparison->notes);
+	uint32_t other;
+
+	for (size_t side = 0; side < 2; side++) {
+		for (uint32_t id = 0; id < notes[side].count; id++) {
+			const char *note = intern_key(&notes[side], id);
+
+			if (intern_find(&notes[!side], note, strlen(note) + 1, &other))
+				notice(&notices, "%s", note);
+			else
+				notice(&notices, "%s: %s", side_names[side], note);
+		}
+	}
+}
+
+static bool add_side(const struct side *side, uint32_t column, struct breakdown_options tree,
+		     struct graph *graph, struct intern *notes)
+{
+	struct notices notices = { collect_note, notes };
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(freep) uint32_t *nodes = NULL;
 
@@ -127,20 +135,25 @@ static bool add_side(struct comparison *comparison, uint32_t column, struct brea
 		if (breakdown_self(&breakdown, id)->samples)
 			graph_add_amount(graph, (struct cell){ column, nodes[id] },
 					 *breakdown_self(&breakdown, id));
-	notes_explain(side->profile, &side->input.findings, &breakdown, side->symbolizer,
-		      &notices);
+	notes_explain(side->profile, &side->input.findings, &breakdown, side->symbolizer, &notices);
 	return !graph->failed;
 }
 
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
 		     struct graph *graph, struct error *error)
 {
+	struct intern notes[2] = { 0 };
+	bool ok = true;
+
 	graph->scales = &comparison->scales;
 	graph->notes = &comparison->notes;
 	graph->event = comparison->sides[COLUMN_AFTER].event;
-	return (add_side(comparison, COLUMN_BEFORE, tree, graph) &&
-		add_side(comparison, COLUMN_AFTER, tree, graph)) ||
-	       fail_memory(error);
+	for (uint32_t side = 0; side < 2; side++)
+		ok = ok && add_side(&comparison->sides[side], side, tree, graph, &notes[side]);
+	explain_sides(comparison, notes);
+	intern_free(&notes[0]);
+	intern_free(&notes[1]);
+	return ok || fail_memory(error);
 }
 
 /* A recursive function counts once for each stack. */
@@ -202,9 +215,9 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 	vec_for_each(change, &comparison->changes)
 		judge(change, scales, comparison->changes.count);
 	vec_sort(&comparison->changes, compare_changes);
-	comparison->whole = (struct change){ .name = "[all]",
-					     .amounts = { scales->before.total,
-							  scales->after.total } };
+	comparison->whole =
+		(struct change){ .name = "[all]",
+				 .amounts = { scales->before.total, scales->after.total } };
 	judge(&comparison->whole, scales, comparison->changes.count);
 	return true;
 }

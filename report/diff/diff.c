@@ -33,13 +33,13 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 
 	if (comparison->by.by == BY_LABEL)
 		tree.root_label = comparison->by.label;
-	buffer_printf(&summary,
-		      "Before: %" PRIu64 " samples in %s; after: %" PRIu64 " samples of %s in %s; %s",
-		      scales->before.total.samples,
-		      format_duration(comparison->sides[0].duration).text,
-		      scales->after.total.samples, comparison->sides[1].event,
-		      format_duration(comparison->sides[1].duration).text,
-		      comparison_scale_text(comparison));
+	buffer_printf(
+		&summary,
+		"Before: %" PRIu64 " samples in %s; after: %" PRIu64 " samples of %s in %s; %s",
+		scales->before.total.samples, format_duration(comparison->sides[0].duration).text,
+		scales->after.total.samples, comparison->sides[1].event,
+		format_duration(comparison->sides[1].duration).text,
+		comparison_scale_text(comparison));
 	graph.summary = buffer_text(&summary);
 	return comparison_draw(comparison, tree, &graph, error) &&
 	       graph_write(&graph, request->flame, NULL, error);
@@ -87,9 +87,9 @@ static bool check_growth(const struct comparison *comparison, double limit, stru
 
 static bool show(struct comparison *comparison, const struct request *request, struct error *error)
 {
-	static bool (*const printers[])(const struct comparison *, size_t) = {
-		comparison_print_text, comparison_print_json, comparison_print_csv
-	};
+	static bool (*const printers[])(const struct comparison *,
+					size_t) = { comparison_print_text, comparison_print_json,
+						    comparison_print_csv };
 	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all;
 	uint64_t rows = request->rows ?: is_brief ? TEXT_ROWS : UINT64_MAX;
 
@@ -118,7 +118,7 @@ enum {
 static bool take_option(const struct command *command, int option, struct request *request,
 			struct comparison *comparison)
 {
-	static const char *const kinds[] = { "function",   "object",   LABEL_PROCESS, LABEL_THREAD,
+	static const char *const kinds[] = { "function", "object",  LABEL_PROCESS, LABEL_THREAD,
 					     LABEL_UNIT, LABEL_CPU, NULL };
 	struct error error;
 
@@ -128,8 +128,9 @@ static bool take_option(const struct command *command, int option, struct reques
 		comparison->by.by = kind > BY_OBJECT ? BY_LABEL : (enum dimension)kind;
 		comparison->by.label = kinds[kind];
 	} else if (option == OPTION_MEASURE) {
-		comparison->counts_callees = cli_choose(
-			command, "--measure", optarg, (const char *const[]){ "self", "total", NULL });
+		comparison->counts_callees =
+			cli_choose(command, "--measure", optarg,
+				   (const char *const[]){ "self", "total", NULL });
 	} else if (option == OPTION_NORMALISE) {
 		comparison->normalisation =
 			cli_choose(command, "--normalize", optarg, normalisation_names);
@@ -230,10 +231,9 @@ static int run(const struct command *command, int argc, char **argv)
 	/* The divider stands where getopt expects the program's name. */
 	parse_side(command, MAX(argc - divider, 1), argv + divider, &request, &comparison, after);
 	if (divider == argc ? before->stores.paths.count != 2 : divider == argc - 1)
-		cli_misuse(
-			command,
-			"name two stores, or put " DIVIDER
-			" between two selections, as in --phase idle " DIVIDER " --phase busy");
+		cli_misuse(command,
+			   "name two stores, or put " DIVIDER
+			   " between two selections, as in --phase idle " DIVIDER " --phase busy");
 	if (request.flame && !strcmp(request.flame, "-"))
 		cli_misuse(command, "the table goes to standard output; name a file for --flame");
 	inherit_selectors(after, before);

@@ -119,8 +119,9 @@ bool comparison_print_json(const struct comparison *comparison, size_t rows)
 		       side_json(&comparison->sides[0], comparison->scales.before.total), "after",
 		       side_json(&comparison->sides[1], comparison->scales.after.total),
 		       "normalize", normalisation_names[comparison->normalisation], "by",
-		       row_kind(comparison), "measure", comparison->counts_callees ? "total" : "self",
-		       "notes", notes, "all", change_json(&comparison->whole), "rows", list)) &&
+		       row_kind(comparison), "measure",
+		       comparison->counts_callees ? "total" : "self", "notes", notes, "all",
+		       change_json(&comparison->whole), "rows", list)) &&
 	       ok;
 }
 

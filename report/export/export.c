@@ -10,7 +10,8 @@
 static bool export(struct input *input, const char *output, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
-	bool has_samples = profile && (profile->rows.count || scan_fail_for_no_samples(input, error));
+	bool has_samples =
+		profile && (profile->rows.count || scan_fail_for_no_samples(input, error));
 	const char *event = has_samples ? input_event(input, profile, error) : NULL;
 
 	if (!event)
@@ -78,13 +79,14 @@ int main(int argc, char **argv)
 	static const struct command command = {
 		.name = "export",
 		.summary = EXPORT_SUMMARY,
-		.usage = "Usage: carom export [STORE...] -o FILE [OPTION...]\n"
-			 "\n"
-			 "  -o, --output FILE           - is standard output\n"
-			 "  --format pprof              the default; 'carom report' has JSON, CSV and folded stacks\n"
-			 "\n"
-			 "The file holds every event, unless --event names one.\n" INPUT_USAGE "\n"
-			 "Example: carom export --format pprof -o profile.pb.gz && pprof -top profile.pb.gz\n",
+		.usage =
+			"Usage: carom export [STORE...] -o FILE [OPTION...]\n"
+			"\n"
+			"  -o, --output FILE           - is standard output\n"
+			"  --format pprof              the default; 'carom report' has JSON, CSV and folded stacks\n"
+			"\n"
+			"The file holds every event, unless --event names one.\n" INPUT_USAGE "\n"
+			"Example: carom export --format pprof -o profile.pb.gz && pprof -top profile.pb.gz\n",
 		.run = run,
 	};
 

@@ -125,7 +125,8 @@ static uint64_t add_function(struct encoder *encoder, const struct frame *frame,
 	uint32_t count = encoder->functions.count;
 
 	entry.name = add_string(encoder, name);
-	/* Where the two are equal, pprof demangles by guess and cuts out whatever is in brackets. */
+	/* Where the two are equal, pprof demangles by guess and cuts out whatever is in brackets.
+	 */
 	if (source->function && strcmp(name, source->function))
 		entry.system_name = add_string(encoder, source->function);
 	entry.file = add_string(encoder, source->file);

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "flame/graph.h"
 #include "flame/timeline.h"
-#include "notes.h"
 #include "flame_page.inc"
+#include "notes.h"
 
 /* With no '<' in it, nothing can end the script element or start a comment there. */
 static void put_string(struct buffer *out, const char *before, const char *text)
@@ -126,6 +126,6 @@ void graph_as_html(const struct graph *graph, struct buffer *out)
 	buffer_printf(out, "</title>\n<style>\n%s</style>\n%s", style_css, body_html);
 	buffer_printf(out, "<script id=\"data\" type=\"application/json\">");
 	put_data(graph, out);
-	buffer_printf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</html>\n", model_js, text_js,
-		      flames_js, timeline_js, table_js, page_js);
+	buffer_printf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</html>\n", model_js,
+		      text_js, flames_js, timeline_js, table_js, page_js);
 }

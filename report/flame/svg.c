@@ -206,7 +206,8 @@ void graph_as_svg(const struct graph *graph, struct buffer *out)
 
 	buffer_printf(out,
 		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu32
-		      "\" viewBox=\"0 0 %d %" PRIu32 "\" font-family=\"monospace\" font-size=\"12\">\n"
+		      "\" viewBox=\"0 0 %d %" PRIu32
+		      "\" font-family=\"monospace\" font-size=\"12\">\n"
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
 		      WIDTH, height, WIDTH, height);
 	put_line(out, 24, 17, graph->title);
@@ -215,8 +216,9 @@ void graph_as_svg(const struct graph *graph, struct buffer *out)
 		if (nodes[id].width >= MIN_BOX_WIDTH)
 			put_box(&drawing, id, rows);
 	if (graph->scales)
-		put_line(out, y += ROW, 12,
-			 "Red grew, blue shrank, grey is within noise. Widths are before plus after.");
+		put_line(
+			out, y += ROW, 12,
+			"Red grew, blue shrank, grey is within noise. Widths are before plus after.");
 	for (uint32_t id = 0; id < graph->notes->count; id++)
 		put_line(out, y += ROW, 12, intern_key(graph->notes, id));
 	buffer_printf(out, "</svg>\n");

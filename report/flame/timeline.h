@@ -7,7 +7,7 @@
 
 struct slice {
 	int64_t start, end; /* on the wall clock */
-	int64_t recorded;   /* the sum of its intervals, which overlap if there are several boards */
+	int64_t recorded; /* the sum of its intervals, which overlap if there are several boards */
 	char phase[SPAN_NAME_SIZE]; /* empty unless they all have the same */
 };
 

@@ -20,6 +20,7 @@ start_browser() {
 stop_browser() {
 	curl -s --noproxy '*' -X DELETE "$DRIVER" >/dev/null
 	kill "$DRIVER_PID"
+	wait "$DRIVER_PID" || true
 }
 
 # drive PATH [JSON]

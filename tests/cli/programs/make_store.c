@@ -6,8 +6,11 @@
  *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text
  *
  * The keys are board, boot (a number), wall (the time of boot), start and seconds, phase, rate,
- * event, lost and expired=1. An interval follows the last one unless `start` is given.
+ * event, lost, expired=1, and other=TYPE for a record of that type first. An interval follows the
+ * last one unless `start` is given.
  */
+#include <zstd.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "store/writer.h"
@@ -56,6 +59,21 @@ static void end_store(struct maker *maker)
 	maker->span.end = 0;
 }
 
+static void put_other_record(const struct maker *maker, uint8_t type)
+{
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+	const char body[] = "another kind of record";
+	uint8_t head[64];
+	size_t size = ZSTD_compress(head, sizeof(head), &type, 1, 1);
+
+	buffer_bytes(&record, RECORD_MARKER, RECORD_MARKER_SIZE);
+	buffer_integer(&record, size, 4);
+	buffer_integer(&record, sizeof(body), 4);
+	buffer_bytes(&record, head, size);
+	buffer_bytes(&record, body, sizeof(body));
+	require(store_writer_append(maker->writer, &record, &error));
+}
+
 static void set(struct maker *maker, const char *key, const char *value)
 {
 	struct span *span = &maker->span;
@@ -79,6 +97,8 @@ static void set(struct maker *maker, const char *key, const char *value)
 		maker->length = number * SECOND;
 	else if (!strcmp(key, "lost"))
 		profile_add_fact(maker->profile, FACT_LOST, "", (uint64_t)number);
+	else if (!strcmp(key, "other"))
+		put_other_record(maker, (uint8_t)number);
 	else if (!strcmp(key, "expired"))
 		maker->is_expired = true;
 	else
@@ -124,7 +144,8 @@ static void add_stack(const struct maker *maker, char *line)
 				       .saved_name =
 					       profile_add_string(profile, strsep(&line, ";")) };
 
-		row.stack = profile_add_stack(profile, row.stack, profile_add_frame(profile, frame));
+		row.stack =
+			profile_add_stack(profile, row.stack, profile_add_frame(profile, frame));
 	}
 	profile_add_amount(
 		profile, row,
