@@ -5,12 +5,20 @@
 
 #define FALSE_ALARM_CHANCE 0.05
 
-/* What one sample is worth. Where a row's own are heavier than usual, there are fewer to trust. */
-static double percent_per_sample(const struct side_scale *side, struct amount amount)
+static double mean_weight(struct amount amount)
 {
-	double usual = side_percent(side, side->total) / (double)MAX(side->total.samples, 1);
+	return (double)amount.weight / (double)MAX(amount.samples, 1);
+}
 
-	return fmax(usual, side_percent(side, amount) / (double)MAX(amount.samples, 1));
+/* Where a row's samples are heavier than usual, there are fewer of them to trust. */
+static double heaviness(const struct side_scale *side, struct amount amount)
+{
+	return fmax(mean_weight(amount) / mean_weight(side->total), 1);
+}
+
+static double percent_per_sample(const struct side_scale *side)
+{
+	return mean_weight(side->total) * side->percent_per_weight;
 }
 
 static double surprise(double count, double expected)
@@ -21,8 +29,9 @@ static double surprise(double count, double expected)
 /* The logarithm of the likelihood ratio of "two rates" to "one rate": half of a G-test's G. */
 static double evidence(const struct scales *scales, struct amount before, struct amount after)
 {
-	double unit_before = percent_per_sample(&scales->before, before),
-	       unit_after = percent_per_sample(&scales->after, after);
+	double factor = fmax(heaviness(&scales->before, before), heaviness(&scales->after, after));
+	double unit_before = factor * percent_per_sample(&scales->before),
+	       unit_after = factor * percent_per_sample(&scales->after);
 	double count_before = side_percent(&scales->before, before) / unit_before,
 	       count_after = side_percent(&scales->after, after) / unit_after;
 	double pooled = (count_before + count_after) / (1 / unit_before + 1 / unit_after);

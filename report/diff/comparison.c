@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/clock.h"
+#include "base/quantity.h"
 #include "notes.h"
 #include "scan.h"
 
@@ -95,6 +97,20 @@ static void mention_hidden_load(struct comparison *comparison)
 		notice(&notices,
 		       "the whole load changed by %+.0f%%, which shares do not show; --normalize time does",
 		       load.after - load.before);
+}
+
+/* An interval is taken whole, and an old one may be an hour long. */
+static void mention_shared_interval(struct comparison *comparison, const struct input *earlier,
+				    const struct input *later)
+{
+	struct notices notices = notes_keeper(&comparison->notes);
+	int64_t shared = earlier->findings.end - later->findings.start;
+
+	if (earlier->query.until <= later->query.since && shared >= MILLISECOND &&
+	    !strcmp(earlier->stores.paths.items[0], later->stores.paths.items[0]))
+		notice(&notices,
+		       "the %s from %s count on both sides, because stored intervals are never split",
+		       format_duration(shared).text, format_time(later->findings.start).text);
 }
 
 static void collect_note(void *notes, const char *message)
@@ -204,6 +220,8 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 	if (!read_side(&sides[0], side_names[0], error) ||
 	    !read_side(&sides[1], side_names[1], error) || !match_events(comparison, error))
 		return false;
+	mention_shared_interval(comparison, &sides[0].input, &sides[1].input);
+	mention_shared_interval(comparison, &sides[1].input, &sides[0].input);
 	*scales = scales_for(comparison, comparison->normalisation);
 	if (scales->is_share && !strcmp(sides[0].event, sides[1].event))
 		mention_hidden_load(comparison);

@@ -58,7 +58,7 @@ static uint32_t box_of(struct graph *graph, const struct breakdown *breakdown,
 	/* Addresses, file names and inlining all change from build to build. */
 	if (kind != BOX_UNNAMED || !strcmp(name, object))
 		return add_box(graph, name, "", kind == BOX_LABEL ? kind : BOX_CODE);
-	snprintf(unnamed, sizeof(unnamed), "%s (no name)", object);
+	snprintf(unnamed, sizeof(unnamed), "%.*s (no name)", NAME_MAX, object);
 	return add_box(graph, unnamed, "", BOX_CODE);
 }
 

@@ -33,10 +33,22 @@ drive() {
 
 open_page() { drive url "{\"url\": \"file://$PWD/$1\"}" >/dev/null; }
 
+# Starting jq costs more than the browser's work, so requests are made without it.
+quoted() {
+	local text=${1//\\/\\\\}
+	text=${text//\"/\\\"}
+	printf '"%s"' "${text//[$'\n\t']/ }"
+}
+
 # ask EXPRESSION [TEXT]: its value in the page, where TEXT is arguments[0].
 ask() {
-	drive execute/sync "$(jq -n --arg code "return $1" --arg text "${2:-}" '{ script: $code, args: [$text] }')" |
-		jq -cr .value
+	local answer
+	answer=$(drive execute/sync "{\"script\": $(quoted "return $1"), \"args\": [$(quoted "${2:-}")]}") || return
+	if [[ $answer =~ ^\{\"value\":(\"([^\\]*)\"|([^\"].*))\}$ ]]; then
+		echo "${BASH_REMATCH[2]}${BASH_REMATCH[3]}"
+	else
+		jq -r .value <<<"$answer"
+	fi
 }
 
 # shown SELECTOR: its text, if it is visible.
@@ -44,9 +56,15 @@ shown() { ask '(part => part.checkVisibility() ? part.innerText : "")(document.q
 
 # mouse STEP...: each is "down", "up", or a place from one of the next two functions.
 mouse() {
-	drive actions "$(printf '%s\n' "$@" | jq -nR '{ actions: [{ type: "pointer", id: "mouse", actions: [inputs |
-		if . == "down" then { type: "pointerDown", button: 0 } elif . == "up" then { type: "pointerUp", button: 0 }
-		else fromjson | { type: "pointerMove", duration: 0, x: (.[0] | floor), y: (.[1] | floor) } end] }] }')" >/dev/null
+	local step actions=
+	for step; do
+		if [[ $step =~ ([0-9]+)[^,]*,\ *([0-9]+) ]]; then
+			actions+=",{\"type\": \"pointerMove\", \"duration\": 0, \"x\": ${BASH_REMATCH[1]}, \"y\": ${BASH_REMATCH[2]}}"
+		else
+			actions+=",{\"type\": \"pointer${step^}\", \"button\": 0}"
+		fi
+	done
+	drive actions "{\"actions\": [{\"type\": \"pointer\", \"id\": \"mouse\", \"actions\": [${actions#,}]}]}" >/dev/null
 }
 
 part() {

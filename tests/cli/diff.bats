@@ -47,6 +47,8 @@ make_day() {
 	[ "$(rows day --process ui --phase idle --vs --phase busy)" = 'draw 100 400' ]
 	[ "$(rows day --phase idle --vs --phase busy --by process)" = 'db 50 50?, ui 50 200' ]
 	[ "$(rows day --phase idle --vs --phase busy --measure total)" = 'draw 50 200, main 100 250, query 50 50?' ]
+	run -0 carom diff day --until '2026-03-01 00:00:15' --vs --since '2026-03-01 00:00:15'
+	contains "$output" 'the 10.0 s from 2026-03-01 00:00:10 count on both sides'
 	mv day carom.data
 	run -0 carom diff --phase idle --vs --phase busy --normalize share
 	contains "$output" '40.0% of one core' '100.0% of one core' 'the whole load changed by +150%'

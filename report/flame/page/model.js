@@ -225,7 +225,9 @@ class Model {
 
 	evidence(amount) {
 		const perSample = (of, side) => this.percent(of, side) / Math.max(of[2 * side + 1], 1);
-		const units = [0, 1].map(side => Math.max(perSample(this.all, side), perSample(amount, side)));
+		const usual = [0, 1].map(side => perSample(this.all, side));
+		const heaviness = Math.max(1, ...usual.map((unit, side) => perSample(amount, side) / unit));
+		const units = usual.map(unit => unit * heaviness);
 		const counts = units.map((unit, side) => this.percent(amount, side) / unit);
 		const pooled = (counts[0] + counts[1]) / (1 / units[0] + 1 / units[1]);
 
