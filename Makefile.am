@@ -25,6 +25,7 @@ libcarom_a_SOURCES = \
 	lib/profile/profile.c lib/profile/profile.h \
 	lib/profile/span.c lib/profile/span.h \
 	lib/store/folder.c lib/store/folder.h \
+	lib/store/pack.c lib/store/pack.h \
 	lib/store/profile_codec.h \
 	lib/store/profile_decode.c \
 	lib/store/profile_encode.c \
@@ -96,12 +97,24 @@ libreport_a_SOURCES = \
 	report/breakdown.c report/breakdown.h \
 	report/child.c report/child.h \
 	report/cli.c report/cli.h \
+	report/companion.c report/companion.h \
 	report/destination.c report/destination.h \
+	report/diff/comparison.c report/diff/comparison.h \
+	report/diff/diff.c \
+	report/diff/print.c \
 	report/doctor/accuracy.c \
 	report/doctor/doctor.c \
 	report/doctor/findings.h \
 	report/doctor/print.c \
 	report/events.c \
+	report/flame/flame.c \
+	report/flame/graph.c report/flame/graph.h \
+	report/flame/html.c \
+	report/flame/svg.c \
+	report/flame/timeline.c report/flame/timeline.h \
+	report/fleet/copy.c report/fleet/copy.h \
+	report/fleet/merge.c \
+	report/fleet/pack.c \
 	report/formats/csv.c \
 	report/formats/folded.c \
 	report/formats/formats.h \
@@ -110,13 +123,17 @@ libreport_a_SOURCES = \
 	report/formats/text.c \
 	report/input.c report/input.h \
 	report/mark.c \
+	report/noise.c report/noise.h \
+	report/notes.c report/notes.h \
 	report/pgo/line_profile.c report/pgo/line_profile.h \
 	report/pgo/llvm_text.c \
 	report/pgo/pgo.c \
+	report/progress.c report/progress.h \
 	report/quality.c report/quality.h \
 	report/ratios.c report/ratios.h \
 	report/record.c \
 	report/report.c \
+	report/scan.c report/scan.h \
 	report/status.c \
 	report/table.c report/table.h \
 	report/unwind_table.c \
@@ -148,6 +165,7 @@ check_PROGRAMS = \
 	tests/unit/test_board \
 	tests/unit/test_budget \
 	tests/unit/test_elf_file \
+	tests/unit/test_noise \
 	tests/unit/test_retention \
 	tests/unit/test_store \
 	tests/unit/test_typed_values \
@@ -164,11 +182,27 @@ endif
 EXTRA_PROGRAMS = tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
 
+# Only the tests use it, but it is small, and so they need no build of their own.
+noinst_PROGRAMS = tests/cli/programs/make_store
+tests_cli_programs_make_store_LDADD = $(libcarom_libs)
+tests_cli_programs_make_store_DEPENDENCIES = libcarom.a
+
 # Every description in boards/ is built in, as one C string.
 BUILT_SOURCES = boards.inc
 boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini
 	$(AM_V_GEN)sed 's/\r$$//; s/^#.*//; s/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/boards/*.ini >$@.tmp && \
 		{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }
+
+# Each part of the flame graph's page becomes a C string: model.js is model_js.
+flame_page = report/flame/page/body.html report/flame/page/style.css \
+	report/flame/page/flames.js report/flame/page/model.js report/flame/page/page.js \
+	report/flame/page/table.js report/flame/page/text.js report/flame/page/timeline.js
+BUILT_SOURCES += flame_page.inc
+flame_page.inc: $(flame_page)
+	$(AM_V_GEN)for part in $(flame_page); do \
+		echo "static const char $$(basename $$part | tr . _)[] =" && \
+		sed 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$part && echo ';' || exit; \
+	done >$@.tmp && mv $@.tmp $@
 
 caromd.service: daemon/caromd.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/daemon/caromd.service.in >$@
@@ -182,5 +216,38 @@ endif
 # An example, so that installing never overwrites a machine's own settings.
 dist_doc_DATA = README.md daemon/caromd.conf
 
-CLEANFILES = boards.inc caromd.service carom.conf
-EXTRA_DIST = LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch tests tools
+# Commands with libraries that a small board goes without. See report/companion.h.
+if PROTOBUF_C
+noinst_LIBRARIES += libpprof.a
+libpprof_a_SOURCES = report/export/pprof.c report/export/pprof.h
+nodist_libpprof_a_SOURCES = pprof.pb-c.c pprof.pb-c.h
+BUILT_SOURCES += pprof.pb-c.h
+pprof.pb-c.h: report/export/pprof.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir)/report/export --c_out=. pprof.proto
+pprof.pb-c.c: pprof.pb-c.h ;
+
+bin_PROGRAMS += carom-export
+carom_export_SOURCES = report/export/export.c
+carom_export_LDADD = libpprof.a $(libreport_libs) $(PROTOBUF_C_LIBS)
+carom_export_DEPENDENCIES = libpprof.a libreport.a libcarom.a
+
+if CURL
+bin_PROGRAMS += carom-push
+carom_push_SOURCES = \
+	report/fleet/position.c report/fleet/position.h \
+	report/fleet/push.c \
+	report/fleet/pyroscope.c report/fleet/pyroscope.h \
+	report/fleet/sender.c report/fleet/sender.h
+carom_push_LDADD = $(carom_export_LDADD) $(CURL_LIBS)
+carom_push_DEPENDENCIES = $(carom_export_DEPENDENCIES)
+if SYSTEMD
+systemdsystemunit_DATA += carom-push.service report/fleet/carom-push.timer
+endif
+endif
+endif
+carom-push.service: report/fleet/carom-push.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/report/fleet/carom-push.service.in >$@
+
+CLEANFILES = carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
+EXTRA_DIST = $(flame_page) report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
+	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch tests tools

@@ -23,17 +23,17 @@ AC_DEFUN([CAROM_NEED], [
 dnl CAROM_OPTIONAL(NAME, VARIABLE, MODULES, HELP): used if found, unless --with or --without says.
 AC_DEFUN([CAROM_OPTIONAL], [
 	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$4])])
-	AS_IF([test "x$with_$1" != xno], [
+	AS_IF([test "x$AS_TR_SH([with_$1])" != xno], [
 		PKG_CHECK_MODULES([$2], [$3], [
-			with_$1=yes
+			AS_TR_SH([with_$1])=yes
 			DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $$2_CFLAGS"
 			AC_DEFINE([HAVE_$2], [1], [Built with $3])
 		], [
-			AS_IF([test "x$with_$1" = xyes], [AC_MSG_ERROR([--with-$1 needs $3])])
-			with_$1=no
+			AS_IF([test "x$AS_TR_SH([with_$1])" = xyes], [AC_MSG_ERROR([--with-$1 needs $3])])
+			AS_TR_SH([with_$1])=no
 		])
 	])
-	AM_CONDITIONAL([$2], [test "x$with_$1" = xyes])
+	AM_CONDITIONAL([$2], [test "x$AS_TR_SH([with_$1])" = xyes])
 ])
 
 # 64-bit sizes and times on 32-bit boards too: a store outlives 2038.
@@ -45,6 +45,11 @@ AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
 	[AC_MSG_ERROR([event names need libpfm4])])
 CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
 CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
+CAROM_OPTIONAL([protobuf-c], [PROTOBUF_C], [libprotobuf-c], [leave out 'carom export' and 'carom push'])
+CAROM_OPTIONAL([curl], [CURL], [libcurl >= 7.80], [leave out 'carom push'])
+AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
+AM_COND_IF([PROTOBUF_C], [AS_IF([test -z "$PROTOC_C"],
+	[AC_MSG_ERROR(['carom export' needs protobuf-c's compiler; install it, or use --without-protobuf-c])])])
 AC_SUBST([DEPENDENCY_CFLAGS])
 
 AC_ARG_WITH([systemdsystemunitdir],

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "progress.h"
 #include "symbols/demangle.h"
 
 /* The entities of one frame, outermost first. */
@@ -201,8 +202,8 @@ static void add_row(struct builder *builder, uint32_t id, size_t event, uint32_t
 	struct breakdown *breakdown = builder->breakdown;
 	uint32_t *root = &roots[row->labels];
 
-	if (!*root && options->is_folded)
-		*root = place_label(builder, 0, row->labels, LABEL_PROCESS);
+	if (!*root && (options->is_folded || options->root_label))
+		*root = place_label(builder, 0, row->labels, options->root_label ?: LABEL_PROCESS);
 
 	uint32_t node = options->by == BY_LABEL
 				? place_label(builder, *root, row->labels, options->label)
@@ -212,6 +213,8 @@ static void add_row(struct builder *builder, uint32_t id, size_t event, uint32_t
 
 	if (breakdown->failed)
 		return;
+	if (options->row_nodes)
+		options->row_nodes[id] = node;
 	amount_add(&breakdown_self(breakdown, node)[event], amount);
 	if (!event && builder->frames[frame].is_unnamed)
 		breakdown->unnamed.items[profile_frame(builder->profile, frame)->object] +=
@@ -272,7 +275,9 @@ bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
 
 		if (event < BREAKDOWN_MAX_EVENTS)
 			add_row(&builder, id, event, roots);
+		progress_show("Naming functions", id, profile->rows.count);
 	}
+	progress_clear();
 	vec_free(&builder.entity_runs);
 	intern_free(&builder.placed);
 	vec_free(&builder.placed_nodes);

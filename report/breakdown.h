@@ -22,6 +22,9 @@ struct breakdown_options {
 	const char *event; /* the leading one */
 	bool with_inlined; /* inlined functions get nodes of their own */
 	bool is_folded;	   /* the process is the root, and entities are names alone */
+
+	const char *root_label; /* a label whose value is the root, or NULL */
+	uint32_t *row_nodes;	/* unless NULL, gets the node of each row of the profile */
 };
 
 /* Numbers of strings; 0 is empty. */

@@ -19,6 +19,9 @@ struct command {
 extern const struct command doctor_command, events_command, mark_command, pgo_command,
 	record_command, report_command, status_command, unwind_table_command;
 
+extern const struct command diff_command, export_command, flame_command, merge_command,
+	pack_command, push_command;
+
 /* Prints to standard error. */
 extern const struct notices cli_notices;
 

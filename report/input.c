@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "control/client.h"
+#include "progress.h"
 #include "when.h"
 
 #define MAX_NAMES_SHOWN 12
@@ -156,17 +157,18 @@ static bool read_stores(const struct input *input, const struct store_query *que
 			struct profile *profile, struct store_findings *findings,
 			struct error *error)
 {
-	if (!profile)
-		return fail_memory(error);
-	vec_for_each(store, &input->stores.paths) {
-		if (store_read(*store, query, profile, findings, error))
-			continue;
-		return error->code == EACCES
-			       ? fail(error, "%s; run as root or join the group 'carom'",
-				      error->message)
-			       : false;
-	}
-	return true;
+	struct progress_parts stores = { "Reading", 0, input->stores.paths.count };
+	struct store_query watched = *query;
+	bool ok = profile || fail_memory(error);
+
+	watched.progress = (struct store_progress){ progress_show_part, &stores };
+	for (; ok && stores.done < stores.count; stores.done++)
+		ok = store_read(input->stores.paths.items[stores.done], &watched, profile, findings,
+				error);
+	progress_clear();
+	if (!ok && error->code == EACCES)
+		return fail(error, "%s; run as root or join the group 'carom'", error->message);
+	return ok;
 }
 
 static void add_name(struct intern *seen, struct buffer *list, const char *name)

@@ -4,8 +4,9 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &pgo_command,	   &status_command,
-	&mark_command,	 &doctor_command, &events_command, &unwind_table_command,
+	&record_command, &report_command, &pgo_command,		 &status_command, &mark_command,
+	&doctor_command, &events_command, &unwind_table_command, &flame_command,  &diff_command,
+	&export_command, &merge_command,  &pack_command,	 &push_command,
 };
 
 static void print_overview(FILE *to)

@@ -25,6 +25,7 @@ make_tree() {
 
 need_build_packages() {
 	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev "${LIBRARY_PACKAGES[@]}"
+	need_packages libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler
 }
 
 build_native() {
@@ -48,6 +49,7 @@ build_armhf() {
 	root=$(armhf_sysroot)
 	libraries=$root/usr/lib/arm-linux-gnueabihf
 	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
+		--without-curl --without-protobuf-c \
 		CC="arm-linux-gnueabihf-gcc --sysroot=$root" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
 		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$root pkg-config" \
 		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$root/usr/share/pkgconfig" -- "$@"

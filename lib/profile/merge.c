@@ -164,7 +164,8 @@ static uint32_t copy_or_prune_stack(struct merge *merge, uint32_t id)
 static uint32_t copy_labels(struct merge *merge, uint32_t id)
 {
 	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
-					    { LABEL_PHASE, merge->options->phase } };
+					    { LABEL_PHASE, merge->options->phase },
+					    { LABEL_SLICE, merge->options->slice } };
 	struct label copy[PROFILE_MAX_LABELS];
 	size_t count, kept = 0;
 	const struct label *labels = profile_labels(merge->from, id, &count);
@@ -174,6 +175,9 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 
 		if (merge->options->drop_task_ids &&
 		    (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
+			continue;
+		if (merge->options->dropped_labels &&
+		    selection_matches(merge->options->dropped_labels, key))
 			continue;
 		copy[kept].key = copy_string(merge, labels[i].key);
 		copy[kept++].value = copy_string(merge, labels[i].value);

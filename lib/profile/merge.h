@@ -18,8 +18,9 @@ bool selection_matches(const char *patterns, const char *value);
 struct merge_options {
 	const struct selection *selection;
 	/* Given to every row that lacks them, unless NULL or empty. */
-	const char *board, *phase;
+	const char *board, *phase, *slice;
 	bool drop_task_ids;
+	const char *dropped_labels; /* keys, with commas between; or NULL */
 	/* A stack with fewer samples keeps only its sampled frame, under a [cut] root. */
 	uint64_t min_stack_samples;
 };

@@ -89,6 +89,7 @@ struct amount {
 #define LABEL_UNIT "unit"
 #define LABEL_PHASE "phase"
 #define LABEL_BOARD "board"
+#define LABEL_SLICE "slice" /* a part of a view's timeline; never stored */
 
 /*
  * Facts say how good the data is. Each is a key, a text and a number; merging adds the numbers.

@@ -12,6 +12,7 @@ struct store_folder {
 	VEC(struct segment_header) superseded;
 	uint64_t bytes; /* of every file, ours or not */
 	size_t foreign_files;
+	bool is_pack; /* see pack.h */
 };
 
 void store_folder_free(struct store_folder *folder);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "store/pack.h"
+
 struct walk {
 	const struct store_query *query;
 	bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error);
@@ -10,6 +12,8 @@ struct walk {
 	struct record_codec *codec;
 	struct intern boot_ids;
 	VEC(int64_t) wall_offsets; /* by boot */
+	uint64_t bytes, bytes_done;
+	bool is_pack;
 };
 
 static bool find_wall_offsets(struct walk *walk, const struct segment *segment)
@@ -55,6 +59,7 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 	CLEANUP(segment_cursor_free)
 	struct segment_cursor cursor = { .segment = segment, .codec = walk->codec };
 	struct store_findings *findings = walk->findings;
+	const struct store_progress *progress = &walk->query->progress;
 	bool is_ended = false, tail_matters = true;
 	uint32_t boot;
 
@@ -67,6 +72,10 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 			cursor.span.wall_offset = walk->wall_offsets.items[boot];
 		widen(&findings->stored_intervals, &findings->stored_start, &findings->stored_end,
 		      &cursor.span);
+		if (progress->advance)
+			progress->advance(progress->context,
+					  (double)(walk->bytes_done + cursor.offset) /
+						  (double)MAX(walk->bytes, 1));
 		tail_matters = matches(walk->query, &cursor.span);
 		if (!tail_matters)
 			continue;
@@ -74,20 +83,23 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 		if (!walk->visit(walk->context, &cursor, error))
 			return false;
 	}
+	walk->bytes_done += segment->size;
 	findings->damaged += cursor.damaged;
 	if (!is_ended && segment_is_being_written(segment->fd))
 		findings->still_recording = true;
+	else if (!is_ended && walk->is_pack)
+		findings->damaged++;
 	else if (!is_ended && tail_matters)
 		findings->interrupted++;
 	return true;
 }
 
-static bool list_store(const char *path, struct store_folder *folder, struct error *error)
+bool store_list(const char *path, struct store_folder *folder, struct error *error)
 {
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0 && errno == ENOTDIR)
-		return fail(error, "%s is not a Carom store, which is a folder", path);
+		return store_pack_list(path, folder, error);
 	if (fd < 0)
 		return fail_errno(error, "cannot open the store %s", path);
 	if (!store_folder_list(fd, path, folder, error))
@@ -107,8 +119,10 @@ bool store_visit(const char *path, const struct store_query *query,
 			     .context = context,
 			     .findings = findings,
 			     .codec = codec };
-	bool ok = codec ? list_store(path, &folder, error) : fail_memory(error);
+	bool ok = codec ? store_list(path, &folder, error) : fail_memory(error);
 
+	walk.bytes = folder.bytes;
+	walk.is_pack = folder.is_pack;
 	findings->bytes += folder.bytes;
 	vec_for_each(segment, &folder.segments)
 		ok = ok && (find_wall_offsets(&walk, segment) || fail_memory(error));
@@ -117,6 +131,28 @@ bool store_visit(const char *path, const struct store_query *query,
 	intern_free(&walk.boot_ids);
 	vec_free(&walk.wall_offsets);
 	return ok;
+}
+
+bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile,
+			  const struct merge_options *options, struct store_findings *findings,
+			  struct error *error)
+{
+	struct merge_options labelled = *options;
+
+	if (!cursor->sizes.body) {
+		findings->expired += cursor->span.end - cursor->span.start;
+		return true;
+	}
+
+	CLEANUP(profile_freep) struct profile *interval = segment_read_profile(cursor, error);
+
+	if (!interval) {
+		findings->damaged++;
+		return error->code == 0;
+	}
+	labelled.board = cursor->span.board;
+	labelled.phase = cursor->span.phase;
+	return profile_merge(profile, interval, &labelled) || fail_memory(error);
 }
 
 struct reading {
@@ -128,24 +164,9 @@ struct reading {
 static bool merge_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	const struct reading *reading = context;
-	struct merge_options options = {
-		.selection = &reading->query->selection,
-		.board = cursor->span.board,
-		.phase = cursor->span.phase,
-	};
+	struct merge_options options = { .selection = &reading->query->selection };
 
-	if (!cursor->sizes.body) {
-		reading->findings->expired += cursor->span.end - cursor->span.start;
-		return true;
-	}
-
-	CLEANUP(profile_freep) struct profile *interval = segment_read_profile(cursor, error);
-
-	if (!interval) {
-		reading->findings->damaged++;
-		return error->code == 0;
-	}
-	return profile_merge(reading->profile, interval, &options) || fail_memory(error);
+	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
 }
 
 bool store_read(const char *path, const struct store_query *query, struct profile *profile,

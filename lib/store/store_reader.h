@@ -4,7 +4,14 @@
 #include "profile/merge.h"
 #include "store/folder.h"
 
+/* Told, at each record, what part of a store has been read: from 0 to 1. */
+struct store_progress {
+	void (*advance)(void *context, double part);
+	void *context;
+};
+
 struct store_query {
+	struct store_progress progress; /* optional */
 	int64_t since, until; /* wall clock; an interval that overlaps them is taken whole */
 	struct selection selection;
 };
@@ -24,6 +31,9 @@ struct store_findings {
 	uint64_t bytes;
 };
 
+/* The segments of a store's folder, or of a pack. */
+bool store_list(const char *path, struct store_folder *folder, struct error *error);
+
 /*
  * Calls `visit` for each matching interval, oldest first. The span's wall_offset is the last one
  * seen in its boot, so that a clock that was set late dates the time before it too.
@@ -31,6 +41,11 @@ struct store_findings {
 bool store_visit(const char *path, const struct store_query *query,
 		 bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error),
 		 void *context, struct store_findings *findings, struct error *error);
+
+/* For a visitor: adds its interval to `profile`, with the span's board and phase as labels. */
+bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile,
+			  const struct merge_options *options, struct store_findings *findings,
+			  struct error *error);
 
 /* Adds the matching samples to `profile`. */
 bool store_read(const char *path, const struct store_query *query, struct profile *profile,

@@ -4,7 +4,7 @@
 #include "formats/formats.h"
 
 /* Quoted as RFC 4180 has it. A leading apostrophe keeps a spreadsheet from running a formula. */
-static void print_cell(const char *separator, const char *text, const char *suffix)
+void csv_print_cell(const char *separator, const char *text, const char *suffix)
 {
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
 	const char *safe = text_printable(&scratch, text, ""), *start = safe + strspn(safe, " ");
@@ -22,12 +22,12 @@ static void print_header(const struct report *report)
 	       !strcmp(report->by, "line") ? ",function,file" : "",
 	       report->is_tree ? ",depth" : "");
 	for (size_t event = 1; event < report->breakdown->event_count; event++) {
-		print_cell(",", report->breakdown->events[event], "_self_percent");
-		print_cell(",", report->breakdown->events[event], "_total_percent");
+		csv_print_cell(",", report->breakdown->events[event], "_self_percent");
+		csv_print_cell(",", report->breakdown->events[event], "_total_percent");
 	}
 	for (size_t i = 0; i < report->ratios.count; i++)
-		print_cell(",", report->ratios.all[i].name,
-			   report->ratios.all[i].is_estimate ? "_estimate" : "");
+		csv_print_cell(",", report->ratios.all[i].name,
+			       report->ratios.all[i].is_estimate ? "_estimate" : "");
 	putchar('\n');
 }
 
@@ -43,13 +43,13 @@ static void print_row(const struct report *report, const struct table_row *row)
 	const struct entity *entity = breakdown_entity(breakdown, row->entity);
 	double value;
 
-	print_cell("", breakdown_string(breakdown, entity->name), "");
+	csv_print_cell("", breakdown_string(breakdown, entity->name), "");
 	printf(",%" PRIu64 ",%" PRIu64, row->self->samples, row->total->samples);
 	print_percents(report, row, 0);
-	print_cell(",", breakdown_string(breakdown, entity->object), "");
+	csv_print_cell(",", breakdown_string(breakdown, entity->object), "");
 	if (!strcmp(report->by, "line")) {
-		print_cell(",", breakdown_string(breakdown, entity->function), "");
-		print_cell(",", breakdown_string(breakdown, entity->file), "");
+		csv_print_cell(",", breakdown_string(breakdown, entity->function), "");
+		csv_print_cell(",", breakdown_string(breakdown, entity->file), "");
 	}
 	if (report->is_tree)
 		printf(",%" PRIu32, row->depth);

@@ -24,6 +24,9 @@ struct report {
 	size_t rows_left_out;
 };
 
+/* One cell that stays text in a spreadsheet, between `separator` and `suffix`. */
+void csv_print_cell(const char *separator, const char *text, const char *suffix);
+
 /* False when memory runs out. */
 bool format_text(const struct report *report);
 bool format_json(const struct report *report);
