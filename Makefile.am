@@ -13,6 +13,7 @@ libcarom_a_SOURCES = \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \
 	lib/base/intern.c lib/base/intern.h \
+	lib/base/late.h \
 	lib/base/quantity.c lib/base/quantity.h \
 	lib/base/reader.c lib/base/reader.h \
 	lib/base/text.c lib/base/text.h \
@@ -204,7 +205,6 @@ libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lsupc++
 if CAPSTONE
 libreport_a_SOURCES += report/code/decoder.c report/code/describe.h report/code/describe_aarch64.c \
 	report/code/describe_arm.c report/code/describe_x86_64.c
-libreport_libs += $(CAPSTONE_LIBS)
 else
 libreport_a_SOURCES += report/code/no_decoder.c
 endif

@@ -1,5 +1,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
+#include "counters/join.h"
 #include "formats/formats.h"
 #include "input.h"
 #include "quality.h"

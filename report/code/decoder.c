@@ -1,4 +1,8 @@
+#include "base/late.h"
 #include "code/describe.h"
+
+#define DIGITS(number) #number
+#define CAPSTONE_LIBRARY(major) "libcapstone.so." DIGITS(major)
 
 const bool decoder_is_built_in = true;
 
@@ -17,6 +21,8 @@ static const struct architecture {
 
 struct decoder {
 	const struct architecture *architecture;
+	void *capstone;
+	__typeof__(cs_disasm_iter) *decode;
 	csh handle;
 	cs_insn *decoded;
 	struct trail trail;
@@ -29,13 +35,26 @@ struct decoder *decoder_new(enum instruction_set set, struct error *error)
 {
 	CLEANUP(decoder_freep) struct decoder *decoder = calloc(1, sizeof(*decoder));
 	const struct architecture *architecture = &architectures[set];
-	cs_err status = decoder ? cs_open(architecture->arch, architecture->mode, &decoder->handle)
+	void *capstone = late_library(CAPSTONE_LIBRARY(CS_API_MAJOR));
+
+	if (!capstone) {
+		error_format(error, 0, "reading machine code needs capstone: %s", dlerror());
+		return NULL;
+	}
+
+	cs_err status = decoder ? LATE(capstone, cs_open)(architecture->arch, architecture->mode,
+							  &decoder->handle)
 				: CS_ERR_MEM;
 
-	status = status ?: cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (status || !(decoder->decoded = cs_malloc(decoder->handle))) {
+	if (decoder) {
+		decoder->capstone = capstone;
+		decoder->decode = LATE(capstone, cs_disasm_iter);
+	}
+
+	status = status ?: LATE(capstone, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (status || !(decoder->decoded = LATE(capstone, cs_malloc)(decoder->handle))) {
 		error_format(error, 0, "capstone cannot decode %s: %s", architecture->name,
-			     cs_strerror(status ?: CS_ERR_MEM));
+			     LATE(capstone, cs_strerror)(status ?: CS_ERR_MEM));
 		return NULL;
 	}
 	decoder->architecture = architecture;
@@ -47,9 +66,9 @@ void decoder_free(struct decoder *decoder)
 	if (!decoder)
 		return;
 	if (decoder->decoded)
-		cs_free(decoder->decoded, 1);
+		LATE(decoder->capstone, cs_free)(decoder->decoded, 1);
 	if (decoder->handle)
-		cs_close(&decoder->handle);
+		LATE(decoder->capstone, cs_close)(&decoder->handle);
 	free(decoder);
 }
 
@@ -71,8 +90,8 @@ bool decoder_next(struct decoder *decoder, struct reader *bytes, uint64_t addres
 	if (address != decoder->next_address)
 		decoder->trail = (struct trail){ 0 };
 	*instruction = (struct instruction){ .address = address };
-	decoder->is_unknown = !cs_disasm_iter(decoder->handle, &rest.next, &rest.left, &address,
-					      decoder->decoded);
+	decoder->is_unknown = !decoder->decode(decoder->handle, &rest.next, &rest.left, &address,
+					       decoder->decoded);
 	if (decoder->is_unknown) {
 		instruction->size = (uint8_t)MIN(size_of_unknown(decoder, *bytes), bytes->left);
 		instruction->flow = FLOW_UNKNOWN;

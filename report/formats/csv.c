@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "counters/join.h"
 #include "formats/formats.h"
 
 /* Quoted as RFC 4180 has it. A leading apostrophe keeps a spreadsheet from running a formula. */

@@ -1,7 +1,6 @@
 /* The ways of printing a report. All write to standard output, and keep any name as plain text. */
 #pragma once
 
-#include "counters/join.h"
 #include "ratios.h"
 #include "store/store_reader.h"
 #include "table.h"

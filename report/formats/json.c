@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "counters/join.h"
 #include "formats/formats.h"
 #include "formats/json_output.h"
 

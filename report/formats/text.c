@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "counters/join.h"
 #include "formats/formats.h"
 
 /* Deeper rows show their depth as a number, to stay on the screen. */
