@@ -21,7 +21,7 @@ void comparison_free(struct comparison *comparison)
 		profile_free(comparison->sides[side].profile);
 	}
 	intern_free(&comparison->notes);
-	graph_free(&comparison->graph);
+	flame_graph_free(&comparison->graph);
 	vec_free(&comparison->changes);
 }
 

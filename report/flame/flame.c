@@ -69,7 +69,7 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
 	CLEANUP(freep) uint32_t *row_nodes = calloc(profile->rows.count, sizeof(*row_nodes));
 	CLEANUP(freep) uint32_t *graph_nodes = NULL;
-	CLEANUP(graph_free)
+	CLEANUP(flame_graph_free)
 	struct graph graph = { .title = request->title,
 			       .summary = summarise(&summary, profile, &input->findings, event),
 			       .event = event,

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-void graph_free(struct graph *graph)
+void flame_graph_free(struct graph *graph)
 {
 	intern_free(&graph->strings);
 	intern_free(&graph->boxes);

@@ -47,7 +47,7 @@ struct graph {
 	const struct scales *scales;	 /* NULL except in a comparison */
 };
 
-void graph_free(struct graph *graph);
+void flame_graph_free(struct graph *graph);
 /*
  * Adds the breakdown's tree, and returns the graph's node for each of its nodes, for the caller to
  * free. NULL when memory runs out. In a comparison, functions are told apart by name alone.

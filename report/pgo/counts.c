@@ -1,6 +1,6 @@
 #include "pgo/counts.h"
 
-void counts_free(struct counts *counts)
+void execution_counts_free(struct counts *counts)
 {
 	vec_free(&counts->functions);
 	vec_free(&counts->addresses);

@@ -35,7 +35,7 @@ bool counts_infer(struct counts *counts, const struct samples *samples, struct e
 bool counts_copy_samples(struct counts *counts, const struct samples *samples, struct error *error);
 /* For those two: adds each function that has samples or was on a stack. */
 bool counts_list_functions(struct counts *counts, const struct samples *samples);
-void counts_free(struct counts *counts);
+void execution_counts_free(struct counts *counts);
 
 /* The one that starts there, or NULL. */
 static inline struct counted_function *counts_function(const struct counts *counts, uint64_t start)

@@ -29,7 +29,7 @@ static void conversion_free(struct conversion *conversion)
 {
 	profdata_free(&conversion->profdata);
 	samples_free(&conversion->samples);
-	counts_free(&conversion->counts);
+	execution_counts_free(&conversion->counts);
 	line_profile_free(&conversion->lines);
 }
 

@@ -21,7 +21,10 @@ inherit autotools pkgconfig systemd update-rc.d useradd
 
 PACKAGECONFIG ??= "${@bb.utils.filter('DISTRO_FEATURES', 'systemd', d)}"
 PACKAGECONFIG:class-native ??= "capstone curl protobuf-c"
-PACKAGECONFIG[capstone] = "--with-capstone,--without-capstone,capstone"
+# carom loads capstone, and libpfm4 on x86, when it first needs them, which packaging cannot see.
+RDEPENDS:${PN}:append:class-target = " libpfm4"
+RDEPENDS:${PN}-daemon:class-target = "libpfm4"
+PACKAGECONFIG[capstone] = "--with-capstone,--without-capstone,capstone,capstone"
 PACKAGECONFIG[curl] = "--with-curl,--without-curl,curl"
 PACKAGECONFIG[debuginfod] = "--with-debuginfod,--without-debuginfod"
 PACKAGECONFIG[protobuf-c] = "--with-protobuf-c,--without-protobuf-c,protobuf-c protobuf-c-native"
@@ -41,9 +44,15 @@ do_install:append:class-target() {
 PACKAGES =+ "${PN}-daemon"
 SUMMARY:${PN}-daemon = "Carom's recording service"
 FILES:${PN}-daemon = "${bindir}/caromd ${sysconfdir}/carom ${sysconfdir}/init.d \
-                      ${systemd_system_unitdir} ${nonarch_libdir}/sysusers.d"
+                      ${systemd_system_unitdir}/caromd.service ${nonarch_libdir}/sysusers.d"
 CONFFILES:${PN}-daemon = "${sysconfdir}/carom/caromd.conf"
 RRECOMMENDS:${PN}:class-target = "${PN}-daemon"
+
+# With the options curl and protobuf-c. Nothing else links those libraries.
+PACKAGES =+ "${PN}-push"
+SUMMARY:${PN}-push = "Sends Carom's history to Grafana Pyroscope"
+FILES:${PN}-push = "${bindir}/carom-push ${bindir}/carom-export ${systemd_system_unitdir}/carom-push.*"
+RDEPENDS:${PN}-push:class-target = "${PN}"
 
 SYSTEMD_PACKAGES = "${PN}-daemon"
 SYSTEMD_SERVICE:${PN}-daemon = "${@bb.utils.contains('PACKAGECONFIG', 'systemd', 'caromd.service', '', d)}"
