@@ -1,5 +1,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
+#include "counters/join.h"
 #include "formats/formats.h"
 #include "input.h"
 #include "quality.h"
@@ -25,7 +26,7 @@ struct request {
 	int by;
 	enum format format;
 	bool is_tree, shows_all, sorts_by_total;
-	const char *callers_of;
+	const char *callers_of, *counters;
 	int inlining; /* 1, -1, or 0 for the view's default */
 	uint64_t limit;
 	double min_percent;
@@ -148,9 +149,11 @@ static bool show(struct input *input, const struct request *request, struct erro
 								  format_csv, format_folded };
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	CLEANUP(note_list_free) struct note_list notes = { 0 };
-	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
+	struct symbol_options symbols = input->symbols;
+	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(table_free) struct table table = { 0 };
+	CLEANUP(join_free) struct join join = { 0 };
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 	struct breakdown_options options = {
 		.by = MIN(request->by, BY_LABEL),
@@ -162,9 +165,12 @@ static bool show(struct input *input, const struct request *request, struct erro
 
 	if (!options.event)
 		return false;
-	input->symbols.notices = (struct notices){ keep_note, &notes };
+	symbols.notices = (struct notices){ keep_note, &notes };
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
+	if (request->counters && !join_build(&join, request->counters, input, &breakdown,
+					     &input->symbols.notices, error))
+		return false;
 
 	struct report report = {
 		.profile = profile,
@@ -172,6 +178,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.breakdown = &breakdown,
 		.table = &table,
 		.notes = &notes,
+		.join = &join,
 		.modes = quality_modes(&modes, profile),
 		.by = dimension_names[request->by],
 		.is_tree = request->is_tree,
@@ -194,6 +201,7 @@ enum {
 	OPTION_FORMAT,
 	OPTION_TREE,
 	OPTION_CALLERS,
+	OPTION_COUNTERS,
 	OPTION_SORT,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
@@ -215,6 +223,8 @@ static void take_option(const struct command *command, int option, struct reques
 		request->is_tree = true;
 	else if (option == OPTION_CALLERS)
 		request->callers_of = optarg;
+	else if (option == OPTION_COUNTERS)
+		request->counters = optarg;
 	else if (option == OPTION_SORT)
 		request->sorts_by_total = cli_choose(
 			command, "--sort", optarg, (const char *const[]){ "self", "total", NULL });
@@ -237,6 +247,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "tree", no_argument, NULL, OPTION_TREE },
 		{ "callers", required_argument, NULL, OPTION_CALLERS },
+		{ "counters", required_argument, NULL, OPTION_COUNTERS },
 		{ "sort", required_argument, NULL, OPTION_SORT },
 		{ "inline", no_argument, NULL, OPTION_INLINE },
 		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
@@ -264,6 +275,8 @@ static int run(const struct command *command, int argc, char **argv)
 			command,
 			"folded stacks are whole; leave out --callers, and filter the lines with grep");
 	request.is_tree |= request.callers_of || request.format == FORMAT_FOLDED;
+	if (request.counters && (request.is_tree || request.by != BY_FUNCTION))
+		cli_misuse(command, "--counters goes with the flat table by function");
 	return cli_finish(show(&input, &request, &error), &error);
 }
 
@@ -277,6 +290,7 @@ const struct command report_command = {
 		"                              cpu, pid, tid, phase or board\n"
 		"  --tree                      the call tree, from the roots down\n"
 		"  --callers FUNCTION          who calls it, and who calls them\n"
+		"  --counters FILE|STORE       add calls and the cost per call, from instrumentation counts\n"
 		"  --format FORMAT             text (default), json, csv or folded\n"
 		"  --sort self|total           the order of a flat table\n"
 		"  --inline, --no-inline       whether inlined functions get rows; by default only in stacks\n"

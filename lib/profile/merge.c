@@ -65,6 +65,11 @@ static bool cpu_matches(const char *pattern, const char *cpu)
 	return end != pattern && first <= number && number <= last;
 }
 
+bool selection_matches_unit(const char *patterns, const char *unit)
+{
+	return any_pattern(patterns, unit, unit_matches);
+}
+
 bool selection_matches(const char *patterns, const char *value)
 {
 	return any_pattern(patterns, value, glob_matches);
@@ -164,7 +169,8 @@ static uint32_t copy_or_prune_stack(struct merge *merge, uint32_t id)
 static uint32_t copy_labels(struct merge *merge, uint32_t id)
 {
 	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
-					    { LABEL_PHASE, merge->options->phase } };
+					    { LABEL_PHASE, merge->options->phase },
+					    { LABEL_SLICE, merge->options->slice } };
 	struct label copy[PROFILE_MAX_LABELS];
 	size_t count, kept = 0;
 	const struct label *labels = profile_labels(merge->from, id, &count);
@@ -174,6 +180,9 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 
 		if (merge->options->drop_task_ids &&
 		    (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
+			continue;
+		if (merge->options->dropped_labels &&
+		    selection_matches(merge->options->dropped_labels, key))
 			continue;
 		copy[kept].key = copy_string(merge, labels[i].key);
 		copy[kept++].value = copy_string(merge, labels[i].value);
