@@ -85,3 +85,16 @@ is_refused() {
 	[ -e store.old/notes.txt ]
 	cmp "$SEGMENT" "$BATS_FILE_TMPDIR/$SEGMENT"
 }
+
+# caromd wrote it on the emulated board. Every later release must read it, so never record it again.
+@test "store: a 32-bit store of format 1 reads whole" {
+	old=$TOP/tests/stores/format-1
+	rows() { field '[.rows[] | "\(.name) \(.self)"] | join(", ")' "$old" "$@"; }
+	has '.samples == 145 and .event == "cycles" and (.start | floor) == 1772334000' "$old" --board kiosk
+	[ "$(rows --by phase)" = 'steady 84, start-up 45, [none] 16' ]
+	[ "$(rows --by process --limit 2)" = 'loop2 59, loop1 31' ]
+	[ "$(rows --by cpu --process loop2)" = '2 59' ]
+	run -0 carom report "$old" --format folded
+	contains "$output" 'busybox+0x1226;ret_fast_syscall;ksys_read;vfs_read;read_zero;__clear_user_std 17' \
+		'loop1;loop1+0x510;libc.so.6+0x1e3ca;libc.so.6+0x1e31a;loop1+0x4a8;loop1+0x606 13'
+}
