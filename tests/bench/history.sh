@@ -1,5 +1,6 @@
 #!/bin/bash
-# How much history fits the store, and what the service costs. docs/service.md gives the method.
+# history.sh [DAYS]: how much history fits the store. A day takes about half a minute.
+# docs/service.md gives the method.
 set -euo pipefail
 # shellcheck source=tests/board/board.bash
 . "$(dirname "$0")/../board/board.bash"
@@ -19,7 +20,4 @@ carom record -a -F 4000 --interval 250ms --duration 2s -o recording
 END
 echo "Recorded: $(board_json '"\(.samples) samples, \(.lost) lost"' recording) in 8 intervals"
 
-printf '\nThe default cap, 64 MiB\n'
-"$TOP/build/tests/bench/history" out/recording default 30 64MiB
-printf '\nA cap of 1 MiB, which reaches every resolution\n'
-"$TOP/build/tests/bench/history" out/recording small 10 1MiB
+"$TOP/build/tests/bench/history" out/recording store "${1:-30}" 64MiB
