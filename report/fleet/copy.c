@@ -85,10 +85,9 @@ static bool survey_interval(void *context, struct segment_cursor *cursor, struct
 	if (!identify(copy, span, &own.boot))
 		return fail_memory(error);
 	own.previous = copy->last_extents.items[own.boot];
+	if (own.previous && copy->extents.items[own.previous - 1].store == own.store) {
+		struct extent *last = &copy->extents.items[own.previous - 1];
 
-	struct extent *last = own.previous ? &copy->extents.items[own.previous - 1] : NULL;
-
-	if (last && last->store == own.store) {
 		last->start = MIN(last->start, own.start);
 		last->end = MAX(last->end, own.end);
 		return true;

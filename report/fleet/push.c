@@ -44,7 +44,7 @@ static void default_position(const struct pyroscope_options *options, const stru
 	const char *service = getenv("STATE_DIRECTORY"), *state = getenv("XDG_STATE_HOME");
 	size_t length = strlen(options->url);
 
-	while (options->url[length - 1] == '/')
+	while (length && options->url[length - 1] == '/')
 		length--;
 
 	uLong hash = crc32(0, (const Bytef *)options->url, (uInt)length);
