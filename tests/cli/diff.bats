@@ -65,8 +65,8 @@ make_day() {
 @test "two builds under different names compare by function" {
 	sed 's/1 \* 37000/9 * 37000/' "$WORKLOADS/01_split.c" >slower.c
 	gcc -O1 -I"$WORKLOADS" slower.c -o app-2
-	record_enough one 800 4000 "$(workloads)/01_split" --no-stacks
-	record_enough two 600 2000 ./app-2 --no-stacks
+	SAMPLES=600 record_some one "$(workloads)/01_split" --no-stacks -F 4000
+	SAMPLES=500 record_some two ./app-2 --no-stacks -F 3000
 	mkdir symbols && mv app-2 symbols
 	run -1 --separate-stderr carom diff one two --debug-dir symbols --fail-above 20 --format json
 	contains "$stderr" work_10

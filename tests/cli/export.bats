@@ -50,7 +50,7 @@ setup_file() { need_pprof; }
 	contains "$(pprof -raw out.pb.gz)" 'Time: 2026-03-01 00:00:00' 'Duration: 20s' 'Period: 10000000'
 
 	record_some real "$(workloads)/01_split"
-	record_some real "$(workloads)/01_split" --append
+	record_some real "$(workloads)/01_split"
 	carom export real -o out.pb.gz
 	for key in cpu pid; do
 		field '.rows[] | "\(.name) \(.self)"' real --by $key >wanted

@@ -14,7 +14,8 @@ need_pprof() {
 	export PPROF
 }
 
-pprof() { HOME=$BATS_TEST_TMPDIR "$PPROF" "$@"; }
+# With no PATH, it does not spend its time trying out disassemblers.
+pprof() { PATH='' HOME=$BATS_TEST_TMPDIR "$PPROF" "$@"; }
 
 # pprof_rows ARGUMENT...: "self total name" for each function, in samples, sorted.
 pprof_rows() {

@@ -1,13 +1,18 @@
 # shellcheck shell=bash
 # Stores with exactly known contents; programs/make_store.c gives the input. Needs helpers.bash.
 
-# shellcheck source=tests/cli/enough.bash
-. "$TOP/tests/cli/enough.bash"
-
 export TZ=UTC
 
-# record_some STORE PROGRAM [RECORD_OPTION...]: a real recording of at least 200 samples.
-record_some() { record_enough "$1" 200 1000 "$2" --stack-size 2KiB "${@:3}"; }
+# record_some STORE PROGRAM [RECORD_OPTION...]: add short runs, until the store has $SAMPLES or 150.
+# The programs run by the wall clock, and so give few samples on a busy machine.
+record_some() {
+	local deadline=$((SECONDS + 300))
+	while [ $SECONDS -lt $deadline ]; do
+		carom record -o "$1" --append --stack-size 2KiB "${@:3}" -- "$2" 0.3
+		[ "$(carom report "$1" --by process 2>/dev/null | awk '{ print $1 + 0; exit }')" -lt "${SAMPLES:-150}" ] || return 0
+	done
+	return 1
+}
 
 make_stores() { "$TOP/build/tests/cli/programs/make_store"; }
 

@@ -36,7 +36,8 @@ function ingest(body, entry, settings) {
 	if (!/^[\w./-]+\{([\w.]+=[^,}]*,?)*\}$/.test(entry.query.name))
 		return [400, 'name: invalid service name'];
 	fs.writeFileSync('body', body);
-	const decoded = spawnSync(pprof, ['-raw', 'body'], { encoding: 'utf8', maxBuffer: Infinity });
+	const decoded = spawnSync(pprof, ['-raw', 'body'],
+		{ encoding: 'utf8', maxBuffer: Infinity, env: { HOME: process.cwd() } });
 
 	if (entry.query.format !== 'pprof' || decoded.status !== 0)
 		return [422, `parsing IngestInput-pprof failed ${decoded.stderr}`];

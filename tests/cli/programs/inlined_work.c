@@ -1,5 +1,5 @@
 /* All its time is in inner_work, inlined into outer_work. */
-#include "workload.h"
+#include "../../workloads/workload.h"
 
 static inline __attribute__((always_inline)) void inner_work(void)
 {
