@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # "carom diff". flame-page.bats has its page.
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load ../helpers
 load stores
@@ -65,8 +66,8 @@ make_day() {
 @test "two builds under different names compare by function" {
 	sed 's/1 \* 37000/9 * 37000/' "$WORKLOADS/01_split.c" >slower.c
 	gcc -O1 -I"$WORKLOADS" slower.c -o app-2
-	SAMPLES=600 record_some one "$(workloads)/01_split" --no-stacks -F 4000
-	SAMPLES=500 record_some two ./app-2 --no-stacks -F 3000
+	SAMPLES=600 record_some one "$(workloads)/01_split" -F 4000
+	SAMPLES=500 record_some two ./app-2 -F 3000
 	mkdir symbols && mv app-2 symbols
 	run -1 --separate-stderr carom diff one two --debug-dir symbols --fail-above 20 --format json
 	contains "$stderr" work_10

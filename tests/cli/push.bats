@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # "carom push", to a stand-in for Pyroscope on loopback that decodes the bodies with Google's pprof.
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own $URL, and background sets $pid
 
 load ../helpers
 load stores
@@ -29,7 +30,7 @@ push() { carom push "$URL" --retry-delay 10ms "$@"; }
 
 requests() { jq -scr "$1" requests; }
 
-taken() { pprof_rows "$@" taken/* | xargs; }
+taken() { pprof_rows taken/* | xargs; }
 
 # Five intervals, whose samples add up to a different number for every subset.
 make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'; }
