@@ -179,7 +179,8 @@ static void print_peak(struct printer *printer, const struct track *track)
 		puts("Its samples have expired; a larger store keeps them for longer.");
 		return;
 	}
-	if (interval > length)
+	/* Loads are stored in milliseconds, and intervals in nanoseconds. */
+	if (interval > length + MILLISECOND)
 		printf("Its samples were rolled up with the others of %s:\n",
 		       format_duration(interval).text);
 	print_report_command(printer, track);

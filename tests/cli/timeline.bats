@@ -162,3 +162,9 @@ has_spun() { [ "$(chart '[.rows[] | select(.phase == "work").consumers[]?.proces
 	contains "$(carom timeline)" '== mark: work'
 	contains "$(suggested)" spin=
 }
+
+@test "timeline: an interval that was never rolled up is not said to be" {
+	run -0 carom timeline "$TOP/tests/stores/format-1"
+	contains "$output" Busiest 'mark: steady'
+	lacks "$output" 'rolled up'
+}
