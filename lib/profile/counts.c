@@ -123,7 +123,9 @@ struct cell_range counts_range(const struct counts *counts, uint32_t slot, uint3
 {
 	size_t first = first_at(counts, slot), end = first_at(counts, (uint64_t)slot + count);
 
-	return (struct cell_range){ end > first ? counts->cells.items + first : NULL, end - first };
+	if (end <= first)
+		return (struct cell_range){ 0 };
+	return (struct cell_range){ counts->cells.items + first, end - first };
 }
 
 uint64_t counts_get(const struct counts *counts, uint32_t slot)

@@ -107,7 +107,7 @@ UNCOUNTED static void *cross(void *calls)
 UNCOUNTED static void leave(int signal_number)
 {
 	(void)signal_number;
-	exit(0);
+	exit(0); /* NOLINT(bugprone-signal-handler): the program is idle */
 }
 
 UNCOUNTED static void answer_and_wait(char command[32], intptr_t *number)
