@@ -16,9 +16,13 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
+extern const struct command counters_command;
 extern const struct command doctor_command, events_command, mark_command, pgo_command,
 	record_command, report_command, status_command, timeline_command, top_command,
 	unwind_table_command;
+
+extern const struct command diff_command, export_command, flame_command, merge_command,
+	pack_command, push_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;

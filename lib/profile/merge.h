@@ -14,12 +14,15 @@ struct selection {
 
 /* Whether `value`, which may be NULL, is one of `patterns`. NULL patterns match everything. */
 bool selection_matches(const char *patterns, const char *value);
+/* The same for a unit, whose ".service" may be left off. */
+bool selection_matches_unit(const char *patterns, const char *unit);
 
 struct merge_options {
 	const struct selection *selection;
 	/* Given to every row that lacks them, unless NULL or empty. */
-	const char *board, *phase;
+	const char *board, *phase, *slice;
 	bool drop_task_ids;
+	const char *dropped_labels; /* keys, with commas between; or NULL */
 	/* A stack with fewer samples keeps only its sampled frame, under a [cut] root. */
 	uint64_t min_stack_samples;
 };
