@@ -159,8 +159,8 @@ refused() {
 	contains "$output" --binary
 	refused --dump "first@$start" --binary "$CAROM"
 	contains "$output" -fprofile-generate
-	printf CLANGPGO1234 >cut
-	refused --dump cut
+	printf CLANGPGO1234 >header
+	refused --dump header
 	contains "$output" "short or damaged"
 	run -2 carom counters --minus "first@$start" -o out
 	run -2 carom counters --kernel --dump "first@$start" -o out

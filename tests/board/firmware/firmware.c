@@ -30,7 +30,7 @@
 void reset(void), stubs(void), first_core(void), other_core(void), on_timer(void), rest(void);
 
 static volatile uint32_t result, ticks;
-static uint32_t arrived, finished;
+static _Atomic uint32_t arrived, finished;
 char source[600], destination[600];
 
 KEPT_APART static void add(void)
@@ -110,10 +110,10 @@ static void start_crowd(void)
 	__asm__ volatile("cpsie i");
 }
 
-static void meet(uint32_t *cores)
+static void meet(_Atomic uint32_t *cores)
 {
-	__atomic_add_fetch(cores, 1, __ATOMIC_SEQ_CST);
-	while (__atomic_load_n(cores, __ATOMIC_SEQ_CST) < CORES)
+	++*cores;
+	while (*cores < CORES)
 		continue;
 }
 
