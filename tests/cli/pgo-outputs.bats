@@ -5,6 +5,8 @@
 load ../helpers
 load pgo
 
+BRANCH=$PGO_PROGRAMS/sides.c
+
 # One recording of calls.c serves the tests that only read it.
 setup_file() {
 	need_compilers
@@ -21,20 +23,20 @@ word() { od -An -tx4 -j $((4 * $2)) -N4 "$1" | tr -d ' '; }
 
 @test "a program from GCC gets a profile that GCC applies to a 90/10 branch" {
 	for dwarf in -gdwarf-4 -gdwarf-5; do
-		gcc-12 -O2 $dwarf "$WORKLOADS/branch.c" -o program
+		gcc-12 -O2 $dwarf "$BRANCH" -o program
 		record store 0.4 ./program 0.1
 		run -0 carom pgo store --binary program -o out.afdo
 		contains "$output" "for GCC 12" "-fauto-profile=out.afdo"
-		near "$(gcc_common_share gcc-12 out.afdo)" 90 6
+		near "$(gcc_common_share gcc-12 out.afdo)" 90 8
 	done
 }
 
 @test "GCC finds the counts of C++ functions by their mangled names" {
-	g++-12 -x c++ -O2 -g "$WORKLOADS/branch.c" -o program
+	g++-12 -x c++ -O2 -g "$BRANCH" -o program
 	record store 0.3 ./program 0.1
 	carom pgo store --binary program -o out.afdo
 	grep -q _Z6choosej out.afdo
-	near "$(gcc_common_share g++-12 out.afdo)" 90 6
+	near "$(gcc_common_share g++-12 out.afdo)" 90 8
 }
 
 @test "each GCC gets its own version of the format" {

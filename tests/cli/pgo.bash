@@ -4,6 +4,7 @@
 
 CLANG_FLAGS=(-O2 -g -fdebug-info-for-profiling '-Wl,--build-id')
 PGO_PROGRAMS=$TOP/tests/cli/pgo
+BRANCH=$TOP/tests/workloads/branch.c
 
 need_compilers() { need_packages clang-14 clang-19 llvm-14 llvm-19 lld-14 lld-19; }
 
@@ -68,11 +69,11 @@ need_test_tools() {
 	done
 }
 
-# clang_common_share CLANG PROFILE: the percentage that it gives to the common side of branch.c.
+# clang_common_share CLANG PROFILE: the percentage that it gives to the common side in $BRANCH.
 clang_common_share() {
 	local weights
 	"$1" -O2 -g -fdebug-info-for-profiling -Werror -fprofile-sample-use="$2" -S -emit-llvm \
-		"$TOP/tests/workloads/branch.c" -o branch.ll
+		"$BRANCH" -o branch.ll
 	# The first branch of choose() is taken to the rare side.
 	weights=$(sed -n '/^define.*@choose/,/^}/s/.*br i1 .*!prof \(![0-9]*\).*/\1/p' branch.ll | head -1)
 	sed -n "s/^$weights = .*i32 \([0-9]*\), i32 \([0-9]*\).*/\1 \2/p" branch.ll |
@@ -81,7 +82,7 @@ clang_common_share() {
 
 # gcc_common_share GCC PROFILE: the same, from the counts of the blocks that end each side.
 gcc_common_share() {
-	"$1" -O2 -g -Werror -fauto-profile="$2" -fdump-ipa-afdo=branch.dump -c "$TOP/tests/workloads/branch.c"
+	"$1" -O2 -g -Werror -fauto-profile="$2" -fdump-ipa-afdo=branch.dump -c "$BRANCH"
 	awk '/<bb [0-9]+> / { count = match($0, /\[count: [0-9]+/) ? substr($0, RSTART + 8, RLENGTH - 8) : 0 }
 		/sink =\{v\} 1;/ { rare = count }
 		/sink =\{v\} 2;/ { common = count }

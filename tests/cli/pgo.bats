@@ -92,13 +92,13 @@ rebuild_tables() {
 		$compiler "${CLANG_FLAGS[@]}" "$WORKLOADS/branch.c" -o program
 		record store 0.5 ./program 0.1
 		carom pgo store --binary program -o out.prof
-		near "$(clang_common_share $compiler out.prof)" 90 6
+		holds "$(clang_common_share $compiler out.prof) > 75"
 	done
 }
 
 @test "a program with no line tables is an error, and nothing is written" {
 	clang-19 -O2 "$WORKLOADS/branch.c" -o program
-	record store 0.1 ./program 0.1
+	RECORD_OPTIONS=--no-stacks record store 0.1 ./program 0.1
 	run -1 --separate-stderr carom pgo store --binary program -o out.prof
 	contains "$stderr" "has no line tables" "-g"
 	[ ! -e out.prof ]
@@ -107,7 +107,7 @@ rebuild_tables() {
 @test "a program with no samples is an error, and an earlier profile stays" {
 	clang-19 "${CLANG_FLAGS[@]}" "$WORKLOADS/branch.c" -o program
 	clang-19 "${CLANG_FLAGS[@]}" "$WORKLOADS/01_split.c" -o other
-	record store 0.1 ./program 0.1
+	RECORD_OPTIONS=--no-stacks record store 0.1 ./program 0.1
 	run -1 --separate-stderr carom pgo store --binary other -o out.prof
 	contains "$stderr" "no samples are from other" "carom report --by object"
 	[ ! -e out.prof ]

@@ -2,11 +2,7 @@
  * Calls whose numbers are not in step with their times. Through one pointer, main calls brief()
  * 9 times for each call of lengthy(), and each of those calls helper() once.
  */
-#include "../../workloads/workload.h"
-
-#define STEP x = x * x + 12345, sink = x;
-#define STEPS_10 STEP STEP STEP STEP STEP STEP STEP STEP STEP STEP
-#define STEPS_50 STEPS_10 STEPS_10 STEPS_10 STEPS_10 STEPS_10
+#include "steps.h"
 
 NOINLINE unsigned helper(unsigned x)
 {

@@ -1,0 +1,29 @@
+/* A 90/10 branch whose sides keep blocks of their own under every compiler. */
+#include "steps.h"
+
+NOINLINE void rare(unsigned x){ STEPS_50 }
+
+NOINLINE void common(unsigned x)
+{
+	STEPS_50
+	sink = 0;
+}
+
+NOINLINE void choose(unsigned turn)
+{
+	if (turn % 10 == 0) {
+		sink = 1;
+		rare(turn);
+	} else {
+		sink = 2;
+		common(turn);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	for (double end = deadline(argc, argv); now() < end;)
+		for (unsigned turn = 0; turn < 10000; turn++)
+			choose(turn);
+	return 0;
+}
