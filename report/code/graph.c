@@ -405,7 +405,7 @@ bool graph_build(struct graph *graph, struct code *code, const struct symbol *fu
 	uint32_t count = (uint32_t)graph->instructions.all.count;
 	uint32_t entry = graph_find(graph, function->start);
 
-	if (entry == OUTSIDE)
+	if (entry == OUTSIDE || !graph->instructions.all.items)
 		return true;
 
 	CLEANUP(builder_free)

@@ -111,6 +111,9 @@ static void explain_flags(const struct summary *summary, const struct notices *n
 	if (is_clang && placement->by_clang > 0 && placement->with_discriminators <= 0)
 		notice(notices,
 		       "the line tables have no discriminators, so the parts of a line share one count; build with -fdebug-info-for-profiling");
+	if (!is_clang && summary->compiler.version == 12)
+		notice(notices,
+		       "if GCC 12 crashes in its pass \"vect\" with this profile, add -fvect-cost-model=very-cheap");
 	if (placement->namesake)
 		notice(notices, "different functions are named %s and share their counts; %s",
 		       demangle(&name, placement->namesake),

@@ -23,7 +23,7 @@ for compiler; do
 	flags=(-O2 -g)
 	[[ $compiler != *clang* ]] || flags+=(-fdebug-info-for-profiling)
 	"$compiler" "${flags[@]}" "$BRANCH" -o program
-	RECORD_OPTIONS="-F 8000 --no-stacks" record store 0.3 ./program 0.1 2>/dev/null
+	record store 0.5 ./program 0.1 2>/dev/null
 	carom pgo store --binary program -o profile 2>/dev/null
 	if [[ $compiler == *clang* ]]; then
 		share=$(clang_common_share "$compiler" profile)

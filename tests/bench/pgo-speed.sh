@@ -26,6 +26,8 @@ build_sampled() {
 	plain=$(build "$1" "${@:3}")
 	recording=$(cached "pgo-recording-$1" "$plain" record_into_folder "$1" "$plain")
 	"$CAROM" pgo "$recording/store" --binary "$plain" -o profile 2>/dev/null
+	# Otherwise GCC 12 crashes in its vectoriser.
+	[ "$1$2" != bzip2-fauto-profile ] || set -- "$@" -fvect-cost-model=very-cheap
 	folder=$(cached "pgo-sampled-$1" "${*:3} $(sha256sum profile)" compile "$1" "${@:3}" "$2=$PWD/profile")
 	echo "$folder/program"
 }

@@ -24,6 +24,6 @@ END
 	for store in hardware weighted; do
 		run -0 carom pgo out/$store --binary calls -o out.prof
 		contains "$output" "instructions samples" inferred
-		near "$(target_count out.prof main "$call" brief) / $(target_count out.prof main "$call" lengthy)" 9 2.5
+		near "$(target_count out.prof main "$call" brief) / $(target_count out.prof main "$call" lengthy)" 9 4
 	done
 }

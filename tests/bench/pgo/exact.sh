@@ -19,7 +19,7 @@ callgrind_counts() {
 # emulator_counts BINARY ARGUMENT...: the same for a static armhf program.
 emulator_counts() {
 	gcc -O2 -shared -fPIC "$BENCH/count_plugin.c" -o count.so
-	qemu-arm -plugin ./count.so "$@" 2>&1 >/dev/null
+	{ qemu-arm -plugin ./count.so "$@" >/dev/null; } 2>&1
 }
 
 # exact_profile BINARY COUNTS

@@ -12,11 +12,11 @@ NOINLINE void common(unsigned x)
 NOINLINE void choose(unsigned turn)
 {
 	if (turn % 10 == 0) {
-		sink = 1;
 		rare(turn);
+		sink = 1;
 	} else {
-		sink = 2;
 		common(turn);
+		sink = 2;
 	}
 }
 
