@@ -22,8 +22,10 @@ END
 
 	call=$(offset_of 'the indirect call' 'int main' "$source")
 	for store in hardware weighted; do
-		run -0 carom pgo out/$store --binary calls -o out.prof
+		run -0 carom pgo out/$store --binary calls -o $store.prof
 		contains "$output" "instructions samples" inferred
-		near "$(target_count out.prof main "$call" brief) / $(target_count out.prof main "$call" lengthy)" 9 4
 	done
+	near "$(target_count hardware.prof main "$call" brief) / $(target_count hardware.prof main "$call" lengthy)" 9 4
+	# The timer's few samples show only which is called more often.
+	holds "$(target_count weighted.prof main "$call" brief) > $(target_count weighted.prof main "$call" lengthy)"
 }

@@ -4,6 +4,8 @@
  */
 #include "steps.h"
 
+#define STEPS_400 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50
+
 NOINLINE unsigned helper(unsigned x)
 {
 	STEPS_50
@@ -18,8 +20,8 @@ NOINLINE unsigned brief(unsigned x)
 
 NOINLINE unsigned lengthy(unsigned x)
 {
-	STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 return helper(x) +
-		1; /* the direct call */
+	STEPS_400
+	return helper(x) + 1; /* the direct call */
 }
 
 NOINLINE unsigned unused(unsigned x)
