@@ -15,6 +15,7 @@ struct report {
 	const struct breakdown *breakdown;
 	const struct table *table;
 	const struct note_list *notes;
+	const struct join *join;
 	struct ratios ratios;
 	const char *modes;
 	const char *by;
@@ -23,6 +24,9 @@ struct report {
 	bool has_objects;
 	size_t rows_left_out;
 };
+
+/* One cell that stays text in a spreadsheet, between `separator` and `suffix`. */
+void csv_print_cell(const char *separator, const char *text, const char *suffix);
 
 /* False when memory runs out. */
 bool format_text(const struct report *report);
