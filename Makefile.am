@@ -13,6 +13,7 @@ libcarom_a_SOURCES = \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \
 	lib/base/intern.c lib/base/intern.h \
+	lib/base/late.h \
 	lib/base/quantity.c lib/base/quantity.h \
 	lib/base/reader.c lib/base/reader.h \
 	lib/base/text.c lib/base/text.h \
@@ -21,10 +22,14 @@ libcarom_a_SOURCES = \
 	lib/elf/debug_paths.c lib/elf/debug_paths.h \
 	lib/elf/elf_file.c lib/elf/elf_file.h \
 	lib/elf/symbol_table.c lib/elf/symbol_table.h \
+	lib/profile/counts.c lib/profile/counts.h \
 	lib/profile/merge.c lib/profile/merge.h \
 	lib/profile/profile.c lib/profile/profile.h \
 	lib/profile/span.c lib/profile/span.h \
+	lib/store/counter_record.c lib/store/counter_record.h \
+	lib/store/counter_rollup.c lib/store/counter_rollup.h \
 	lib/store/folder.c lib/store/folder.h \
+	lib/store/pack.c lib/store/pack.h \
 	lib/store/profile_codec.h \
 	lib/store/profile_decode.c \
 	lib/store/profile_encode.c \
@@ -75,6 +80,18 @@ libcarom_a_SOURCES = \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
 	lib/sampler/selftest.c lib/sampler/selftest.h \
 	lib/sampler/tasks.c lib/sampler/tasks.h \
+	lib/counters/core.c lib/counters/core.h \
+	lib/counters/difference.c lib/counters/difference.h \
+	lib/counters/gcc_read.c lib/counters/gcc_read.h \
+	lib/counters/ledger.c lib/counters/ledger.h \
+	lib/counters/live.c lib/counters/live.h \
+	lib/counters/llvm_layout.c lib/counters/llvm_layout.h \
+	lib/counters/llvm_locate.c \
+	lib/counters/llvm_read.c lib/counters/llvm_read.h \
+	lib/counters/memory.c lib/counters/memory.h \
+	lib/counters/read.c lib/counters/read.h \
+	lib/counters/shape.c lib/counters/shape.h \
+	lib/counters/snapshot.c lib/counters/snapshot.h \
 	lib/recorder/recorder.c lib/recorder/recorder.h \
 	lib/recorder/stacks.c lib/recorder/stacks.h \
 	lib/recorder/used_images.c lib/recorder/used_images.h \
@@ -97,12 +114,44 @@ libreport_a_SOURCES = \
 	report/breakdown.c report/breakdown.h \
 	report/child.c report/child.h \
 	report/cli.c report/cli.h \
+	report/counters/calls.c report/counters/calls.h \
+	report/counters/counters.c \
+	report/counters/from_core.c \
+	report/counters/from_process.c \
+	report/counters/from_profile.c \
+	report/counters/from_store.c \
+	report/counters/harvest.c report/counters/harvest.h \
+	report/counters/join.c report/counters/join.h \
+	report/counters/join_formats.c \
+	report/counters/names.c report/counters/names.h \
+	report/counters/output.h \
+	report/counters/output_gcda.c \
+	report/counters/output_profraw.c \
+	report/counters/output_store.c \
+	report/counters/output_text.c \
+	report/counters/text_flags.h \
+	report/counters/warnings.c report/counters/warnings.h \
+	report/code/code.c report/code/code.h \
+	report/code/decoder.h \
+	report/code/graph.c report/code/graph.h \
+	report/companion.c report/companion.h \
 	report/destination.c report/destination.h \
+	report/diff/comparison.c report/diff/comparison.h \
+	report/diff/diff.c \
+	report/diff/print.c \
 	report/doctor/accuracy.c \
 	report/doctor/doctor.c \
 	report/doctor/findings.h \
 	report/doctor/print.c \
 	report/events.c \
+	report/flame/flame.c \
+	report/flame/graph.c report/flame/graph.h \
+	report/flame/html.c \
+	report/flame/svg.c \
+	report/flame/timeline.c report/flame/timeline.h \
+	report/fleet/copy.c report/fleet/copy.h \
+	report/fleet/merge.c \
+	report/fleet/pack.c \
 	report/formats/csv.c \
 	report/formats/folded.c \
 	report/formats/formats.h \
@@ -111,13 +160,33 @@ libreport_a_SOURCES = \
 	report/formats/text.c \
 	report/input.c report/input.h \
 	report/mark.c \
+	report/pgo/afdo.c \
+	report/pgo/calls.c \
+	report/pgo/compare.c report/pgo/compare.h \
+	report/pgo/compiler.c report/pgo/compiler.h \
+	report/pgo/cost.c report/pgo/cost.h \
+	report/pgo/counts.c report/pgo/counts.h \
+	report/pgo/infer.c \
+	report/noise.c report/noise.h \
+	report/notes.c report/notes.h \
 	report/pgo/line_profile.c report/pgo/line_profile.h \
 	report/pgo/llvm_text.c \
+	report/pgo/model.h \
+	report/pgo/network.c report/pgo/network.h \
+	report/pgo/order.c report/pgo/order.h \
 	report/pgo/pgo.c \
+	report/pgo/placement.c report/pgo/placement.h \
+	report/pgo/profdata.c report/pgo/profdata.h \
+	report/pgo/samples.c report/pgo/samples.h \
+	report/pgo/sparse.c report/pgo/sparse.h \
+	report/pgo/summary.c report/pgo/summary.h \
+	report/pgo/writers.h \
+	report/progress.c report/progress.h \
 	report/quality.c report/quality.h \
 	report/ratios.c report/ratios.h \
 	report/record.c \
 	report/report.c \
+	report/scan.c report/scan.h \
 	report/status.c \
 	report/table.c report/table.h \
 	report/timeline/chart.c report/timeline/chart.h \
@@ -133,6 +202,12 @@ libreport_a_SOURCES = \
 	report/unwind_table.c \
 	report/when.c report/when.h
 libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lsupc++ -lm
+if CAPSTONE
+libreport_a_SOURCES += report/code/decoder.c report/code/describe.h report/code/describe_aarch64.c \
+	report/code/describe_arm.c report/code/describe_x86_64.c
+else
+libreport_a_SOURCES += report/code/no_decoder.c
+endif
 carom_SOURCES = report/main.c
 carom_LDADD = $(libreport_libs)
 carom_DEPENDENCIES = libreport.a libcarom.a
@@ -144,6 +219,9 @@ libdaemon_a_SOURCES = \
 	daemon/budget.c daemon/budget.h \
 	daemon/config.c daemon/config.h \
 	daemon/daemon.c daemon/daemon.h \
+	daemon/harvest_books.c daemon/harvest_books.h \
+	daemon/harvest_targets.c daemon/harvest_targets.h \
+	daemon/harvester.c daemon/harvester.h \
 	daemon/history.c daemon/history.h \
 	daemon/privileges.c daemon/privileges.h \
 	daemon/requests.c \
@@ -158,11 +236,16 @@ if CMOCKA
 check_PROGRAMS = \
 	tests/unit/test_board \
 	tests/unit/test_budget \
+	tests/unit/test_counter_layouts \
+	tests/unit/test_counter_ledger \
 	tests/unit/test_elf_file \
 	tests/unit/test_packed_names \
+	tests/unit/test_noise \
 	tests/unit/test_retention \
 	tests/unit/test_store \
 	tests/unit/test_typed_values \
+	tests/unit/test_pgo_network \
+	tests/unit/test_pgo_profiles \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
 	tests/unit/test_unwind_self \
@@ -176,11 +259,27 @@ endif
 EXTRA_PROGRAMS = tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
 
+# Only the tests use it, but it is small, and so they need no build of their own.
+noinst_PROGRAMS = tests/cli/programs/make_store
+tests_cli_programs_make_store_LDADD = $(libcarom_libs)
+tests_cli_programs_make_store_DEPENDENCIES = libcarom.a
+
 # Every description in boards/ is built in, as one C string.
 BUILT_SOURCES = boards.inc
 boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini
 	$(AM_V_GEN)sed 's/\r$$//; s/^#.*//; s/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/boards/*.ini >$@.tmp && \
 		{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }
+
+# Each part of the flame graph's page becomes a C string: model.js is model_js.
+flame_page = report/flame/page/body.html report/flame/page/style.css \
+	report/flame/page/flames.js report/flame/page/model.js report/flame/page/page.js \
+	report/flame/page/table.js report/flame/page/text.js report/flame/page/timeline.js
+BUILT_SOURCES += flame_page.inc
+flame_page.inc: $(flame_page)
+	$(AM_V_GEN)for part in $(flame_page); do \
+		echo "static const char $$(basename $$part | tr . _)[] =" && \
+		sed 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$part && echo ';' || exit; \
+	done >$@.tmp && mv $@.tmp $@
 
 caromd.service: daemon/caromd.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/daemon/caromd.service.in >$@
@@ -194,5 +293,38 @@ endif
 # An example, so that installing never overwrites a machine's own settings.
 dist_doc_DATA = README.md daemon/caromd.conf
 
-CLEANFILES = boards.inc caromd.service carom.conf
-EXTRA_DIST = LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom tests tools
+# Commands with libraries that a small board goes without. See report/companion.h.
+if PROTOBUF_C
+noinst_LIBRARIES += libpprof.a
+libpprof_a_SOURCES = report/export/pprof.c report/export/pprof.h
+nodist_libpprof_a_SOURCES = pprof.pb-c.c pprof.pb-c.h
+BUILT_SOURCES += pprof.pb-c.h
+pprof.pb-c.h: report/export/pprof.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir)/report/export --c_out=. pprof.proto
+pprof.pb-c.c: pprof.pb-c.h ;
+
+bin_PROGRAMS += carom-export
+carom_export_SOURCES = report/export/export.c
+carom_export_LDADD = libpprof.a $(libreport_libs) $(PROTOBUF_C_LIBS)
+carom_export_DEPENDENCIES = libpprof.a libreport.a libcarom.a
+
+if CURL
+bin_PROGRAMS += carom-push
+carom_push_SOURCES = \
+	report/fleet/position.c report/fleet/position.h \
+	report/fleet/push.c \
+	report/fleet/pyroscope.c report/fleet/pyroscope.h \
+	report/fleet/sender.c report/fleet/sender.h
+carom_push_LDADD = $(carom_export_LDADD) $(CURL_LIBS)
+carom_push_DEPENDENCIES = $(carom_export_DEPENDENCIES)
+if SYSTEMD
+systemdsystemunit_DATA += carom-push.service report/fleet/carom-push.timer
+endif
+endif
+endif
+carom-push.service: report/fleet/carom-push.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/report/fleet/carom-push.service.in >$@
+
+CLEANFILES = carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
+EXTRA_DIST = $(flame_page) report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
+	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom tests tools

@@ -2,7 +2,7 @@
 # The three build trees: native, armhf and sanitized. Needs common.sh and debian.sh.
 
 LIBRARY_PACKAGES=(libelf-dev libdw-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
-	zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
+	libmd-dev zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
 
 # make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
 make_tree() {
@@ -24,7 +24,8 @@ make_tree() {
 }
 
 need_build_packages() {
-	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev "${LIBRARY_PACKAGES[@]}"
+	need_packages build-essential autoconf automake pkg-config libdebuginfod-dev libcapstone-dev \
+		libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler "${LIBRARY_PACKAGES[@]}"
 }
 
 build_native() {
@@ -48,6 +49,7 @@ build_armhf() {
 	root=$(armhf_sysroot)
 	libraries=$root/usr/lib/arm-linux-gnueabihf
 	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
+		--without-curl --without-protobuf-c \
 		CC="arm-linux-gnueabihf-gcc --sysroot=$root" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
 		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$root pkg-config" \
 		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$root/usr/share/pkgconfig" -- "$@"
