@@ -6,13 +6,13 @@ perf() { HOME=$PWD PERF_CONFIG_NOSYSTEM=1 command perf "$@"; }
 
 # perf_counts FILE KEY PERF_OPTION...: "SAMPLES NAME" for each row that has a name.
 perf_counts() {
-	perf report -i - --stdio -q --no-children -g none --no-inline -t '|' -F "sample,$2" "${@:3}" <"$1" |
+	perf report -i - --stdio -q --no-children -g none --no-inline -t '|' -w 12,80 -F "sample,$2" "${@:3}" <"$1" |
 		tidy_counts
 }
 
 # The same for the file form, which perf cannot take from its standard input.
 perf_file_counts() {
-	perf report -i "$1" --stdio -q --no-children -g none --no-inline -t '|' -F "sample,$2" "${@:3}" |
+	perf report -i "$1" --stdio -q --no-children -g none --no-inline -t '|' -w 12,80 -F "sample,$2" "${@:3}" |
 		tidy_counts
 }
 

@@ -12,6 +12,8 @@
 
 static const char unchecked_caveat[] =
 	"perf recorded no build ID for some files, so those now at their paths were taken on trust; 'perf record --buildid-mmap' avoids that";
+static const char missing_caveat[] =
+	"some programs were not found during the import, so their callers or names are missing; import again with --sysroot";
 static const char registers_caveat[] =
 	"the stack copies are of a machine or a set of registers that Carom cannot unwind, so user stacks are left out";
 static const char arm_chain_caveat[] =
@@ -155,6 +157,9 @@ static uint32_t stack_of(struct conversion *conversion, const struct perf_sample
 	stack = stack_make_on(maker, &sample, stack);
 	if (conversion->files.has_unchecked_file)
 		intervals_add_caveat(&conversion->intervals, unchecked_caveat);
+	if (conversion->files.has_unknown_file ||
+	    (conversion->files.has_missing_file && sample.record.has_registers))
+		intervals_add_caveat(&conversion->intervals, missing_caveat);
 	if (recorded_kernel_caveat(conversion->kernel))
 		intervals_add_caveat(&conversion->intervals,
 				     recorded_kernel_caveat(conversion->kernel));

@@ -216,6 +216,10 @@ void recorded_files_open(struct recorded_files *files, struct image *image)
 		open_by_path(files, recorded);
 	if (image->identity.size)
 		open_by_identity(files, recorded);
+	if (image->elf || *image->path != '/')
+		return;
+	files->has_missing_file = true;
+	files->has_unknown_file |= !image->identity.size;
 }
 
 int recorded_files_open_jit_map(void *context, const struct proc_file *file)

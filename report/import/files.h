@@ -16,6 +16,8 @@ struct recorded_files {
 	struct intern keys;
 	VEC(struct recorded_image *) images; /* by key */
 	bool has_unchecked_file;	     /* one was taken with no build ID to check it by */
+	bool has_unknown_file;		     /* one has neither a build ID nor a copy here */
+	bool has_missing_file;		     /* one has no copy here */
 };
 
 void recorded_files_free(struct recorded_files *files);

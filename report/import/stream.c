@@ -9,6 +9,7 @@
 #define PIPE_HEADER_SIZE 16
 #define FILE_HEADER_SIZE 104
 #define FEATURE_COUNT 256
+#define LAST_FEATURE_WITHOUT_CONTENTS 19
 #define SECTION_SIZE 16
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 #define MAX_RECORD_SIZE UINT16_MAX
@@ -349,6 +350,10 @@ static bool take_own_record(struct perf_stream *stream, struct reader record, st
 		return true;
 	case RECORD_FEATURE:
 		feature = reader_u64(&body);
+		/* The list ends with an empty one, numbered as the next that its perf did not know.
+		 */
+		if (!body.left && feature > LAST_FEATURE_WITHOUT_CONTENTS)
+			return true;
 		return perf_header_add_feature(stream->header, feature, body, error);
 	case RECORD_COMPRESSED2:
 		body = reader_part(&body, reader_u64(&body));

@@ -67,6 +67,14 @@ refused() {
 	done
 }
 
+@test "import: an older perf's end of the pipe header is not taken for a newer feature" {
+	for feature in '\x18' '\x1b' '\x1d'; do
+		{ cat "$DATA/pipe.data" && printf '\x50\0\0\0\0\0\x10\0%b\0\0\0\0\0\0\0' "$feature"; } >perf.data
+		carom import perf.data -o store
+		holds "$(self compare store) > 50"
+	done
+}
+
 @test "import: compressed stack copies are unwound through libc" {
 	record perf.data -e cpu-clock -z --call-graph dwarf,4096
 	carom import perf.data -o store
@@ -99,13 +107,23 @@ refused() {
 	done
 }
 
+@test "import: records that perf lost are counted once" {
+	record perf.data -e cpu-clock/call-graph=dwarf,stack-size=32768/,task-clock -m 4
+	carom import perf.data -o store
+	perf report -i perf.data -D 2>/dev/null | awk -F'lost( samples )?:' '/PERF_RECORD_LOST:/ { rings += $2 }
+		/PERF_RECORD_LOST_SAMPLES:/ { events += $2 } END { print (rings > events ? rings : events) }' >expected
+	holds "$(cat expected) > 0"
+	field .lost store | diff expected -
+}
+
 @test "import: with no build ID, a program that changed since gets no names" {
 	cp "$WORK" program
 	WORK=./program record - -e cpu-clock >perf.data
 	carom import perf.data -o before
 	holds "$(self compare before) > 50"
 	touch -d '1 minute ago' perf.data
-	carom import perf.data -o after
+	run -0 carom import perf.data -o after
+	contains "$output" "import again with --sysroot"
 	[ "$(self compare after)" = 0 ]
 	[ "$(field .samples before)" = "$(field .samples after)" ]
 }
