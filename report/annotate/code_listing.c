@@ -70,10 +70,11 @@ static void add_data_until(struct lister *lister, uint64_t end)
 	static const char *const names[] = { [1] = ".byte", [2] = ".short", [4] = ".word" };
 
 	for (uint64_t address; (address = lister->listed_until) < end;) {
-		size_t size = 4;
+		uint64_t left = end - address;
+		size_t size = address % 4 == 0 && left >= 4   ? 4
+			      : address % 2 == 0 && left >= 2 ? 2
+							      : 1;
 
-		while (address % size || size > end - address)
-			size /= 2;
 		lister->text.count = 0;
 		buffer_printf(&lister->text, "%s 0x%0*" PRIx64, names[size], (int)size * 2,
 			      read_integer(lister, address, size));

@@ -149,7 +149,7 @@ static bool attach(struct recorded_image *recorded, int fd)
 	return true;
 }
 
-/* A file of this machine must be the recorded inode, and no newer than the recording. */
+/* A file of this machine must be no newer than the recording, and have any inode that it gives. */
 static int open_local(const struct recorded_files *files, const struct image *image)
 {
 	CLEANUP(closep)
@@ -157,7 +157,7 @@ static int open_local(const struct recorded_files *files, const struct image *im
 	int64_t written_at = files->header->written_at;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || status.st_ino != image->inode ||
+	if (fd < 0 || fstat(fd, &status) < 0 || (image->inode && status.st_ino != image->inode) ||
 	    (written_at && timespec_ns(status.st_ctim) > written_at))
 		return -1;
 	return take_fd(&fd);

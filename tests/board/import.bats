@@ -38,9 +38,9 @@ record() { perf record -q --no-bpf-event -N "$@"; }
 cat /proc/kallsyms >kallsyms
 record -o cores.data -a -e cycles -c 100000 -- sh -c 'for n in 0 1 2 3; do taskset $((1 << n)) loop$n 0.03 & done; wait'
 record -o stacks.data -e cycles -c 100000 -z --call-graph dwarf,2048 -- fixed_work 40
-record -o - -e cycles -c 50000 -- pools >pools.data
-carom import stacks.data -o own 2>/dev/null
-carom annotate compare own --source-dir /source >annotated 2>annotated.log
+record -o - -e cycles:GH --buildid-mmap -c 50000 -- pools >pools.data
+carom import stacks.data -o own
+carom annotate compare own --source-dir /source >annotated 2>annotated.log || cat annotated.log
 END
 	for name in cores stacks pools; do
 		carom import "out/$name.data" -o "out/$name" --sysroot root --sysroot "$(board_libraries)" --kallsyms out/kallsyms
@@ -82,6 +82,12 @@ by_objdump() {
 	diff <(perf_counts out/pools.data dso) <(carom_counts out/pools --by object)
 }
 
+@test "board: with :GH, --buildid-mmap gives the pipe form build IDs on a Cortex-A9" {
+	run -0 board_report out/pools
+	contains "$output" "samples of cycles " thumb_pool
+	lacks "$output" "on trust"
+}
+
 @test "board: the kernel is named by --kallsyms or by --vmlinux, and else not at all" {
 	perf_file_counts out/cores.data sym --kallsyms out/kallsyms --dsos '[kernel.kallsyms]' | cut -d' ' -f1 | sort -n >expected
 	[ -s expected ]
@@ -96,8 +102,8 @@ by_objdump() {
 
 @test "board: perf's stack copies give whole Thumb-2 stacks through libc, on the host and the board" {
 	for store in stacks own; do
-		board_report out/$store --format folded --no-inline >folded
-		holds "$(share '^fixed_work;_start;.*;main;sort_items;.+;compare$' folded ';compare$') > 99"
+		board_report out/$store --format folded --no-inline >lines
+		holds "$(share '^fixed_work;_start;.*;main;sort_items;.+;compare$' lines ';compare$') > 99"
 	done
 	[ "$(board_json .samples stacks)" = "$(board_json .samples own)" ]
 }
