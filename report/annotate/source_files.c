@@ -126,7 +126,7 @@ static void find(struct source_file *file, const struct source_search *search, c
 	vec_for_each(map, &search->maps.paths)
 		if (try_map(file, *map, path))
 			return;
-	for (const char *tail = path; tail && *tail; tail = strchr(tail + 1, '/'))
+	for (const char *tail = path; *tail; tail = strchrnul(tail + 1, '/'))
 		if (try_roots(file, &search->folders, tail))
 			return;
 	if (!try_roots(file, &search->symbols->sysroots, path) &&
