@@ -111,6 +111,16 @@ libreport_a_SOURCES = \
 	lib/symbols/finder.c lib/symbols/finder.h \
 	lib/symbols/plt.c lib/symbols/plt.h \
 	lib/symbols/symbolizer.c lib/symbols/symbolizer.h \
+	report/annotate/annotate.c \
+	report/annotate/annotation.c report/annotate/annotation.h \
+	report/annotate/code_listing.c \
+	report/annotate/literals.c report/annotate/literals.h \
+	report/annotate/options.c report/annotate/options.h \
+	report/annotate/print.c report/annotate/print.h \
+	report/annotate/rows.c report/annotate/rows.h \
+	report/annotate/source_files.c report/annotate/source_files.h \
+	report/annotate/source_listing.c \
+	report/annotate/top_page.c report/annotate/top_page.h \
 	report/breakdown.c report/breakdown.h \
 	report/child.c report/child.h \
 	report/cli.c report/cli.h \
@@ -158,6 +168,16 @@ libreport_a_SOURCES = \
 	report/formats/json.c \
 	report/formats/json_output.c report/formats/json_output.h \
 	report/formats/text.c \
+	report/import/convert.c report/import/convert.h \
+	report/import/fields.c report/import/fields.h \
+	report/import/files.c report/import/files.h \
+	report/import/header.c report/import/header.h \
+	report/import/import.c \
+	report/import/intervals.c report/import/intervals.h \
+	report/import/kernel.c report/import/kernel.h \
+	report/import/order.c report/import/order.h \
+	report/import/processes.c report/import/processes.h \
+	report/import/stream.c report/import/stream.h \
 	report/input.c report/input.h \
 	report/mark.c \
 	report/pgo/afdo.c \

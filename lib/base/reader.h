@@ -37,6 +37,14 @@ static inline const uint8_t *reader_bytes(struct reader *reader, uint64_t size)
 	return bytes;
 }
 
+/* The same as a reader of their own, which has failed if they are not there. */
+static inline struct reader reader_part(struct reader *reader, uint64_t size)
+{
+	const uint8_t *bytes = reader_bytes(reader, size);
+
+	return (struct reader){ bytes, reader->failed ? 0 : (size_t)size, reader->failed };
+}
+
 static inline uint64_t reader_integer(struct reader *reader, size_t size)
 {
 	const uint8_t *bytes = reader_bytes(reader, size);

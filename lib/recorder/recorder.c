@@ -38,36 +38,6 @@ uint64_t recorder_rate(const struct recorder *recorder)
 	return rate ? MAX(rate / sampler_divisor(recorder->sampler), 1) : 0;
 }
 
-static struct label number_label(struct profile *profile, const char *key, uint32_t number)
-{
-	char text[16];
-
-	snprintf(text, sizeof(text), "%" PRId32, (int32_t)number);
-	return profile_make_label(profile, key, text);
-}
-
-static uint32_t labels_of(struct stack_maker *maker, const struct sample *sample)
-{
-	struct profile *profile = maker->profile;
-	struct thread *thread = sample->thread;
-	struct label labels[6];
-	size_t count = 0;
-
-	if (thread->labels.generation == maker->generation && thread->labels_cpu == sample->cpu)
-		return thread->labels.value;
-	labels[count++] = profile_make_label(profile, LABEL_PROCESS, sample->process->name);
-	labels[count++] = number_label(profile, LABEL_PID, sample->process->pid);
-	labels[count++] = profile_make_label(profile, LABEL_THREAD, thread->name);
-	labels[count++] = number_label(profile, LABEL_TID, (uint32_t)thread->tid);
-	labels[count++] = number_label(profile, LABEL_CPU, (uint32_t)sample->cpu);
-	if (sample->process->unit)
-		labels[count++] = profile_make_label(profile, LABEL_UNIT, sample->process->unit);
-	thread->labels =
-		(struct memo){ maker->generation, profile_add_labels(profile, labels, count) };
-	thread->labels_cpu = sample->cpu;
-	return thread->labels.value;
-}
-
 /* A timer also fires on a core that sleeps; a counter does not. */
 static bool is_asleep(struct recorder *recorder, const struct sample *sample,
 		      const struct event *event)
@@ -90,7 +60,7 @@ static void add_sample(void *context, const struct sample *sample)
 			continue;
 		if (!row.stack) {
 			row.stack = stack_make(&recorder->maker, sample);
-			row.labels = labels_of(&recorder->maker, sample);
+			row.labels = stack_labels(&recorder->maker, sample);
 		}
 		if (!recorder->event_names[i])
 			recorder->event_names[i] =

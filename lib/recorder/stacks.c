@@ -1,14 +1,24 @@
 #include "recorder/stacks.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 /* Every 32-bit ARM process has this page, yet no record tells of it. */
 static const struct mapping vectors_page = { .start = 0xffff0000, .end = 0xffff1000 };
 
+struct address_space {
+	const struct stack_maker *maker;
+	const struct process *process;
+};
+
+static enum unwind_machine machine_of(const struct stack_maker *maker)
+{
+	return maker->foreign ? maker->foreign->kind : SAMPLED_MACHINE;
+}
+
 static bool locate_in_vectors(uint64_t address, struct unwind_place *place)
 {
-	if (SAMPLED_MACHINE != UNWIND_ARM || address < vectors_page.start ||
-	    address >= vectors_page.end)
+	if (address < vectors_page.start || address >= vectors_page.end)
 		return false;
 	*place = (struct unwind_place){ UNWIND_IN_VECTORS, NULL, address - vectors_page.start,
 					(void *)&vectors_page };
@@ -25,10 +35,14 @@ static uint32_t vectors_frame(struct profile *profile, uint64_t offset)
 
 static bool locate(void *context, uint64_t address, struct unwind_place *place)
 {
-	const struct mapping *mapping = process_find_mapping(context, address);
+	const struct address_space *space = context;
+	const struct foreign_machine *foreign = space->maker->foreign;
+	const struct mapping *mapping = process_find_mapping(space->process, address);
 
 	if (!mapping)
-		return locate_in_vectors(address, place);
+		return machine_of(space->maker) == UNWIND_ARM && locate_in_vectors(address, place);
+	if (foreign)
+		foreign->open_image(foreign->context, mapping->image);
 	*place = (struct unwind_place){ mapping->image->place, mapping->image->unwind,
 					address - mapping->start + mapping->offset,
 					(void *)mapping };
@@ -74,7 +88,7 @@ static uint32_t user_frame(struct stack_maker *maker, struct process *process,
 	return profile_add_frame(maker->profile, frame);
 }
 
-static uint32_t user_stack(struct stack_maker *maker, const struct sample *sample)
+uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 {
 	static const enum cut_reason reasons[] = {
 		[UNWIND_CUT_SNAPSHOT] = CUT_SNAPSHOT_ENDED,
@@ -83,14 +97,14 @@ static uint32_t user_stack(struct stack_maker *maker, const struct sample *sampl
 	};
 	const struct sample_record *record = &sample->record;
 	struct unwind_input input = {
-		.machine = SAMPLED_MACHINE,
+		.machine = machine_of(maker),
 		.is_32_bit = record->is_32_bit,
 		.in_kernel = record->in_kernel,
 		.registers = record->registers,
 		.stack = record->stack.next,
 		.stack_size = record->stack.left,
 		.locate = locate,
-		.context = sample->process,
+		.context = &(struct address_space){ maker, sample->process },
 	};
 	struct unwind_result result =
 		unwind_stack(maker->unwinder, &input, maker->user_frames, MAX_USER_FRAMES);
@@ -111,18 +125,21 @@ static uint32_t user_stack(struct stack_maker *maker, const struct sample *sampl
 	return stack;
 }
 
-static uint32_t sampled_user_frame(struct stack_maker *maker, const struct sample *sample)
+uint32_t stack_user_frame(struct stack_maker *maker, struct process *process, uint64_t address,
+			  bool is_return)
 {
 	struct unwind_place place = { 0 };
 
-	locate(sample->process, sample->record.pc, &place);
-	return user_frame(maker, sample->process,
-			  &(struct unwind_frame){ place.object, place.offset, true });
+	locate(&(struct address_space){ maker, process }, address, &place);
+	return user_frame(maker, process,
+			  &(struct unwind_frame){ place.object, place.offset, !is_return });
 }
 
 static struct kernel_place find_in_kernel(const struct stack_maker *maker, uint64_t address,
 					  bool is_return)
 {
+	if (maker->foreign)
+		return maker->foreign->find_in_kernel(maker->foreign->context, address, is_return);
 	return maker->kernel ? kernel_symbols_find(maker->kernel, address, is_return, maker->now)
 			     : (struct kernel_place){ 0 };
 }
@@ -210,14 +227,21 @@ static size_t kernel_addresses(const struct sample_record *record,
 
 uint32_t stack_make(struct stack_maker *maker, const struct sample *sample)
 {
+	bool can_unwind = maker->unwinder && sample->record.has_registers;
+
+	return stack_make_on(maker, sample, can_unwind ? stack_unwind(maker, sample) : 0);
+}
+
+uint32_t stack_make_on(struct stack_maker *maker, const struct sample *sample, uint32_t stack)
+{
 	const struct sample_record *record = &sample->record;
-	uint32_t stack = maker->unwinder && record->has_registers ? user_stack(maker, sample) : 0;
 	uint64_t addresses[MAX_KERNEL_FRAMES];
 
 	if (!record->in_kernel)
 		return stack
 			       ?: profile_add_stack(maker->profile, 0,
-						    sampled_user_frame(maker, sample));
+						    stack_user_frame(maker, sample->process,
+								     record->pc, false));
 
 	size_t count = kernel_addresses(record, addresses);
 	bool is_return[MAX_KERNEL_FRAMES];
@@ -233,6 +257,37 @@ uint32_t stack_make(struct stack_maker *maker, const struct sample *sample)
 		last = frame;
 	}
 	return stack;
+}
+
+static struct label number_label(struct profile *profile, const char *key, uint32_t number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%" PRId32, (int32_t)number);
+	return profile_make_label(profile, key, text);
+}
+
+uint32_t stack_labels(struct stack_maker *maker, const struct sample *sample)
+{
+	struct profile *profile = maker->profile;
+	struct thread *thread = sample->thread;
+	struct label labels[6];
+	size_t count = 0;
+
+	if (thread->labels.generation == maker->generation && thread->labels_cpu == sample->cpu)
+		return thread->labels.value;
+	labels[count++] = profile_make_label(profile, LABEL_PROCESS, sample->process->name);
+	labels[count++] = number_label(profile, LABEL_PID, sample->process->pid);
+	labels[count++] = profile_make_label(profile, LABEL_THREAD, thread->name);
+	labels[count++] = number_label(profile, LABEL_TID, (uint32_t)thread->tid);
+	if (sample->cpu >= 0)
+		labels[count++] = number_label(profile, LABEL_CPU, (uint32_t)sample->cpu);
+	if (sample->process->unit)
+		labels[count++] = profile_make_label(profile, LABEL_UNIT, sample->process->unit);
+	thread->labels =
+		(struct memo){ maker->generation, profile_add_labels(profile, labels, count) };
+	thread->labels_cpu = sample->cpu;
+	return thread->labels.value;
 }
 
 bool stack_is_in_softirq(struct stack_maker *maker, const struct sample *sample)

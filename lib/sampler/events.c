@@ -80,6 +80,14 @@ static bool find_generic(const char *name, struct event *event)
 	return false;
 }
 
+const char *event_generic_name(uint32_t type, uint64_t config)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++)
+		if (generic_events[i].type == type && generic_events[i].config == config)
+			return generic_events[i].name;
+	return NULL;
+}
+
 /* "r68" as perf has it, or "0x68" as the manuals do. */
 static bool parse_raw(const char *name, struct event *event)
 {

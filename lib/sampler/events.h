@@ -28,6 +28,9 @@ bool event_parse(const char *name, const struct board_description *board, struct
 bool event_list_parse(const char *names, const struct board_description *board,
 		      struct event_list *list, struct error *error);
 
+/* Such as "cycles", or NULL. */
+const char *event_generic_name(uint32_t type, uint64_t config);
+
 bool event_is_hardware(const struct event *event);
 bool event_is_timer(const struct event *event);
 bool event_is_cycles(const struct event *event);

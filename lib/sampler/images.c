@@ -11,7 +11,6 @@
 #include "elf/debug_paths.h"
 
 #define DELETED_MARK " (deleted)"
-#define UNWIND_TABLE_FOLDER "/usr/lib/carom/unwind"
 
 struct debug_search {
 	const struct build_id *build_id;
@@ -149,7 +148,7 @@ static struct image *find(const struct images *images, const struct mmap_record 
 	return NULL;
 }
 
-static bool is_generated(const char *path)
+bool image_path_is_generated(const char *path)
 {
 	static const char *const prefixes[] = { "//anon",  "[anon",	"[heap",	  "[stack",
 						"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
@@ -206,7 +205,7 @@ struct image *images_get(struct images *images, const struct mmap_record *mmap, 
 	text_copy(path, sizeof(path), mmap->path);
 	if (text_ends_with(path, DELETED_MARK))
 		path[strlen(path) - strlen(DELETED_MARK)] = 0;
-	if (is_generated(path) && !mmap->build_id.size) {
+	if (image_path_is_generated(path) && !mmap->build_id.size) {
 		text_copy(path, sizeof(path), "[anon]");
 		key.device = key.inode = 0;
 	}

@@ -6,6 +6,8 @@
 #include "sampler/proc_files.h"
 #include "sampler/records.h"
 
+#define UNWIND_TABLE_FOLDER "/usr/lib/carom/unwind"
+
 /* What the recorder last made of something; good while its generation is the recorder's. */
 struct memo {
 	uint32_t generation, value;
@@ -34,6 +36,8 @@ struct images {
 
 /* NULL if memory runs out. `age` is the time since the mapping was made. */
 struct image *images_get(struct images *images, const struct mmap_record *mmap, int64_t age);
+/* Whether the kernel gives that name to memory with no lasting file. */
+bool image_path_is_generated(const char *path);
 /* Whether its names can be had now and never again: it is the vDSO, or a deleted file. */
 bool image_is_fleeting(const struct image *image);
 /* Frees the images whose `references` have dropped to 0. */

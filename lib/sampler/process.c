@@ -80,14 +80,16 @@ static void insert_mapping(struct process *process, struct mapping added)
 void process_map(struct process *process, struct images *images, const struct mmap_record *mmap,
 		 int64_t age)
 {
+	process_map_image(process, mmap, images_get(images, mmap, age));
+}
+
+void process_map_image(struct process *process, const struct mmap_record *mmap, struct image *image)
+{
 	if (mmap->start + mmap->size <= mmap->start)
 		return;
 	/* No record tells of an unmapping, so stale entries can pile up. */
 	if (process->mappings.count >= MAX_MAPPINGS)
 		process_forget_code(process);
-
-	struct image *image = images_get(images, mmap, age);
-
 	if (!image || !vec_reserve(&process->mappings, process->mappings.count + 2)) {
 		/* What was there before would give wrong names. */
 		process_forget_code(process);

@@ -37,6 +37,9 @@ void process_forget_code(struct process *process);
 /* The new mapping takes the place of whatever it overlaps. */
 void process_map(struct process *process, struct images *images, const struct mmap_record *mmap,
 		 int64_t age);
+/* The same for an image of the caller's, which is NULL if memory ran out. */
+void process_map_image(struct process *process, const struct mmap_record *mmap,
+		       struct image *image);
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address);
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid);

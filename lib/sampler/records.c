@@ -43,13 +43,6 @@ uint64_t record_lost_count(struct reader record)
 	return word_at(record, 16);
 }
 
-static struct reader read_part(struct reader *record, uint64_t size)
-{
-	const uint8_t *bytes = reader_bytes(record, size);
-
-	return reader_of(bytes, bytes ? (size_t)size : 0);
-}
-
 static void read_counters(struct reader *record, uint64_t format, struct sample_record *sample)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? reader_u64(record) : 1;
@@ -72,7 +65,7 @@ static void read_registers(struct reader *record, uint64_t mask, struct sample_r
 
 static struct reader read_stack(struct reader *record)
 {
-	struct reader room = read_part(record, reader_u64(record));
+	struct reader room = reader_part(record, reader_u64(record));
 	uint64_t filled = room.left ? reader_u64(record) : 0;
 
 	return reader_of(room.next, (size_t)MIN(room.left, filled));
@@ -98,7 +91,7 @@ bool record_parse_sample(struct reader record, const struct perf_event_attr *att
 
 	uint64_t depth = fields & PERF_SAMPLE_CALLCHAIN ? reader_u64(&record) : 0;
 
-	sample->kernel_chain = read_part(&record, MIN(depth, UINT16_MAX) * 8);
+	sample->kernel_chain = reader_part(&record, MIN(depth, UINT16_MAX) * 8);
 	sample->has_registers = false;
 	if (fields & PERF_SAMPLE_REGS_USER)
 		read_registers(&record, attr->sample_regs_user, sample);
@@ -116,7 +109,7 @@ bool record_parse_mmap(struct reader record, struct mmap_record *mmap)
 	mmap->size = reader_u64(&record);
 	mmap->offset = reader_u64(&record);
 
-	struct reader file = read_part(&record, 24);
+	struct reader file = reader_part(&record, 24);
 
 	if (has_build_id && file.left) {
 		mmap->build_id.size = MIN(file.next[0], KERNEL_BUILD_ID_SIZE);

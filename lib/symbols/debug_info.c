@@ -227,6 +227,13 @@ size_t debug_info_locate(struct debug_info *info, uint64_t address,
 	return length + (chain[length].function || chain[length].file);
 }
 
+const char *debug_info_folder(struct debug_info *info, uint64_t address)
+{
+	struct unit *unit = find_unit(info, address);
+
+	return unit ? text_of(&unit->die, DW_AT_comp_dir) : NULL;
+}
+
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
 	struct unit *unit = find_unit(info, address);

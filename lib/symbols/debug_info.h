@@ -28,5 +28,7 @@ void debug_info_free(struct debug_info *info);
  */
 size_t debug_info_locate(struct debug_info *info, uint64_t address,
 			 struct source_location chain[MAX_INLINE_DEPTH]);
+/* The folder that the unit with that address was compiled in, or NULL. */
+const char *debug_info_folder(struct debug_info *info, uint64_t address);
 /* The compiler and flags of the unit with that address, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);

@@ -1,5 +1,6 @@
 #include "top/keys.h"
 
+#include "annotate/top_page.h"
 #include "quality.h"
 #include "top/terminal.h"
 
@@ -122,6 +123,7 @@ const struct binding key_bindings[] = {
 	{ { 'q', 'Q' }, "q", "quit", "q", "quit", .act = quit },
 	{ { KEY_ENTER, KEY_RIGHT }, "Enter, Right", "callers and callees; of other rows, their functions", "Enter", "open", .act = enter },
 	{ { KEY_ESCAPE, KEY_LEFT, KEY_BACKSPACE }, "Esc, Left, Backspace", "clear the filter, or go back", "Esc", "back", .act = leave },
+	{ { 'a' }, "a", "annotate: the function's lines and instructions", "a", "annotate", .act = annotate_selected },
 	{ { 'f' }, "f, p, t, u, o", "rows by function, process, thread, unit or object", .act = group_by, GROUP_FUNCTION },
 	{ { 'p' }, .act = group_by, GROUP_PROCESS },
 	{ { 't' }, .act = group_by, GROUP_THREAD },

@@ -54,12 +54,13 @@ static bool is_scope(const struct place *place, const char *name)
 }
 
 /* A selection would take the name as a pattern, and cannot ask for rows that lack the label. */
-static struct amount *amounts_in_scope(const struct profile *profile, const struct place *place)
+struct amount *listing_amounts_in_scope(const struct profile *profile, const struct place *place)
 {
 	struct amount *amounts = calloc(profile->rows.count + 1, sizeof(*amounts));
 
 	for (uint32_t id = 0; amounts && id < profile->rows.count; id++)
-		if (is_scope(place, profile_label(profile, profile_row(profile, id)->labels,
+		if (!is_label(place->scope_kind) ||
+		    is_scope(place, profile_label(profile, profile_row(profile, id)->labels,
 						  grouping_names[place->scope_kind])
 					    ?: "[none]"))
 			amounts[id] = profile->amounts.items[id];
@@ -167,7 +168,7 @@ bool listing_build(struct listing *listing, const struct profile *profile,
 
 	listing_free(listing);
 	if (is_label(place->scope_kind)) {
-		scoped.amounts.items = amounts = amounts_in_scope(profile, place);
+		scoped.amounts.items = amounts = listing_amounts_in_scope(profile, place);
 		if (!amounts)
 			return false;
 	}

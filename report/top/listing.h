@@ -60,6 +60,8 @@ void listing_free(struct listing *listing);
 /* Replaces the contents. `profile` and `event` must outlive them. False when memory runs out. */
 bool listing_build(struct listing *listing, const struct profile *profile,
 		   struct symbolizer *symbolizer, const char *event, const struct place *place);
+/* A copy of the profile's, with zeros outside the scope, for the caller to free; or NULL. */
+struct amount *listing_amounts_in_scope(const struct profile *profile, const struct place *place);
 /* Fills `rows`. */
 void listing_arrange(struct listing *listing, const struct place *place, enum sort_order order);
 

@@ -1,5 +1,6 @@
 #include <poll.h>
 
+#include "annotate/options.h"
 #include "base/quantity.h"
 #include "control/protocol.h"
 #include "top/draw.h"
@@ -15,6 +16,7 @@
 
 struct request {
 	struct source_options source;
+	struct source_search source_search;
 	enum grouping by;
 	enum sort_order order;
 	bool is_system_wide, wants_ascii;
@@ -65,7 +67,8 @@ static bool show(const struct request *request, struct input *input, struct erro
 		return false;
 
 	CLEANUP(view_free)
-	struct top_view view = { .steps[0] = { .place.by = request->by, .order = request->order } };
+	struct top_view view = { .source_search = request->source_search,
+				 .steps[0] = { .place.by = request->by, .order = request->order } };
 
 	if (!view_open(&view, &request->source, input, error) ||
 	    !terminal_open(request->wants_ascii, error))
@@ -141,6 +144,10 @@ static void take_option(const struct command *command, int option, struct reques
 	case OPTION_ASCII:
 		request->wants_ascii = true;
 		break;
+	case OPTION_SOURCE_MAP:
+	case OPTION_SOURCE_DIR:
+		source_search_take_option(&request->source_search, command, option);
+		break;
 	default:
 		input_take_option(input, command, option == 'e' ? OPTION_EVENT : option);
 	}
@@ -188,6 +195,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "by", required_argument, NULL, OPTION_BY },
 		{ "sort", required_argument, NULL, OPTION_SORT },
 		{ "ascii", no_argument, NULL, OPTION_ASCII },
+		SOURCE_OPTIONS,
 		INPUT_OPTIONS,
 		{ 0 },
 	};
@@ -202,7 +210,11 @@ static int run(const struct command *command, int argc, char **argv)
 		take_option(command, option, &request, &input);
 	input_finish(&input, command, argc, argv);
 	request.source.kind = choose_source(command, &request, &input);
-	return cli_finish(show(&request, &input, &error), &error);
+
+	bool ok = show(&request, &input, &error);
+
+	source_search_free(&request.source_search);
+	return cli_finish(ok, &error);
 }
 
 const struct command top_command = {
@@ -227,7 +239,7 @@ const struct command top_command = {
 		"  -e LIST                     several events; a single one is chosen as by --event\n"
 		"  --mode MODE, --stack-size N\n"
 		"\n"
-		"When browsing:\n" INPUT_USAGE "\n"
+		"When browsing:\n" INPUT_USAGE "\n" SOURCE_USAGE "\n"
 		"Example: carom top --unit player\n",
 	.run = run,
 };

@@ -1,6 +1,7 @@
 /* All that top shows, and the steps by which keys change it. Nothing here knows the terminal. */
 #pragma once
 
+#include "annotate/source_files.h"
 #include "top/listing.h"
 #include "top/source.h"
 
@@ -18,6 +19,7 @@ struct step {
 
 struct top_view {
 	struct input *input;
+	struct source_search source_search;
 	struct source source;
 	struct snapshot snapshot;
 	struct listing listing;
