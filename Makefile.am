@@ -279,8 +279,7 @@ endif
 EXTRA_PROGRAMS = tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
 
-# Only the tests use it, but it is small, and so they need no build of their own.
-noinst_PROGRAMS = tests/cli/programs/make_store
+EXTRA_PROGRAMS += tests/cli/programs/make_store
 tests_cli_programs_make_store_LDADD = $(libcarom_libs)
 tests_cli_programs_make_store_DEPENDENCIES = libcarom.a
 

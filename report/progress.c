@@ -11,7 +11,7 @@
 
 /* Static, as the terminal is. */
 static int64_t due;
-static bool is_shown;
+static bool is_shown, is_silenced;
 
 static bool is_watched(void)
 {
@@ -29,7 +29,7 @@ void progress_show(const char *activity, uint64_t done, uint64_t total)
 	if (now < due)
 		return;
 	due = now + REFRESH;
-	if (!is_watched())
+	if (is_silenced || !is_watched())
 		return;
 	/* The cursor goes back, so that a message that comes unannounced writes over the line. */
 	fprintf(stderr, "%s: %d%%" WIPE "\r", activity,
@@ -42,6 +42,12 @@ void progress_clear(void)
 	if (is_shown)
 		fputs(WIPE, stderr);
 	is_shown = false;
+}
+
+void progress_silence(void)
+{
+	progress_clear();
+	is_silenced = true;
 }
 
 void progress_show_part(void *parts, double part)

@@ -8,6 +8,8 @@
 void progress_show(const char *activity, uint64_t done, uint64_t total);
 /* Wipes the line. Call it before printing anything else. */
 void progress_clear(void);
+/* For good: the terminal belongs to a full-screen view. */
+void progress_silence(void);
 
 /* Work in several pieces, such as stores. */
 struct progress_parts {

@@ -168,8 +168,8 @@ static bool show(struct input *input, const struct request *request, struct erro
 	symbols.notices = (struct notices){ keep_note, &notes };
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
-	if (request->counters && !join_build(&join, request->counters, input, &breakdown,
-					     &input->symbols.notices, error))
+	if (request->counters &&
+	    !join_build(&join, request->counters, input, &breakdown, &symbols.notices, error))
 		return false;
 
 	struct report report = {
@@ -186,7 +186,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.has_objects = request->by == BY_FUNCTION || request->by == BY_LINE,
 	};
 
-	explain(&report, request, symbolizer, &input->symbols.notices);
+	explain(&report, request, symbolizer, &symbols.notices);
 	vec_for_each(note, &notes.notes)
 		text_print_message("%s", *note);
 	if (!make_table(&table, &breakdown, profile, request, error))

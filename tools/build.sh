@@ -30,7 +30,7 @@ need_build_packages() {
 
 build_native() {
 	need_build_packages
-	make_tree build -- "$@"
+	make_tree build -- tests/cli/programs/make_store "$@"
 }
 
 build_sanitized() {

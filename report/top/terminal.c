@@ -9,6 +9,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "progress.h"
 
 /* Long enough for the rest of a key's sequence on a slow serial line. */
 #define ESCAPE_DELAY_MS 100
@@ -131,6 +132,7 @@ bool terminal_open(bool wants_ascii, struct error *error)
 		wants_ascii = true;
 	tcgetattr(STDOUT_FILENO, &terminal.original_modes);
 	catch_fatal_signals();
+	progress_silence();
 	terminal.screen = newterm(NULL, stdout, stdin);
 	if (!terminal.screen)
 		return fail(error, "cannot set up the terminal; try TERM=vt100");

@@ -17,11 +17,14 @@ need_pprof() {
 # With no PATH, it does not spend its time trying out disassemblers.
 pprof() { PATH='' HOME=$BATS_TEST_TMPDIR "$PPROF" "$@"; }
 
+# pprof joins namesakes, which libc and the vDSO have.
+comparable() { grep -v ' clock_gettime$' | sort; }
+
 # pprof_rows ARGUMENT...: "self total name" for each function, in samples, sorted.
 pprof_rows() {
 	pprof -top -sample_index=samples -nodefraction=0 -nodecount=100000 "$@" |
-		sed -nE '1,/flat%/d; s/ \((partial-)?inline\)$//; s/^ *([0-9]+) +[^ ]+ +[^ ]+ +([0-9]+) +[^ ]+ +/\1 \2 /p' | sort
+		sed -nE '1,/flat%/d; s/ \((partial-)?inline\)$//; s/^ *([0-9]+) +[^ ]+ +[^ ]+ +([0-9]+) +[^ ]+ +/\1 \2 /p' | comparable
 }
 
 # report_rows ARGUMENT...: the same from Carom.
-report_rows() { field '.rows[] | "\(.self) \(.total) \(.name)"' --inline "$@" | sort; }
+report_rows() { field '.rows[] | "\(.self) \(.total) \(.name)"' --inline "$@" | comparable; }
