@@ -2,11 +2,9 @@
  * Calls whose numbers are not in step with their times. Through one pointer, main calls brief()
  * 9 times for each call of lengthy(), and each of those calls helper() once.
  */
-#include "../../workloads/workload.h"
+#include "steps.h"
 
-#define STEP x = x * x + 12345, sink = x;
-#define STEPS_10 STEP STEP STEP STEP STEP STEP STEP STEP STEP STEP
-#define STEPS_50 STEPS_10 STEPS_10 STEPS_10 STEPS_10 STEPS_10
+#define STEPS_400 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50
 
 NOINLINE unsigned helper(unsigned x)
 {
@@ -22,8 +20,8 @@ NOINLINE unsigned brief(unsigned x)
 
 NOINLINE unsigned lengthy(unsigned x)
 {
-	STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 STEPS_50 return helper(x) +
-		1; /* the direct call */
+	STEPS_400
+	return helper(x) + 1; /* the direct call */
 }
 
 NOINLINE unsigned unused(unsigned x)
