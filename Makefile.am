@@ -82,6 +82,8 @@ libcarom_a_SOURCES = \
 	lib/sampler/tasks.c lib/sampler/tasks.h \
 	lib/counters/core.c lib/counters/core.h \
 	lib/counters/difference.c lib/counters/difference.h \
+	lib/counters/dump.c lib/counters/dump.h \
+	lib/counters/freestanding.c lib/counters/freestanding.h \
 	lib/counters/gcc_read.c lib/counters/gcc_read.h \
 	lib/counters/ledger.c lib/counters/ledger.h \
 	lib/counters/live.c lib/counters/live.h \
@@ -127,6 +129,7 @@ libreport_a_SOURCES = \
 	report/counters/calls.c report/counters/calls.h \
 	report/counters/counters.c \
 	report/counters/from_core.c \
+	report/counters/from_dump.c report/counters/from_dump.h \
 	report/counters/from_process.c \
 	report/counters/from_profile.c \
 	report/counters/from_store.c \
@@ -189,6 +192,7 @@ libreport_a_SOURCES = \
 	report/pgo/infer.c \
 	report/noise.c report/noise.h \
 	report/notes.c report/notes.h \
+	report/pgo/kernel.c report/pgo/kernel.h \
 	report/pgo/line_profile.c report/pgo/line_profile.h \
 	report/pgo/llvm_text.c \
 	report/pgo/model.h \
@@ -346,4 +350,4 @@ carom-push.service: report/fleet/carom-push.service.in Makefile
 
 CLEANFILES = carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
 EXTRA_DIST = $(flame_page) report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
-	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom tests tools
+	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom runtime tests tools

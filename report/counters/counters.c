@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "counters/from_dump.h"
 #include "counters/llvm_layout.h"
 #include "counters/output.h"
 #include "counters/warnings.h"
@@ -21,6 +22,8 @@ struct options {
 	const char *core, *output;
 	enum format format;
 	int strip;
+	struct dump_request *dump;
+	bool prints_ranges;
 };
 
 static const char *compiler_of(const struct counters *counters)
@@ -101,6 +104,8 @@ static bool gather(const struct harvest_request *request, const struct options *
 		return harvest_process(request, (uint32_t)options->pid, harvest, error);
 	if (options->core)
 		return harvest_core(request, options->core, harvest, error);
+	if (dump_request_sources(options->dump))
+		return harvest_dump(request, options->dump, harvest, error);
 	if (!request->input->stores.paths.count)
 		input_use_default_store(request->input);
 	return harvest_stores(request, &request->input->stores, harvest, error);
@@ -143,6 +148,10 @@ enum {
 	OPTION_FORMAT,
 	OPTION_RAW_VERSION,
 	OPTION_STRIP,
+	OPTION_DUMP,
+	OPTION_MINUS,
+	OPTION_KERNEL,
+	OPTION_RANGES,
 };
 
 static uint64_t parse_raw_version(const struct command *command, const char *text)
@@ -198,6 +207,22 @@ static void take_option(const struct command *command, int option, struct option
 	case OPTION_STRIP:
 		options->strip = parse_strip(command, optarg);
 		break;
+	case OPTION_DUMP:
+		cli_check(command,
+			  vec_push(&options->dump->dumps.paths, optarg) || fail_memory(&error),
+			  &error);
+		break;
+	case OPTION_MINUS:
+		cli_check(command,
+			  vec_push(&options->dump->earlier.paths, optarg) || fail_memory(&error),
+			  &error);
+		break;
+	case OPTION_KERNEL:
+		options->dump->reads_kernel = true;
+		break;
+	case OPTION_RANGES:
+		options->prints_ranges = true;
+		break;
 	default:
 		input_take_option(request->input, command, option);
 	}
@@ -207,19 +232,23 @@ static void check_options(const struct command *command, const struct options *o
 			  const struct input *input)
 {
 	const struct selection *selection = &input->query.selection;
-	bool reads_memory = options->pid || options->core;
+	int dumps = dump_request_sources(options->dump);
+	bool reads_memory = options->pid || options->core || dumps;
 
 	if (!options->output || !*options->output)
 		cli_misuse(command, "say where to write with -o");
-	if (!!options->pid + !!options->core + !!input->stores.paths.count > 1)
-		cli_misuse(command, "give one of --pid, --core and STORE");
+	if (!!options->pid + !!options->core + dumps + !!input->stores.paths.count > 1)
+		cli_misuse(command, "give one of --pid, --core, --dump, --kernel and STORE");
+	if (options->dump->earlier.paths.count && !dumps)
+		cli_misuse(command, "--minus goes with --dump or --kernel");
 	if (selection->cpu || input->event)
 		cli_misuse(command, "counters have no CPU or event; leave out --cpu and --event");
 	if (reads_memory && (input->since || input->until || selection->phase || selection->unit ||
 			     selection->process || selection->board))
 		cli_misuse(command, "selectors need a store; memory holds only the counts so far");
 	if (!reads_memory && options->format == FORMAT_STORE)
-		cli_misuse(command, "--format store saves a reading of --pid or --core");
+		cli_misuse(command,
+			   "--format store saves a reading of --pid, --core, --dump or --kernel");
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -232,19 +261,30 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "raw-version", required_argument, NULL, OPTION_RAW_VERSION },
 		{ "strip", required_argument, NULL, OPTION_STRIP },
+		{ "dump", required_argument, NULL, OPTION_DUMP },
+		{ "minus", required_argument, NULL, OPTION_MINUS },
+		{ "kernel", no_argument, NULL, OPTION_KERNEL },
+		{ "ranges", no_argument, NULL, OPTION_RANGES },
 		INPUT_OPTIONS,
 		{ 0 },
 	};
 	CLEANUP(input_free) struct input input = { 0 };
 	CLEANUP(harvest_request_free)
 	struct harvest_request request = { .input = &input, .notices = &cli_notices };
-	struct options options = { .format = FORMAT_NATIVE, .strip = STRIP_COMMON_FOLDER };
+	CLEANUP(dump_request_free) struct dump_request dump = { 0 };
+	struct options options = { .format = FORMAT_NATIVE,
+				   .strip = STRIP_COMMON_FOLDER,
+				   .dump = &dump };
 	struct error error;
 
 	for (int option;
 	     (option = cli_next_option(command, argc, argv, "p:o:", long_options)) >= 0;)
 		take_option(command, option, &options, &request);
 	input_finish(&input, command, argc, argv);
+	if (options.prints_ranges && request.binaries.count != 1)
+		cli_misuse(command, "--ranges needs the firmware's ELF file in one --binary");
+	if (options.prints_ranges)
+		return cli_finish(print_dump_ranges(request.binaries.items->path, &error), &error);
 	check_options(command, &options, &input);
 	return cli_finish(convert(&request, &options, &error), &error);
 }
@@ -254,12 +294,20 @@ const struct command counters_command = {
 	.summary = "Write the instrumentation profile of a program that does not exit",
 	.usage =
 		"Usage: carom counters (--pid PID | --core FILE | [STORE...]) -o OUT [OPTION...]\n"
+		"       carom counters (--dump FILE@ADDRESS... --binary ELF | --kernel) -o OUT [OPTION...]\n"
+		"       carom counters --ranges --binary ELF\n"
 		"\n"
 		"Reads the counters of clang's -fprofile-generate and -fprofile-instr-generate, and of\n"
 		"GCC's -fprofile-generate and --coverage. A process is never stopped or written to.\n"
 		"\n"
 		"  -p, --pid PID               a running process, with its libraries\n"
 		"  --core FILE                 a core file, of any architecture\n"
+		"  --dump FILE@ADDRESS         raw memory of firmware, from that hexadecimal address; repeatable\n"
+		"  --dump FILE                 a listing such as U-Boot's md prints, or a copy of\n"
+		"                              /sys/kernel/pgo/counters\n"
+		"  --kernel                    the running kernel, built with CONFIG_PGO_CLANG_GENERATE\n"
+		"  --minus FILE[@ADDRESS]      an earlier dump to subtract; repeatable\n"
+		"  --ranges                    print the start, end and size of what a dump must hold\n"
 		"  --binary FILE               only this program or library, and its symbols; repeatable\n"
 		"  --format FORMAT             profraw (default for clang), text (for any llvm-profdata),\n"
 		"                              gcda (default for GCC; OUT is a folder), or store (a\n"

@@ -4,6 +4,7 @@
 #include "code/decoder.h"
 #include "input.h"
 #include "pgo/compare.h"
+#include "pgo/kernel.h"
 #include "pgo/order.h"
 #include "pgo/summary.h"
 #include "pgo/writers.h"
@@ -138,6 +139,7 @@ static bool convert(struct input *input, struct conversion *conversion, struct e
 	    !make_lines(conversion, error) || !write_results(conversion, error))
 		return false;
 	quality_explain_sampling(profile, &cli_notices);
+	kernel_explain_blind_spot(&conversion->samples, &cli_notices);
 	quality_explain_store(&input->findings, &cli_notices);
 	summary_explain(&(struct summary){ request->binary, request->output, &conversion->samples,
 					   &conversion->counts, &conversion->placement,

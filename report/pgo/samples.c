@@ -159,6 +159,9 @@ static void weigh_stacks(struct gathering *gathering, struct symbolizer *symboli
 		gathering->self[row->stack] += (double)profile->amounts.items[id].weight;
 		gathering->is_under_way[row->stack] = true;
 		total += frame ? (double)profile->amounts.items[id].weight : 0;
+		if (frame)
+			samples->is_kernel =
+				profile_object(profile, frame->object)->kind == OBJECT_KERNEL;
 		if (frame && !samples->binary)
 			samples->binary = symbolizer_binary(symbolizer, profile, frame->object);
 	}

@@ -18,7 +18,7 @@ struct sampled_call {
 struct samples {
 	struct binary *binary;
 	const char *event;
-	bool counts_instructions;
+	bool counts_instructions, is_kernel;
 	uint64_t count;
 	uint64_t other_count;		       /* of events that also stand for time */
 	VEC(struct sampled_address) addresses; /* sorted */
