@@ -3,6 +3,8 @@
 #define LEAST_VALUE 1e-9
 /* No step shrinks a value or a price by more than this factor. */
 #define MAX_SHRINK 4
+/* Nor grows a value by more: one that overshoots takes many steps to come back. */
+#define MAX_GROWTH 16
 
 void network_free(struct network *network)
 {
@@ -76,7 +78,7 @@ void network_step(struct network *network)
 	for (size_t i = 0; i < network->counts.count; i++) {
 		double value = MAX(value_at(&counts[i], prices[i]), counts[i].value / MAX_SHRINK);
 
-		counts[i].value = MAX(value, LEAST_VALUE);
+		counts[i].value = MAX(MIN(value, counts[i].value * MAX_GROWTH), LEAST_VALUE);
 		counts[i].price = MAX(prices[i], counts[i].price / MAX_SHRINK);
 	}
 }

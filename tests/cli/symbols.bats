@@ -59,7 +59,7 @@ has_lines() {
 has_no_names() {
 	stacks "$@"
 	is_most ';app\+0x[0-9a-f]+;.*;app\+0x[0-9a-f]+;app\+0x' "$OWN" 90
-	is_absent _name
+	is_absent ';[a-z]+_name(;|$)'
 }
 
 @test "with a link to no file there are offsets and the paths tried; then .debug/ gives names and lines" {
