@@ -265,8 +265,10 @@ check_PROGRAMS = \
 	tests/unit/test_elf_file \
 	tests/unit/test_packed_names \
 	tests/unit/test_noise \
+	tests/unit/test_profile_laws \
 	tests/unit/test_retention \
 	tests/unit/test_store \
+	tests/unit/test_store_limits \
 	tests/unit/test_typed_values \
 	tests/unit/test_pgo_network \
 	tests/unit/test_pgo_profiles \
@@ -275,12 +277,38 @@ check_PROGRAMS = \
 	tests/unit/test_unwind_self \
 	tests/unit/test_unwind_tables
 TESTS = $(check_PROGRAMS)
-LDADD = libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
 unit-programs: $(check_PROGRAMS)
 .PHONY: unit-programs
 endif
 
-EXTRA_PROGRAMS = tests/bench/history
+LDADD = libreplay.a libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
+
+# Linked with -fsanitize=fuzzer they fuzz; else libreplay.a gives them a main() that reads files.
+fuzzers = \
+	tests/fuzz/fuzz_arm_code \
+	tests/fuzz/fuzz_control \
+	tests/fuzz/fuzz_core \
+	tests/fuzz/fuzz_counters \
+	tests/fuzz/fuzz_debug_frame \
+	tests/fuzz/fuzz_dump \
+	tests/fuzz/fuzz_elf \
+	tests/fuzz/fuzz_exidx \
+	tests/fuzz/fuzz_instrumented \
+	tests/fuzz/fuzz_perf_data \
+	tests/fuzz/fuzz_perf_records \
+	tests/fuzz/fuzz_profdata \
+	tests/fuzz/fuzz_store \
+	tests/fuzz/fuzz_symbols \
+	tests/fuzz/fuzz_table \
+	tests/fuzz/fuzz_text_files \
+	tests/fuzz/fuzz_times
+EXTRA_PROGRAMS = $(fuzzers)
+EXTRA_LIBRARIES = libreplay.a
+libreplay_a_SOURCES = tests/fuzz/replay.c
+fuzzers: $(fuzzers)
+.PHONY: fuzzers
+
+EXTRA_PROGRAMS += tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
 
 EXTRA_PROGRAMS += tests/cli/programs/make_store
@@ -348,6 +376,6 @@ endif
 carom-push.service: report/fleet/carom-push.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/report/fleet/carom-push.service.in >$@
 
-CLEANFILES = carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
+CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
 EXTRA_DIST = $(flame_page) report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
 	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom runtime tests tools

@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# The three build trees: native, armhf and sanitized. Needs common.sh and debian.sh.
+# The build trees: native, armhf, sanitized and for fuzzing. Needs common.sh and debian.sh.
 
 LIBRARY_PACKAGES=(libelf-dev libdw-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
 	libmd-dev zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
+SANITIZER_FLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
 make_tree() {
@@ -35,9 +36,17 @@ build_native() {
 
 build_sanitized() {
 	need_build_packages
-	make_tree build-sanitized \
-		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' -- "$@"
+	make_tree build-sanitized CFLAGS="$SANITIZER_FLAGS" -- "$@"
 }
+
+build_fuzzers() {
+	need_build_packages
+	need_packages clang-14 libclang-rt-14-dev
+	make_tree build-fuzz CC=clang-14 CFLAGS="$SANITIZER_FLAGS -fsanitize=fuzzer-no-link -w" -- \
+		fuzzers LDFLAGS=-fsanitize=fuzzer
+}
+
+fuzz_targets() { basename -a -s .c "$TOP"/tests/fuzz/fuzz_*.c | cut -d_ -f2-; }
 
 # Debian's armhf headers and libraries, as a sysroot.
 armhf_sysroot() { armhf_root sysroot libc6-dev libstdc++-12-dev "${LIBRARY_PACKAGES[@]}"; }

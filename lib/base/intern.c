@@ -17,8 +17,11 @@ size_t intern_key_size(const struct intern *table, uint32_t id)
 	return table->ends.items[id] - (id ? table->ends.items[id - 1] : 0);
 }
 
+/* These are inlined where the size is a constant, which leaves no loop and no call of memcmp(). */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 /* 32-bit multiplies only: this runs for every frame of every sample on an ARMv7 core. */
-static uint32_t hash(const uint8_t *key, size_t size)
+SPECIALISED uint32_t hash(const uint8_t *key, size_t size)
 {
 	uint32_t state = (uint32_t)size, word;
 
@@ -33,11 +36,42 @@ static uint32_t hash(const uint8_t *key, size_t size)
 	return state ^ (state >> 16);
 }
 
+SPECIALISED bool has_same_words(const uint8_t *left, const uint8_t *right, size_t size)
+{
+	uint32_t difference = 0, a, b;
+
+	for (size_t at = 0; at < size; at += sizeof(a)) {
+		memcpy(&a, left + at, sizeof(a));
+		memcpy(&b, right + at, sizeof(b));
+		difference |= a ^ b;
+	}
+	return !difference;
+}
+
+SPECIALISED uint32_t *slot_of_words(const struct intern *table, const void *key, size_t size)
+{
+	uint32_t mask = table->slot_count - 1;
+
+	for (uint32_t at = hash(key, size) & mask;; at = (at + 1) & mask) {
+		uint32_t *slot = &table->slots[at];
+
+		if (!*slot || has_same_words(table->keys.items + (*slot - 1) * size, key, size))
+			return slot;
+	}
+}
+
 /* The slot that holds the key, or the empty one where it belongs. */
 static uint32_t *slot_of(const struct intern *table, const void *key, size_t size)
 {
 	uint32_t mask = table->slot_count - 1;
 
+	/* Those of stacks, rows and frames. */
+	if (table->key_size == 8)
+		return slot_of_words(table, key, 8);
+	if (table->key_size == 12)
+		return slot_of_words(table, key, 12);
+	if (table->key_size == 16)
+		return slot_of_words(table, key, 16);
 	for (uint32_t at = hash(key, size) & mask;; at = (at + 1) & mask) {
 		uint32_t *slot = &table->slots[at];
 
@@ -49,10 +83,13 @@ static uint32_t *slot_of(const struct intern *table, const void *key, size_t siz
 
 static bool make_room(struct intern *table)
 {
+	uint32_t slot_count = MAX(table->slot_count, 16);
+
 	if (table->count < table->slot_count / 4 * 3)
 		return true;
+	while (slot_count && table->count >= slot_count / 4 * 3)
+		slot_count *= 2;
 
-	uint32_t slot_count = table->slot_count ? table->slot_count * 2 : 16;
 	uint32_t *slots = slot_count ? calloc(slot_count, sizeof(*slots)) : NULL;
 
 	if (!slots)
@@ -67,7 +104,7 @@ static bool make_room(struct intern *table)
 
 bool intern_find(const struct intern *table, const void *key, size_t size, uint32_t *id)
 {
-	uint32_t found = table->count ? *slot_of(table, key, size) : 0;
+	uint32_t found = table->slots ? *slot_of(table, key, size) : 0;
 
 	if (found)
 		*id = found - 1;
@@ -96,4 +133,18 @@ uint32_t intern_add(struct intern *table, const void *key, size_t size)
 uint32_t intern_add_string(struct intern *table, const char *text)
 {
 	return intern_add(table, text, strlen(text) + 1);
+}
+
+void *intern_extend(struct intern *table, uint32_t count)
+{
+	uint64_t size = (uint64_t)count * table->key_size;
+	void *keys = size <= UINT32_MAX - table->keys.count
+			     ? buffer_extend(&table->keys, (size_t)size)
+			     : NULL;
+
+	free(TAKE(table->slots));
+	table->slot_count = 0;
+	table->failed |= !keys;
+	table->count += keys ? count : 0;
+	return keys;
 }

@@ -21,6 +21,11 @@ struct intern {
 void intern_free(struct intern *table);
 uint32_t intern_add(struct intern *table, const void *key, size_t size);
 uint32_t intern_add_string(struct intern *table, const char *text);
+/*
+ * Adds `count` keys of key_size for the caller to fill in, and returns them or NULL. This spares
+ * hashing keys that are known to differ: intern_find() finds nothing until the next intern_add().
+ */
+void *intern_extend(struct intern *table, uint32_t count);
 bool intern_find(const struct intern *table, const void *key, size_t size, uint32_t *id);
 size_t intern_key_size(const struct intern *table, uint32_t id);
 

@@ -1,12 +1,6 @@
 #include "base/reader.h"
 
-static void reader_fail(struct reader *reader)
-{
-	reader->failed = true;
-	reader->left = 0;
-}
-
-uint64_t reader_varint(struct reader *reader)
+uint64_t reader_long_varint(struct reader *reader)
 {
 	uint64_t value = 0;
 
@@ -24,34 +18,24 @@ uint64_t reader_varint(struct reader *reader)
 	return 0;
 }
 
-uint32_t reader_index(struct reader *reader, size_t limit)
+size_t reader_count_varints(struct reader reader)
 {
-	uint64_t value = reader_varint(reader);
+	size_t count = 0;
 
-	if (value < limit && value <= UINT32_MAX)
-		return (uint32_t)value;
-	reader_fail(reader);
-	return 0;
-}
-
-int64_t reader_signed(struct reader *reader)
-{
-	uint64_t value = reader_varint(reader);
-
-	return (int64_t)((value >> 1) ^ (0 - (value & 1)));
+	for (size_t i = 0; i < reader.left; i++)
+		count += reader.next[i] < 0x80;
+	return count;
 }
 
 struct reader reader_blob(struct reader *reader)
 {
-	uint64_t size = reader_varint(reader);
-	const uint8_t *bytes = reader_bytes(reader, size);
-
-	return reader->failed ? (struct reader){ .failed = true } : reader_of(bytes, size);
+	return reader_part(reader, reader_varint(reader));
 }
 
 const char *reader_string(struct reader *reader)
 {
-	const uint8_t *end = reader->left ? memchr(reader->next, 0, reader->left) : NULL;
+	const uint8_t *end =
+		reader->left && !reader->failed ? memchr(reader->next, 0, reader->left) : NULL;
 
 	if (end)
 		return (const char *)reader_bytes(reader, (size_t)(end - reader->next) + 1);

@@ -20,14 +20,19 @@ static inline struct reader reader_of(const void *bytes, size_t size)
 	return (struct reader){ .next = bytes, .left = size };
 }
 
+static inline void reader_fail(struct reader *reader)
+{
+	reader->failed = true;
+	reader->left = 0;
+}
+
 /* Returns the next `size` bytes in place, or NULL. */
 static inline const uint8_t *reader_bytes(struct reader *reader, uint64_t size)
 {
 	const uint8_t *bytes = reader->next;
 
 	if (reader->failed || size > reader->left) {
-		reader->failed = true;
-		reader->left = 0;
+		reader_fail(reader);
 		return NULL;
 	}
 	if (size) {
@@ -75,12 +80,38 @@ static inline uint64_t reader_u64(struct reader *reader)
 	return reader_integer(reader, 8);
 }
 
-/* Unsigned LEB128. */
-uint64_t reader_varint(struct reader *reader);
+uint64_t reader_long_varint(struct reader *reader);
+
+/* Unsigned LEB128. Most of a store is varints of one byte. */
+static inline uint64_t reader_varint(struct reader *reader)
+{
+	if (!reader->left || *reader->next >= 0x80)
+		return reader_long_varint(reader);
+	reader->left--;
+	return *reader->next++;
+}
+
 /* A varint that must be below `limit`; 0 if it is not. */
-uint32_t reader_index(struct reader *reader, size_t limit);
+static inline uint32_t reader_index(struct reader *reader, size_t limit)
+{
+	uint64_t value = reader_varint(reader);
+
+	if (value < limit && value <= UINT32_MAX)
+		return (uint32_t)value;
+	reader_fail(reader);
+	return 0;
+}
+
 /* A zigzag varint. */
-int64_t reader_signed(struct reader *reader);
+static inline int64_t reader_signed(struct reader *reader)
+{
+	uint64_t value = reader_varint(reader);
+
+	return (int64_t)((value >> 1) ^ (0 - (value & 1)));
+}
+
+/* How many whole varints are left. */
+size_t reader_count_varints(struct reader reader);
 /* A varint length, then that many bytes, as a reader of their own. */
 struct reader reader_blob(struct reader *reader);
 /* Text up to a NUL byte, in place; "" on failure. */

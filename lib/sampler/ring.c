@@ -38,8 +38,9 @@ struct reader ring_peek(struct ring *ring)
 		return reader_of(NULL, 0);
 	/* Records are multiples of 8 bytes, so a header never wraps. */
 	memcpy(&header, ring->data + start, sizeof(header));
-	ring->record_size =
-		header.size >= sizeof(header) && header.size <= available ? header.size : available;
+	ring->record_size = header.size && header.size % 8 == 0 && header.size <= available
+				    ? header.size
+				    : available;
 	if (start + ring->record_size <= ring->size)
 		return reader_of(ring->data + start, ring->record_size);
 

@@ -5,8 +5,9 @@
 #include "base/reader.h"
 #include "profile/profile.h"
 
-/* Deeper stacks are refused. The recorder stays well below this. */
+/* More is refused. Writers end an interval at 200,000 entries in all its tables, or sooner. */
 #define STORE_MAX_STACK_DEPTH 4096
+#define STORE_MAX_TABLE_SIZE (UINT32_C(1) << 20)
 
 /* Appends to `out`, which notes any failure. */
 void profile_encode(const struct profile *profile, struct buffer *out);

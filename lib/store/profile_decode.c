@@ -6,11 +6,18 @@
  * A table holds no entry twice, so each must get the number of its position. That makes the
  * numbers in the body usable as they are.
  */
-#define GOT_NEXT_NUMBER(table, addition)             \
-	({                                           \
-		uint32_t expected_ = (table)->count; \
-		(addition) == expected_;             \
+#define GOT_NEXT_NUMBER(table, addition)                                     \
+	({                                                                   \
+		uint32_t expected_ = (table)->count;                         \
+		expected_ < STORE_MAX_TABLE_SIZE && (addition) == expected_; \
 	})
+
+/* Frames, stacks and rows are nearly all of a body, and are taken without being hashed. */
+static void *extend_table(struct intern *table, size_t count)
+{
+	return count <= STORE_MAX_TABLE_SIZE - table->count ? intern_extend(table, (uint32_t)count)
+							    : NULL;
+}
 
 static bool get_strings(struct profile *profile, struct reader *in)
 {
@@ -44,8 +51,10 @@ static bool get_frames(struct profile *profile, struct reader *in)
 {
 	struct reader groups = reader_blob(in), offsets = reader_blob(in), names = reader_blob(in);
 	uint64_t group = 0, offset = 0, name = 0;
+	size_t count = reader_count_varints(groups);
+	struct frame *frames = extend_table(&profile->frames, count);
 
-	while (groups.left) {
+	for (size_t i = 0; frames && i < count; i++) {
 		uint32_t step = reader_index(&groups, UINT32_MAX);
 
 		group += step;
@@ -53,13 +62,10 @@ static bool get_frames(struct profile *profile, struct reader *in)
 		name += (uint64_t)reader_signed(&names);
 		if (group / 2 >= profile->objects.count || name >= profile->strings.count)
 			return false;
-
-		struct frame frame = { offset, (uint32_t)(group / 2), group % 2, (uint32_t)name };
-
-		if (!GOT_NEXT_NUMBER(&profile->frames, profile_add_frame(profile, frame)))
-			return false;
+		frames[i] =
+			(struct frame){ offset, (uint32_t)(group / 2), group % 2, (uint32_t)name };
 	}
-	return !groups.failed && !offsets.failed && !names.failed;
+	return frames && !groups.left && !groups.failed && !offsets.failed && !names.failed;
 }
 
 struct waiting_stack {
@@ -69,14 +75,15 @@ struct waiting_stack {
 
 struct stack_columns {
 	struct reader child_counts, first_frames, frame_steps;
+	size_t unseen; /* stacks that are neither placed nor waiting */
 	VEC(struct waiting_stack) waiting;
 };
 
 /* Puts the children of `caller` on the waiting list, the first one last. */
-static bool get_children(const struct profile *profile, struct stack_columns *in, uint32_t caller,
-			 uint32_t depth)
+static inline bool get_children(const struct profile *profile, struct stack_columns *in,
+				uint32_t caller, uint32_t depth)
 {
-	uint32_t count = reader_index(&in->child_counts, in->frame_steps.left + 2);
+	uint32_t count = reader_index(&in->child_counts, in->unseen + 1);
 	size_t end = in->waiting.count + count;
 	uint64_t frame = 0;
 
@@ -90,27 +97,32 @@ static bool get_children(const struct profile *profile, struct stack_columns *in
 			(struct waiting_stack){ { caller, (uint32_t)frame }, depth + 1 };
 	}
 	in->waiting.count = end;
-	return !in->child_counts.failed && !in->first_frames.failed && !in->frame_steps.failed;
+	in->unseen -= count;
+	return true;
 }
 
 static bool get_stacks(struct profile *profile, struct reader *in)
 {
 	struct stack_columns columns = { .child_counts = reader_blob(in) };
+	uint32_t number = profile->stacks.count;
 
 	columns.first_frames = reader_blob(in);
 	columns.frame_steps = reader_blob(in);
+	/* The empty stack has a count of children too. */
+	columns.unseen = reader_count_varints(columns.child_counts) - 1;
 
-	bool ok = get_children(profile, &columns, 0, 0);
+	struct stack *stacks = extend_table(&profile->stacks, columns.unseen);
+	bool ok = stacks && get_children(profile, &columns, 0, 0);
 
 	while (ok && columns.waiting.count) {
 		struct waiting_stack next = columns.waiting.items[--columns.waiting.count];
 
-		ok = GOT_NEXT_NUMBER(&profile->stacks, profile_add_stack(profile, next.stack.caller,
-									 next.stack.frame)) &&
-		     get_children(profile, &columns, profile->stacks.count - 1, next.depth);
+		*stacks++ = next.stack;
+		ok = get_children(profile, &columns, number++, next.depth);
 	}
 	vec_free(&columns.waiting);
-	return ok;
+	return ok && !columns.unseen && !columns.child_counts.failed &&
+	       !columns.first_frames.failed && !columns.frame_steps.failed;
 }
 
 static bool get_label_sets(struct profile *profile, struct reader *in)
@@ -134,15 +146,18 @@ static bool get_label_sets(struct profile *profile, struct reader *in)
 static bool get_rows(struct profile *profile, struct reader *in)
 {
 	struct reader groups = reader_blob(in), stacks = reader_blob(in), amounts = reader_blob(in);
+	size_t unseen = reader_count_varints(stacks);
+	struct row *rows = extend_table(&profile->rows, unseen);
 
-	while (groups.left) {
+	profile->failed |= !vec_reserve(&profile->amounts, profile->rows.count);
+	while (rows && !profile->failed && groups.left) {
 		struct row row = { .event = reader_index(&groups, profile->strings.count) };
 
 		row.labels = reader_index(&groups, profile->label_sets.count);
 
 		uint64_t period = reader_varint(&groups);
 
-		for (uint32_t count = reader_index(&groups, stacks.left + 1); count; count--) {
+		for (uint32_t count = reader_index(&groups, unseen + 1); count; count--, unseen--) {
 			uint64_t step = reader_varint(&stacks);
 			struct amount amount = { 1, period };
 
@@ -154,27 +169,28 @@ static bool get_rows(struct profile *profile, struct reader *in)
 				amount.weight =
 					amount.samples * period + (uint64_t)reader_signed(&amounts);
 			}
-			profile_add_amount(profile, row, amount);
+			*rows++ = row;
+			profile->amounts.items[profile->amounts.count++] = amount;
 		}
 	}
-	return !groups.failed && !stacks.failed && !amounts.failed;
+	return rows && !unseen && !groups.failed && !stacks.failed && !amounts.failed;
 }
 
 static bool get_facts(struct profile *profile, struct reader *in)
 {
-	while (in->left) {
+	while (in->left && profile->facts.count < STORE_MAX_TABLE_SIZE) {
 		const char *key = profile_string(profile, reader_index(in, profile->strings.count));
 		const char *text =
 			profile_string(profile, reader_index(in, profile->strings.count));
 
 		profile_add_fact(profile, key, text, reader_varint(in));
 	}
-	return true;
+	return !in->left;
 }
 
 static bool get_symbols(struct profile *profile, struct reader *in)
 {
-	while (in->left) {
+	while (in->left && profile->symbols.count < STORE_MAX_TABLE_SIZE) {
 		struct saved_symbol symbol = { .object = reader_index(in, profile->objects.count) };
 
 		symbol.offset = reader_varint(in);
@@ -182,7 +198,7 @@ static bool get_symbols(struct profile *profile, struct reader *in)
 		symbol.name = reader_index(in, profile->strings.count);
 		profile_add_symbol(profile, symbol);
 	}
-	return true;
+	return !in->left;
 }
 
 struct profile *profile_decode(struct reader body, struct error *error)
@@ -208,7 +224,8 @@ struct profile *profile_decode(struct reader body, struct error *error)
 	if (!profile || profile_failed(profile))
 		error_format(error, ENOMEM, "cannot read a profile");
 	else if (!ok)
-		error_format(error, 0, "a stored profile is malformed");
+		error_format(error, 0,
+			     "a stored profile is malformed, or past the format's limits");
 	else
 		return TAKE(profile);
 	return NULL;

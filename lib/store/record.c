@@ -46,11 +46,12 @@ static ZSTD_CCtx *packer_of(struct record_codec *codec)
 	return codec->packer;
 }
 
-static size_t pack(struct record_codec *codec, const struct buffer *plain, struct buffer *out)
+static size_t pack(struct record_codec *codec, const struct buffer *plain, size_t limit,
+		   struct buffer *out)
 {
 	size_t room = ZSTD_compressBound(plain->count);
 	uint8_t *to = buffer_extend(out, room);
-	bool ok = to && !plain->failed && room <= RECORD_MAX_PART_SIZE && packer_of(codec);
+	bool ok = to && !plain->failed && room <= limit && packer_of(codec);
 	size_t size = ok ? ZSTD_compress2(codec->packer, to, room, plain->items, plain->count) : 0;
 
 	if (!ok || ZSTD_isError(size)) {
@@ -62,11 +63,12 @@ static size_t pack(struct record_codec *codec, const struct buffer *plain, struc
 }
 
 /* False with `plain` not failed means damage. */
-static bool unpack(struct record_codec *codec, struct reader packed, struct buffer *plain)
+static bool unpack(struct record_codec *codec, struct reader packed, size_t limit,
+		   struct buffer *plain)
 {
 	unsigned long long size = ZSTD_getFrameContentSize(packed.next, packed.left);
 
-	if (size > RECORD_MAX_PART_SIZE)
+	if (size > limit)
 		return false;
 	if (!codec->unpacker)
 		codec->unpacker = ZSTD_createDCtx();
@@ -83,8 +85,9 @@ static void put_record(struct record_codec *codec, const struct buffer *head,
 
 	buffer_extend(out, RECORD_PREFIX_SIZE);
 
-	uint32_t head_size = htole32((uint32_t)pack(codec, head, out));
-	uint32_t body_size = htole32(body ? (uint32_t)pack(codec, body, out) : 0);
+	uint32_t head_size = htole32((uint32_t)pack(codec, head, RECORD_MAX_HEAD_SIZE, out));
+	uint32_t body_size =
+		htole32(body ? (uint32_t)pack(codec, body, RECORD_MAX_BODY_SIZE, out) : 0);
 
 	if (out->failed)
 		return;
@@ -156,8 +159,8 @@ bool record_decode_prefix(struct reader prefix, struct record_sizes *sizes)
 	sizes->head = reader_u32(&prefix);
 	sizes->body = reader_u32(&prefix);
 	return !prefix.failed && !memcmp(marker, RECORD_MARKER, RECORD_MARKER_SIZE) &&
-	       sizes->head && sizes->head <= RECORD_MAX_PART_SIZE &&
-	       sizes->body <= RECORD_MAX_PART_SIZE;
+	       sizes->head && sizes->head <= RECORD_MAX_HEAD_SIZE &&
+	       sizes->body <= RECORD_MAX_BODY_SIZE;
 }
 
 static int64_t get_time(struct reader *head, int64_t unit)
@@ -218,7 +221,7 @@ bool record_decode_head(struct record_codec *codec, struct reader head, uint64_t
 {
 	CLEANUP(buffer_free) struct buffer plain = { 0 };
 
-	if (!unpack(codec, head, &plain))
+	if (!unpack(codec, head, RECORD_MAX_HEAD_SIZE, &plain))
 		return false;
 
 	struct reader fields = reader_of(plain.items, plain.count);
@@ -231,7 +234,7 @@ bool record_decode_head(struct record_codec *codec, struct reader head, uint64_t
 bool record_decode_body(struct record_codec *codec, struct reader body, struct buffer *plain)
 {
 	plain->count = 0;
-	return unpack(codec, body, plain);
+	return unpack(codec, body, RECORD_MAX_BODY_SIZE, plain);
 }
 
 struct profile *record_decode_profile(struct record_codec *codec, struct reader body,
@@ -239,7 +242,7 @@ struct profile *record_decode_profile(struct record_codec *codec, struct reader 
 {
 	CLEANUP(buffer_free) struct buffer plain = { 0 };
 
-	if (unpack(codec, body, &plain))
+	if (record_decode_body(codec, body, &plain))
 		return profile_decode(reader_of(plain.items, plain.count), error);
 	error_format(error, plain.failed ? ENOMEM : 0, "cannot unpack a stored profile");
 	return NULL;

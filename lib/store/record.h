@@ -11,8 +11,9 @@
 #define RECORD_MARKER "\xca\x52\xec\x0d"
 #define RECORD_MARKER_SIZE 4
 #define RECORD_PREFIX_SIZE 12
-/* The most that a head or a body may hold, packed or not. */
-#define RECORD_MAX_PART_SIZE (UINT32_C(64) << 20)
+/* Packed or not. A head with the loads of a whole day takes under 200 KiB. */
+#define RECORD_MAX_HEAD_SIZE (UINT32_C(1) << 20)
+#define RECORD_MAX_BODY_SIZE (UINT32_C(64) << 20)
 
 /* Readers skip other types, and roll-ups keep them. */
 enum record_type {

@@ -5,6 +5,9 @@
 
 #define MAGIC "CAROMSEG"
 #define MAGIC_SIZE 8
+/* Chance gives one in 4 GiB. Each costs the reading of a head, so a file full of them is given up.
+ */
+#define MAX_FALSE_MARKERS 1000
 
 void segment_name(const struct segment_header *header, char name[SEGMENT_NAME_SIZE])
 {
@@ -129,7 +132,11 @@ bool segment_next(struct segment_cursor *cursor)
 			offset = find_marker(cursor, offset + 1);
 			if (offset >= cursor->segment->size)
 				return false;
-		} while (!read_head(cursor, offset));
+			if (cursor->false_markers > MAX_FALSE_MARKERS) {
+				cursor->damaged++;
+				return false;
+			}
+		} while (!read_head(cursor, offset) && ++cursor->false_markers);
 		cursor->damaged++;
 	}
 	cursor->offset = offset;

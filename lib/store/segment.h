@@ -42,6 +42,7 @@ struct segment_cursor {
 	struct record_sizes sizes;
 	uint64_t offset, next_offset;
 	unsigned damaged; /* places with unreadable bytes before a readable record */
+	unsigned false_markers;
 	struct buffer bytes;
 };
 

@@ -1,8 +1,8 @@
 /* The input is a program's memory, and then a store's records of counters. */
+#include "fuzz.h"
+
 #include "counters/ledger.h"
 #include "counters/llvm_read.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool read_input(void *context, uint64_t address, void *bytes, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The input is a terminal's listing of memory, and then a copy of a kernel's counters. */
-#include "counters/freestanding.h"
+#include "fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "counters/freestanding.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,19 +1,6 @@
 /* The input is code for every machine, and then a list of changes to the finished ELF file. */
 #include "fuzz_unwind.h"
 
-static void damage(struct buffer *file, struct reader changes)
-{
-	/* The headers are at the two ends of the file, so positions count both ways from its start.
-	 */
-	while (changes.left >= 2) {
-		int position = (int)reader_u8(&changes) * 2 - 256;
-		uint8_t value = reader_u8(&changes);
-
-		position += value & 1;
-		file->items[(file->count + (size_t)position) % file->count] = value;
-	}
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const unsigned machines[] = { EM_ARM, EM_X86_64, EM_AARCH64 };
@@ -27,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	fixture.text = fixture.debug_frame = (struct bytes){ code.next, code.left };
 	fixture_write(&fixture, &bytes);
-	damage(&bytes, input);
+	fuzz_damage(&bytes, input);
 	build_id_from_notes(data, size, &id);
 
 	struct elf_file *file = elf_file_open(fixture_descriptor(bytes.items, bytes.count), &error);

@@ -1,8 +1,8 @@
 /* The input is a whole perf.data file. Whatever is imported must be a store that can be read. */
+#include "fuzz.h"
+
 #include "base/clock.h"
 #include "import/convert.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool check_record(void *samples, const struct buffer *record, struct error *error)
 {

@@ -1,8 +1,8 @@
 /* The input is a whole ELF file, whose symbols, PLT and debug link are read. */
+#include "fuzz.h"
+
 #include "elf/debug_paths.h"
 #include "symbols/plt.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static volatile size_t name_length;
 

@@ -1,13 +1,13 @@
 /* What the unwinder's fuzz targets share: a few walks over the file that each has made. */
 #pragma once
 
+#include "fuzz.h"
+
 #include "../unit/unwind_fixture.h"
 
 enum {
 	FUZZ_STACK_WORDS = 64
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Code with nothing to scan, whose calls return to 2, 4, 6 and so on. */
 #define FUZZ_CALLS HALVES(0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798)
