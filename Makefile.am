@@ -278,7 +278,6 @@ check_PROGRAMS = \
 	tests/unit/test_unwind_tables
 TESTS = $(check_PROGRAMS)
 unit-programs: $(check_PROGRAMS)
-.PHONY: unit-programs
 endif
 
 LDADD = libreplay.a libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
@@ -306,7 +305,7 @@ EXTRA_PROGRAMS = $(fuzzers)
 EXTRA_LIBRARIES = libreplay.a
 libreplay_a_SOURCES = tests/fuzz/replay.c
 fuzzers: $(fuzzers)
-.PHONY: fuzzers
+.PHONY: fuzzers unit-programs
 
 EXTRA_PROGRAMS += tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
@@ -332,8 +331,9 @@ flame_page.inc: $(flame_page)
 		sed 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$part && echo ';' || exit; \
 	done >$@.tmp && mv $@.tmp $@
 
+fill_in = sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|'
 caromd.service: daemon/caromd.service.in Makefile
-	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/daemon/caromd.service.in >$@
+	$(AM_V_GEN)$(fill_in) $(srcdir)/daemon/caromd.service.in >$@
 carom.conf: daemon/carom.sysusers
 	$(AM_V_GEN)cp $(srcdir)/daemon/carom.sysusers $@
 
@@ -341,8 +341,32 @@ if SYSTEMD
 systemdsystemunit_DATA = caromd.service
 sysusers_DATA = carom.conf
 endif
-# An example, so that installing never overwrites a machine's own settings.
-dist_doc_DATA = README.md daemon/caromd.conf
+# caromd.conf is an example there, so that installing never overwrites a machine's own settings.
+nobase_dist_doc_DATA = README.md daemon/caromd.conf \
+	docs/annotate.md docs/architecture.md docs/boards.md docs/call-stacks.md docs/comparing.md \
+	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
+	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md \
+	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
+	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
+	docs/top.png docs/troubleshooting.md docs/workaround.md docs/yocto.md
+
+dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5
+nodist_man_MANS = carom.1
+carom.1: docs/man/carom.1.in options.roff Makefile
+	$(AM_V_GEN)$(fill_in) $(srcdir)/docs/man/carom.1.in | sed '/The options are put here/r options.roff' >$@
+if NATIVE
+options.roff: docs/man/commands.sh $(bin_PROGRAMS)
+	$(AM_V_GEN)$(srcdir)/docs/man/commands.sh ./carom >$@.tmp && mv $@.tmp $@
+else
+# The program cannot be run for them, and the page points to --help.
+options.roff:
+	$(AM_V_GEN): >$@
+endif
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = completions/carom completions/caromd
+$(completion_DATA): report/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) completions && cp -f $(srcdir)/report/completion.bash $@
 
 # Commands with libraries that a small board goes without. See report/companion.h.
 if PROTOBUF_C
@@ -374,8 +398,11 @@ endif
 endif
 endif
 carom-push.service: report/fleet/carom-push.service.in Makefile
-	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|' $(srcdir)/report/fleet/carom-push.service.in >$@
+	$(AM_V_GEN)$(fill_in) $(srcdir)/report/fleet/carom-push.service.in >$@
 
-CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) carom-push.service flame_page.inc pprof.pb-c.c pprof.pb-c.h boards.inc caromd.service carom.conf
-EXTRA_DIST = $(flame_page) report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
-	.eslintrc.yml LICENSE boards daemon/carom.sysusers daemon/caromd.service.in dev docs kpatch meta-carom runtime tests tools
+CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) $(completion_DATA) boards.inc carom.1 carom.conf \
+	carom-push.service caromd.service flame_page.inc options.roff pprof.pb-c.c pprof.pb-c.h
+EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in report/completion.bash \
+	report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
+	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc LICENSE \
+	boards debian dev docs kpatch meta-carom runtime tests tools

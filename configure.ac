@@ -57,6 +57,7 @@ AC_ARG_WITH([systemdsystemunitdir],
 	[AS_HELP_STRING([--with-systemdsystemunitdir=DIR], [default: PREFIX/lib/systemd/system])],
 	[], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
 AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+AM_CONDITIONAL([NATIVE], [test "$cross_compiling" = no])
 AC_SUBST([sysusersdir], ['${prefix}/lib/sysusers.d'])
 
 # On 32-bit ARM the unwinder is all our own, and caromd links no libdw.

@@ -51,15 +51,25 @@ fuzz_targets() { basename -a -s .c "$TOP"/tests/fuzz/fuzz_*.c | cut -d_ -f2-; }
 # Debian's armhf headers and libraries, as a sysroot.
 armhf_sysroot() { armhf_root sysroot libc6-dev libstdc++-12-dev "${LIBRARY_PACKAGES[@]}"; }
 
-build_armhf() {
-	local root libraries
-	need_build_packages
+need_armhf_compilers() {
 	need_packages gcc-arm-linux-gnueabihf g++-arm-linux-gnueabihf libc6-dev-armhf-cross
+}
+
+# armhf_variables SYSROOT: sets ARMHF_VARIABLES to what configure needs to build against it.
+armhf_variables() {
+	local libraries=$1/usr/lib/arm-linux-gnueabihf
+	ARMHF_VARIABLES=(CC="arm-linux-gnueabihf-gcc --sysroot=$1"
+		LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries"
+		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$1 pkg-config"
+		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$1/usr/share/pkgconfig")
+}
+
+build_armhf() {
+	local root
+	need_build_packages
+	need_armhf_compilers
 	root=$(armhf_sysroot)
-	libraries=$root/usr/lib/arm-linux-gnueabihf
+	armhf_variables "$root"
 	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
-		--without-curl --without-protobuf-c \
-		CC="arm-linux-gnueabihf-gcc --sysroot=$root" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
-		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$root pkg-config" \
-		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$root/usr/share/pkgconfig" -- "$@"
+		--without-curl --without-protobuf-c "${ARMHF_VARIABLES[@]}" -- "$@"
 }

@@ -47,6 +47,7 @@ unpack_armhf() {
 		install -y --download-only --no-install-recommends "$@"
 	for package in archives/*.deb; do
 		dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C root
+		dpkg-deb --info "$package" shlibs >>shlibs 2>/dev/null || true
 	done
 	rm -r archives
 	# An absolute link would lead out of the root when it is used as a sysroot.
@@ -55,8 +56,15 @@ unpack_armhf() {
 	done
 }
 
+# depends_of DEB...: the names of the packages that those files need, the first of any alternatives.
+depends_of() {
+	local file
+	for file; do dpkg-deb --field "$file" Depends; done | tr , '\n' | awk '{ print $1 }' | sort -u
+}
+
 # armhf_root NAME PACKAGE...: print a folder with those packages and what they depend on.
+# Beside it, "shlibs" says which package has each library.
 armhf_root() {
 	local folder
-	folder=$(cached "armhf-$1" "${*:2}" unpack_armhf "${@:2}") && echo "$folder/root"
+	folder=$(cached "armhf-$1" "${*:2} $(declare -f unpack_armhf)" unpack_armhf "${@:2}") && echo "$folder/root"
 }

@@ -39,13 +39,11 @@ bool span_extend(struct span *span, const struct span *later)
 	span->end = later->end;
 	span->wall_offset = later->wall_offset;
 	vec_for_each(load, &later->loads) {
-		struct load *last = span->loads.items && span->loads.count
-					    ? &span->loads.items[span->loads.count - 1]
-					    : NULL;
+		size_t count = span->loads.count;
 
-		if (last && (last->start + span->wall_offset) / MINUTE ==
-				    (load->start + span->wall_offset) / MINUTE)
-			load_add(last, load);
+		if (count && (span->loads.items[count - 1].start + span->wall_offset) / MINUTE ==
+				     (load->start + span->wall_offset) / MINUTE)
+			load_add(&span->loads.items[count - 1], load);
 		else if (!vec_push(&span->loads, *load))
 			return false;
 	}

@@ -6,23 +6,6 @@ load ../perf
 
 OWN='compare|sort_items|main|loop[0-3]'
 
-# perf and the libraries that it needs, directly or not.
-copy_perf() {
-	local from name file needed=(perf)
-	from=$(armhf_root perf linux-perf)
-	mkdir -p usr/bin usr/lib/arm-linux-gnueabihf
-	while [ ${#needed[@]} -gt 0 ]; do
-		name=${needed[0]}
-		needed=("${needed[@]:1}")
-		file=usr/lib/arm-linux-gnueabihf/$name
-		[ "$name" != perf ] || file=usr/bin/perf
-		if [ ! -e "$file" ] && [ ! -e "$(board_libraries)/$file" ]; then
-			cp "$from/$file" "$file"
-			mapfile -t -O ${#needed[@]} needed < <(readelf -d "$file" | awk -F'[][]' '/NEEDED/ { print $2 }')
-		fi
-	done
-}
-
 setup_file() {
 	need_packages linux-perf
 	WORK=$(fixed_work thumb "$ARM_CC" -mthumb)
@@ -33,7 +16,7 @@ setup_file() {
 	put "$WORK"
 	cp -r "${WORK%/*}/source" root/
 	arm-linux-gnueabihf-strip -o root/usr/bin/pools pools
-	on_board --put "$(built perf "" copy_perf)" <<'END'
+	on_board --put "$(board_perf)" <<'END'
 record() { perf record -q --no-bpf-event -N "$@"; }
 cat /proc/kallsyms >kallsyms
 record -o cores.data -a -e cycles -c 100000 -- sh -c 'for n in 0 1 2 3; do taskset $((1 << n)) loop$n 0.03 & done; wait'

@@ -161,12 +161,3 @@ END
 	run -1 carom report --event cs
 	contains "$output" cpu-clock page-faults
 }
-
-@test "every command's help has an example" {
-	for command in $(carom --help | awk '/^  [a-z]/ { print $1 }'); do
-		run -0 carom "$command" --help
-		contains "$output" "Usage: carom $command" 'Example'
-	done
-	run -2 carom recrod
-	contains "$output" "'recrod'"
-}

@@ -17,7 +17,7 @@ COMPATIBLE_HOST = "(arm|aarch64|x86_64)-.*linux"
 
 DEPENDS = "elfutils jansson libinih libmd libpfm4 ncurses xz zlib zstd"
 
-inherit autotools pkgconfig systemd update-rc.d useradd
+inherit autotools bash-completion pkgconfig systemd update-rc.d useradd
 
 PACKAGECONFIG ??= "${@bb.utils.filter('DISTRO_FEATURES', 'systemd', d)}"
 PACKAGECONFIG:class-native ??= "capstone curl protobuf-c"

@@ -1,0 +1,86 @@
+#!/bin/bash
+# versus-perf.sh [host|board [lua|sqlite|build...]]: Carom and perf on the same work, with call stacks.
+# docs/performance.md gives the method.
+set -euo pipefail
+shopt -s inherit_errexit
+# shellcheck source=tests/bench/pgo/programs.sh
+. "$(dirname "$0")/pgo/programs.sh"
+# shellcheck source=tests/board/board.bash
+. "$TOP/tests/board/board.bash"
+
+need_packages linux-perf time jq
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+cd "$work"
+
+# Each round of a workload is the same; the script that both machines run repeats it for a time.
+round_of() {
+	case $1 in
+	lua) echo './lua mix.lua 10 1' ;;
+	sqlite) echo './sqlite --memdb --size 10' ;;
+	build) echo './make -B -s' ;;
+	esac
+}
+
+# prepare FOLDER CC MAKE COMPILE_COMMAND
+prepare() {
+	mkdir -p "$1"
+	cp "$(lua "bench-$2" "$2" -O2 -g)" "$WORKLOADS/mix.lua" "$3" "$BENCH/../side-by-side" "$1"
+	cp "$(build sqlite "$2" -O2 -g)" "$1/sqlite"
+	cp "$(debian_source lua5.4)"/src/{*.h,l{ctype,func,init,mem,opcodes,zio}.c} "$1"
+	echo '#define DEB_HOST_MULTIARCH "any"' >"$1/lua5.4-deb-multiarch.h"
+	# shellcheck disable=SC2016 # for make
+	printf 'all: $(patsubst %%.c,%%.o,$(wildcard *.c))\n%%.o: %%.c\n\t%s -c $< -o $@\n' "$4" >"$1/Makefile"
+}
+
+# print_rows TITLE FOLDER
+print_rows() {
+	local name
+	printf '\n%-22s %8s %8s %9s %9s %9s %10s\n' "$1" samples B/sample 'peak MiB' us/sample 'report s' 'report MiB'
+	for name in perf perf-z carom; do
+		echo "$name" "$(cat "$2/$name".{samples,bytes,record,report} | xargs)"
+	done | awk '{
+			cell[NR, 1] = $3 / $2; cell[NR, 2] = $6 / 1024; cell[NR, 3] = ($4 + $5) * 1e6 / $2
+			cell[NR, 4] = $7 + $8; cell[NR, 5] = $9 / 1024
+			printf "  %-20s %8d %8.2f %9.1f %9.1f %9.2f %10.1f\n", $1, $2, cell[NR, 1], cell[NR, 2], cell[NR, 3], cell[NR, 4], cell[NR, 5]
+		} END {
+			for (row = 1; row <= 2; row++) {
+				printf "  %-29s", row == 1 ? "perf / carom" : "perf-z / carom"
+				for (i = 1; i <= 5; i++) printf " %" (i == 1 ? 8 : i == 5 ? 10 : 9) ".1f", cell[row, i] / (cell[3, i] ? cell[3, i] : 0.01)
+				print ""
+			}
+		}'
+}
+
+host() {
+	prepare host gcc "$(command -v make)" 'gcc -O2'
+	for name; do
+		mkdir "host/$name.out"
+		(cd host && PATH=$TOP/build:$PATH HOME=$PWD ./side-by-side "$name.out" cpu-clock \
+			"$([ "$name" = lua ] && echo 60 || echo 20)" "$(round_of "$name")")
+		print_rows "$(uname -m): $name" "host/$name.out"
+	done
+}
+
+# The board compiles with tcc: GCC would take a minute of the emulator for each file.
+board() {
+	local tools
+	"$TOP/dev" cross
+	tools=$(armhf_root bench time make tcc libc6-dev)
+	prepare root/work "$ARM_CC" "$tools/usr/bin/make" tcc
+	for name; do
+		on_board --put "$tools" --put "$(board_perf)" --memory 1024 --timeout 3000 >/dev/null <<-END
+			cd /work
+			./side-by-side /out cycles 3 '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
+		END
+		print_rows "Emulated board: $name" out
+	done
+}
+
+workloads=("${@:2}")
+[ $# -gt 1 ] || workloads=(lua sqlite build)
+for name in "${workloads[@]}"; do
+	[ -n "$(round_of "$name")" ] || die "no workload '$name'; there are: lua sqlite build"
+done
+[[ ${1:-host} =~ ^(host|board)$ ]] || die "give host or board, not '$1'"
+for machine in ${1:-host board}; do "$machine" "${workloads[@]}"; done
