@@ -9,6 +9,7 @@ noinst_LIBRARIES = libcarom.a libreport.a libdaemon.a
 libcarom_a_SOURCES = \
 	lib/base/buffer.c lib/base/buffer.h \
 	lib/base/clock.h \
+	lib/base/digest.h \
 	lib/base/error.c lib/base/error.h \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \

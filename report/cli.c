@@ -3,8 +3,15 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "progress.h"
 
-const struct notices cli_notices = { .receive = text_print_notice };
+static void print_notice(UNUSED void *context, const char *message)
+{
+	progress_clear();
+	text_print_message("%s", message);
+}
+
+const struct notices cli_notices = { .receive = print_notice };
 
 void cli_misuse(const struct command *command, const char *format, ...)
 {

@@ -166,8 +166,6 @@ static bool read_stores(const struct input *input, const struct store_query *que
 		ok = store_read(input->stores.paths.items[stores.done], &watched, profile, findings,
 				error);
 	progress_clear();
-	if (!ok && error->code == EACCES)
-		return fail(error, "%s; run as root or join the group 'carom'", error->message);
 	return ok;
 }
 

@@ -16,8 +16,6 @@ bool scan_stores(struct scan *scan, struct error *error)
 		ok = store_visit(input->stores.paths.items[stores->done], &query, scan->visit,
 				 scan->context, &input->findings, error);
 	progress_clear();
-	if (!ok && error->code == EACCES)
-		return fail(error, "%s; run as root or join the group 'carom'", error->message);
 	return ok && input_check_period(input, error);
 }
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 static int open_formatted(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
@@ -123,4 +124,12 @@ int file_open_regular(const char *path)
 	CLEANUP(closep) int path_fd = open(path, O_PATH | O_CLOEXEC);
 
 	return path_fd < 0 ? -1 : file_reopen_regular(path_fd);
+}
+
+void file_allow_many_open(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }

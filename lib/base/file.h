@@ -17,3 +17,5 @@ bool file_replace(const char *path, const struct buffer *contents, struct error 
 int file_open_regular(const char *path);
 /* The same for an O_PATH descriptor, which stays open. */
 int file_reopen_regular(int path_fd);
+/* Raises the limit on descriptors as far as this process may. */
+void file_allow_many_open(void);

@@ -1,5 +1,6 @@
 #include "counters/read.h"
 
+#include "base/digest.h"
 #include "counters/gcc_read.h"
 #include "counters/llvm_layout.h"
 #include "counters/llvm_read.h"
@@ -9,12 +10,7 @@
 
 uint64_t region_hash(const struct region *region, uint64_t number)
 {
-	/* 64-bit FNV-1a. */
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (const char *next = region->path; *next; next++)
-		hash = (hash ^ (uint8_t)*next) * 0x100000001b3;
-	return hash + number;
+	return digest_bytes(DIGEST_START, region->path, strlen(region->path)) + number;
 }
 
 bool read_value_list(const struct memory *memory, unsigned word_size, uint64_t node, uint32_t slot,

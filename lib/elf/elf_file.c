@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/digest.h"
 #include "base/reader.h"
 #include "base/vec.h"
 
@@ -337,18 +338,10 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 	return NULL;
 }
 
-/* 64-bit FNV-1a. */
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
-	return hash;
-}
-
 static uint64_t hash_integer(uint64_t hash, uint64_t value)
 {
 	for (unsigned shift = 0; shift < 64; shift += 8)
-		hash = hash_bytes(hash, &(uint8_t){ (uint8_t)(value >> shift) }, 1);
+		hash = digest_bytes(hash, &(uint8_t){ (uint8_t)(value >> shift) }, 1);
 	return hash;
 }
 
@@ -369,14 +362,14 @@ static bool hash_segment(const struct elf_file *file, const struct segment *segm
 
 		if (elf_file_read(file, segment->offset + at, piece, size) != size)
 			return false;
-		*hash = hash_bytes(*hash, piece, size);
+		*hash = digest_bytes(*hash, piece, size);
 	}
 	return true;
 }
 
 bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest)
 {
-	uint64_t hash = 0xcbf29ce484222325;
+	uint64_t hash = DIGEST_START;
 	unsigned hashed = 0;
 
 	*digest = (struct build_id){ 0 };

@@ -1,9 +1,9 @@
 #include "recorder/recorder.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "recorder/stacks.h"
 
 #define INHERITED_CAVEAT \
@@ -127,17 +127,6 @@ static void end_plan(void *context)
 	note_plan(context, clock_ns(CLOCK_BOOTTIME));
 }
 
-/* Every mapped file is held open, and an inherited event takes a descriptor per thread and CPU. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static bool prepare(struct recorder *recorder, const struct recorder_options *options,
 		    const struct plan *plan)
 {
@@ -164,7 +153,8 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	const char *caveats[5];
 	struct plan plan;
 
-	allow_many_descriptors();
+	/* Every mapped file is held open, and an inherited event takes one per thread and CPU. */
+	file_allow_many_open();
 	if (!plan_make(&options->request, &plan, error))
 		return NULL;
 	if (!recorder || !prepare(recorder, options, &plan)) {

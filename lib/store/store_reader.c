@@ -96,7 +96,7 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 	return true;
 }
 
-bool store_list(const char *path, struct store_folder *folder, struct error *error)
+static bool list_segments(const char *path, struct store_folder *folder, struct error *error)
 {
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -108,6 +108,14 @@ bool store_list(const char *path, struct store_folder *folder, struct error *err
 		return false;
 	return folder->segments.count ||
 	       fail(error, "%s is empty, not a Carom store; make one with 'carom record'", path);
+}
+
+bool store_list(const char *path, struct store_folder *folder, struct error *error)
+{
+	if (list_segments(path, folder, error))
+		return true;
+	return error->code == EACCES &&
+	       fail(error, "%s; run as root or join the group 'carom'", error->message);
 }
 
 bool store_visit(const char *path, const struct store_query *query,

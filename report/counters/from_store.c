@@ -120,10 +120,7 @@ static bool read_store(struct reading *reading, const char *path, struct ledger 
 
 	query.is_for_counters = true;
 	if (!store_visit(path, &query, visit, reading, &findings, error))
-		return error->code == EACCES
-			       ? fail(error, "%s; run as root or join the group 'carom'",
-				      error->message)
-			       : false;
+		return false;
 	if (findings.damaged + ledger->damaged)
 		notice(reading->request->notices,
 		       "%zu damaged records in %s were skipped, so counts may be missing",

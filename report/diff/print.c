@@ -79,26 +79,21 @@ bool comparison_print_text(const struct comparison *comparison, size_t rows)
 	return !scratch.failed;
 }
 
-static double rounded(double value)
-{
-	return round(value * 1000) / 1000;
-}
-
 static json_t *side_json(const struct side *side, struct amount total)
 {
 	return json_pack("{so sI sI sI sf}", "event", json_text(side->event), "samples",
 			 (json_int_t)total.samples, "weight", (json_int_t)total.weight, "lost",
 			 (json_int_t)profile_fact_sum(side->profile, FACT_LOST), "seconds",
-			 rounded((double)side->duration / SECOND));
+			 json_rounded((double)side->duration / SECOND));
 }
 
 static json_t *change_json(const struct change *change)
 {
 	return json_pack("{so sf sf sf sb sI sI}", "name", json_text(change->name), "before",
-			 rounded(change->before), "after", rounded(change->after), "change",
-			 rounded(change->after - change->before), "noise", change->is_noise,
-			 "before_samples", (json_int_t)change->amounts[0].samples, "after_samples",
-			 (json_int_t)change->amounts[1].samples);
+			 json_rounded(change->before), "after", json_rounded(change->after),
+			 "change", json_rounded(change->after - change->before), "noise",
+			 change->is_noise, "before_samples", (json_int_t)change->amounts[0].samples,
+			 "after_samples", (json_int_t)change->amounts[1].samples);
 }
 
 bool comparison_print_json(const struct comparison *comparison, size_t rows)

@@ -18,12 +18,6 @@ static void note_signal(UNUSED int number)
 	is_stopping = true;
 }
 
-static void print_notice(UNUSED void *context, const char *message)
-{
-	progress_clear();
-	text_print_message("%s", message);
-}
-
 /* A failure shows when the position is opened. */
 static void make_folders(char *path)
 {
@@ -139,7 +133,7 @@ static int run(const struct command *command, int argc, char **argv)
 					    .retries = DEFAULT_RETRIES,
 					    .retry_delay = SECOND,
 					    .is_stopping = &is_stopping,
-					    .notices.receive = print_notice };
+					    .notices = cli_notices };
 	const char *position = NULL;
 	struct error error;
 

@@ -6,11 +6,6 @@
 #include "formats/formats.h"
 #include "formats/json_output.h"
 
-static double rounded(double value)
-{
-	return round(value * 1000) / 1000;
-}
-
 static void set_text(json_t *object, const char *key, const struct breakdown *breakdown,
 		     uint32_t string)
 {
@@ -31,8 +26,8 @@ static json_t *amounts_json(const struct report *report, const struct table_row 
 
 	return json_pack("{sI sI sf sf sI sI}", "self", (json_int_t)row->self[event].samples,
 			 "total", (json_int_t)row->total[event].samples, "self_percent",
-			 rounded(table_percent(table, row->self, event)), "total_percent",
-			 rounded(table_percent(table, row->total, event)), "self_weight",
+			 json_rounded(table_percent(table, row->self, event)), "total_percent",
+			 json_rounded(table_percent(table, row->total, event)), "self_weight",
 			 (json_int_t)row->self[event].weight, "total_weight",
 			 (json_int_t)row->total[event].weight);
 }
@@ -50,7 +45,7 @@ static void add_other_events(const struct report *report, const struct table_row
 	     ratio < report->ratios.all + report->ratios.count; ratio++)
 		if (ratio_value(ratio, report->is_tree ? row->total : row->self, &value))
 			set_named(ratios, ratio->name,
-				  json_pack("{sf sb}", "value", rounded(value), "estimate",
+				  json_pack("{sf sb}", "value", json_rounded(value), "estimate",
 					    ratio->is_estimate));
 	json_object_set_new(object, "events", events);
 	json_object_set_new(object, "ratios", ratios);
@@ -80,7 +75,8 @@ static json_t *row_json(const struct report *report, const struct table_row *row
 
 static json_t *time_json(const struct report *report, int64_t ns)
 {
-	return report->findings->intervals ? json_real(rounded((double)ns / SECOND)) : json_null();
+	return report->findings->intervals ? json_real(json_rounded((double)ns / SECOND))
+					   : json_null();
 }
 
 bool format_json(const struct report *report)
@@ -105,9 +101,10 @@ bool format_json(const struct report *report)
 				 (json_int_t)profile_fact_sum(profile, FACT_LOST), "throttled",
 				 (json_int_t)profile_fact_sum(profile, FACT_THROTTLED), "dropped",
 				 (json_int_t)profile_fact_sum(profile, FACT_DROPPED), "gap_seconds",
-				 rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND),
+				 json_rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND),
 				 "seconds",
-				 rounded((double)profile_fact_sum(profile, FACT_DURATION) / SECOND),
+				 json_rounded((double)profile_fact_sum(profile, FACT_DURATION) /
+					      SECOND),
 				 "start", time_json(report, report->findings->start), "end",
 				 time_json(report, report->findings->end), "by", report->by,
 				 "notes", notes, "rows", rows))) &&

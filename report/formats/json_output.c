@@ -1,5 +1,7 @@
 #include "formats/json_output.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 json_t *json_text(const char *text)
@@ -17,4 +19,9 @@ bool json_print(json_t *value)
 	putchar('\n');
 	json_decref(value);
 	return true;
+}
+
+double json_rounded(double value)
+{
+	return round(value * 1000) / 1000;
 }

@@ -8,3 +8,5 @@
 json_t *json_text(const char *text);
 /* Prints the value and releases it. False if it is NULL, as it is when memory ran out. */
 bool json_print(json_t *value);
+/* To three decimals. */
+double json_rounded(double value);

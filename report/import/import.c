@@ -1,8 +1,8 @@
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "destination.h"
@@ -47,12 +47,6 @@ static void show_progress(void *context, uint64_t bytes_read)
 
 	if (import->file_size)
 		progress_show("Importing", bytes_read, import->file_size);
-}
-
-static void print_notice(UNUSED void *context, const char *message)
-{
-	progress_clear();
-	text_print_message("%s", message);
 }
 
 static bool convert(struct import *import, struct conversion_result *result, struct error *error)
@@ -103,20 +97,11 @@ static bool write_store(struct import *import, struct error *error)
 	return store_writer_finish(import->destination.writer, error);
 }
 
-/* Every file with a frame in it is held open. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 static bool run_import(struct import *import, struct error *error)
 {
 	struct conversion_result result = { 0 };
 
-	allow_many_descriptors();
+	file_allow_many_open();
 	if (import->options.kallsyms && access(import->options.kallsyms, R_OK) < 0)
 		return fail_errno(error, "cannot read --kallsyms %s", import->options.kallsyms);
 	if (!destination_reserve(&import->destination, import->store, import->appends, error))
@@ -160,7 +145,7 @@ static int run(const struct command *command, int argc, char **argv)
 		CLI_HELP_OPTION,
 		{ 0 },
 	};
-	CLEANUP(input_free) struct input input = { .symbols.notices.receive = print_notice };
+	CLEANUP(input_free) struct input input = { .symbols.notices = cli_notices };
 	CLEANUP(import_free)
 	struct import import = { .store = DEFAULT_STORE,
 				 .options = { .symbols = &input.symbols,

@@ -19,18 +19,11 @@ void profdata_free(struct profdata *profdata)
 	vec_free(&profdata->functions);
 }
 
-static struct reader take(struct reader *reader, uint64_t size)
-{
-	const uint8_t *bytes = reader_bytes(reader, size);
-
-	return (struct reader){ bytes, bytes ? (size_t)size : 0, !bytes };
-}
-
 static struct reader take_words(struct reader *reader)
 {
 	uint64_t count = reader_u64(reader);
 
-	return take(reader, MIN(count, UINT32_MAX) * 8);
+	return reader_part(reader, MIN(count, UINT32_MAX) * 8);
 }
 
 /* A static function is "file:name" or "file;name". */
@@ -62,7 +55,7 @@ static bool read_records(struct instrumented_function *function, struct reader r
 
 		if ((uint32_t)version >= FIRST_VERSION_WITH_BITMAPS)
 			take_words(&records);
-		take(&records, (uint64_t)reader_u32(&records) - 4);
+		reader_part(&records, (uint64_t)reader_u32(&records) - 4);
 		if ((version & FLAG_CONTEXT_SENSITIVE) && (hash & HASH_IS_CONTEXT_SENSITIVE))
 			continue;
 		while (counters.left) {
@@ -101,8 +94,8 @@ static bool read_table(struct profdata *profdata, struct reader file, uint64_t o
 			reader_u64(&bucket);
 
 			uint64_t key_size = reader_u64(&bucket), data_size = reader_u64(&bucket);
-			struct reader key = take(&bucket, key_size),
-				      records = take(&bucket, data_size);
+			struct reader key = reader_part(&bucket, key_size),
+				      records = reader_part(&bucket, data_size);
 
 			if (bucket.failed || !entries_left--)
 				return fail_damaged(error);

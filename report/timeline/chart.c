@@ -284,9 +284,7 @@ static bool visit_stores(struct builder *builder, const struct store_query *quer
 {
 	vec_for_each(store, &builder->input->stores.paths)
 		if (!store_visit(*store, query, visit, builder, findings, error))
-			return error->code == EACCES &&
-			       fail(error, "%s; run as root or join the group 'carom'",
-				    error->message);
+			return false;
 	return true;
 }
 

@@ -1,7 +1,6 @@
 #include "top/listing.h"
 
-#define FNV_OFFSET UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
+#include "base/digest.h"
 
 const char *const grouping_names[] = { "function", LABEL_PROCESS, LABEL_THREAD,
 				       LABEL_UNIT, "object",	  NULL };
@@ -31,14 +30,12 @@ uint64_t listing_identity(const struct listing *listing, uint32_t entity)
 {
 	const struct entity *parts = breakdown_entity(&listing->breakdown, entity);
 	const uint32_t strings[] = { parts->name, parts->object, parts->path, parts->build_id };
-	uint64_t hash = FNV_OFFSET;
+	uint64_t hash = DIGEST_START;
 
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
-		const char *next = breakdown_string(&listing->breakdown, strings[i]);
+		const char *text = breakdown_string(&listing->breakdown, strings[i]);
 
-		do
-			hash = (hash ^ (unsigned char)*next) * FNV_PRIME;
-		while (*next++);
+		hash = digest_bytes(hash, text, strlen(text) + 1);
 	}
 	return hash ?: 1;
 }
