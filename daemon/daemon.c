@@ -107,8 +107,9 @@ static void keep_fixed_settings(const struct daemon *daemon, struct config *next
 	memcpy(next->user, old->user, sizeof(next->user));
 }
 
-/* False only if not even the old settings work any more. */
-static bool reload(struct daemon *daemon, struct error *error)
+/* False only if not even the old settings work any more. Its large frame stays out of the loop's.
+ */
+static __attribute__((noinline)) bool reload(struct daemon *daemon, struct error *error)
 {
 	struct config old = daemon->config, next;
 	bool ok = config_load(daemon->source, &next, error);
@@ -235,19 +236,24 @@ static bool stop(struct daemon *daemon)
 bool daemon_run(const struct config_source *source, const struct config *config,
 		struct notices notices, struct error *error)
 {
-	struct daemon daemon = { .source = source,
-				 .config = *config,
-				 .notices = notices,
-				 .signal_fd = -1,
-				 .started_at = clock_ns(CLOCK_MONOTONIC) };
-	bool ok = start(&daemon, error);
+	CLEANUP(freep) struct daemon *daemon = calloc(1, sizeof(*daemon));
+
+	if (!daemon)
+		return fail_memory(error);
+	daemon->source = source;
+	daemon->config = *config;
+	daemon->notices = notices;
+	daemon->signal_fd = -1;
+	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
+
+	bool ok = start(daemon, error);
 
 	if (ok) {
-		tell_ready(&daemon, "ready");
-		ok = loop(&daemon, error);
+		tell_ready(daemon, "ready");
+		ok = loop(daemon, error);
 		supervisor_tell("STOPPING=1");
 	}
-	if (!stop(&daemon) && ok)
+	if (!stop(daemon) && ok)
 		return fail(error, "the last samples could not be written");
 	return ok;
 }

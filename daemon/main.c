@@ -74,8 +74,9 @@ static bool parse_arguments(int argc, char **argv, struct config_source *source)
 
 int main(int argc, char **argv)
 {
+	/* Not on the stack, where it would push main() out of the daemon's samples of itself. */
+	static struct config config;
 	struct config_source source = { 0 };
-	struct config config;
 	struct error error;
 
 	setlocale(LC_CTYPE, "C.UTF-8");

@@ -277,6 +277,9 @@ static int run(const struct command *command, int argc, char **argv)
 	request.is_tree |= request.callers_of || request.format == FORMAT_FOLDED;
 	if (request.counters && (request.is_tree || request.by != BY_FUNCTION))
 		cli_misuse(command, "--counters goes with the flat table by function");
+	input.query.only_label = request.by >= BY_LABEL ? dimension_names[request.by] : "";
+	if (request.format == FORMAT_FOLDED)
+		input.query.only_label = request.by >= BY_LABEL ? NULL : LABEL_PROCESS;
 	return cli_finish(show(&input, &request, &error), &error);
 }
 

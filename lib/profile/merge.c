@@ -166,6 +166,15 @@ static uint32_t copy_or_prune_stack(struct merge *merge, uint32_t id)
 	return profile_add_stack(merge->into, root, copy_frame(merge, stack->frame));
 }
 
+static bool keeps_label(const struct merge_options *options, const char *key)
+{
+	if (options->only_label)
+		return !strcmp(key, options->only_label);
+	if (options->drop_task_ids && (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
+		return false;
+	return !options->dropped_labels || !selection_matches(options->dropped_labels, key);
+}
+
 static uint32_t copy_labels(struct merge *merge, uint32_t id)
 {
 	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
@@ -176,13 +185,7 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 	const struct label *labels = profile_labels(merge->from, id, &count);
 
 	for (size_t i = 0; i < count && kept < ARRAY_SIZE(copy); i++) {
-		const char *key = profile_string(merge->from, labels[i].key);
-
-		if (merge->options->drop_task_ids &&
-		    (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
-			continue;
-		if (merge->options->dropped_labels &&
-		    selection_matches(merge->options->dropped_labels, key))
+		if (!keeps_label(merge->options, profile_string(merge->from, labels[i].key)))
 			continue;
 		copy[kept].key = copy_string(merge, labels[i].key);
 		copy[kept++].value = copy_string(merge, labels[i].value);
@@ -190,7 +193,8 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 	for (size_t i = 0; i < ARRAY_SIZE(defaults) && kept < ARRAY_SIZE(copy); i++) {
 		const char *key = defaults[i][0], *value = defaults[i][1];
 
-		if (value && *value && !profile_label(merge->from, id, key))
+		if (value && *value && !profile_label(merge->from, id, key) &&
+		    (!merge->options->only_label || keeps_label(merge->options, key)))
 			copy[kept++] = profile_make_label(merge->into, key, value);
 	}
 	return profile_add_labels(merge->into, copy, kept);

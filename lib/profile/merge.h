@@ -23,6 +23,7 @@ struct merge_options {
 	const char *board, *phase, *slice;
 	bool drop_task_ids;
 	const char *dropped_labels; /* keys, with commas between; or NULL */
+	const char *only_label;	    /* a key, or "" to keep none; NULL keeps the others too */
 	/* A stack with fewer samples keeps only its sampled frame, under a [cut] root. */
 	uint64_t min_stack_samples;
 };

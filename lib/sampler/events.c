@@ -145,21 +145,25 @@ static bool add_event(const char *name, const struct board_description *board,
 	return true;
 }
 
-static bool add_events(const char *names, bool allows_sets, const struct board_description *board,
-		       struct event_list *list, struct error *error)
+#define SEPARATORS ", \t"
+
+/* `name` follows the @. A :u or :k after it goes for every event of the set. */
+static bool add_set(char *name, const struct board_description *board, struct event_list *list,
+		    struct error *error)
 {
-	CLEANUP(freep) char *copy = strdup(names);
-	char *rest;
+	char *modifier = name;
+	const char *set = board_event_set(board, strsep(&modifier, ":"));
+	char members[sizeof(board->event_sets->events)], modified[EVENT_NAME_SIZE], *rest;
 
-	if (!copy)
-		return fail_memory(error);
-	for (char *name = strtok_r(copy, ", \t", &rest); name;
-	     name = strtok_r(NULL, ", \t", &rest)) {
-		const char *set =
-			allows_sets && *name == '@' ? board_event_set(board, name + 1) : NULL;
-
-		if (!(set ? add_events(set, false, board, list, error)
-			  : add_event(name, board, list, error)))
+	if (!set)
+		return fail(error, "unknown event '@%s'; 'carom events' lists those that work here",
+			    name);
+	text_copy(members, sizeof(members), set);
+	for (char *member = strtok_r(members, SEPARATORS, &rest); member;
+	     member = strtok_r(NULL, SEPARATORS, &rest)) {
+		snprintf(modified, sizeof(modified), "%s%s%s", member, modifier ? ":" : "",
+			 modifier ?: "");
+		if (!add_event(modified, board, list, error))
 			return false;
 	}
 	return true;
@@ -168,10 +172,19 @@ static bool add_events(const char *names, bool allows_sets, const struct board_d
 bool event_list_parse(const char *names, const struct board_description *board,
 		      struct event_list *list, struct error *error)
 {
+	CLEANUP(freep) char *copy = strdup(names);
+	char *rest;
+
 	list->count = 0;
-	return add_events(names, true, board, list, error) &&
-	       (list->count ||
-		fail(error, "no event is named; 'carom events' lists those that work here"));
+	if (!copy)
+		return fail_memory(error);
+	for (char *name = strtok_r(copy, SEPARATORS, &rest); name;
+	     name = strtok_r(NULL, SEPARATORS, &rest))
+		if (!(*name == '@' ? add_set(name + 1, board, list, error)
+				   : add_event(name, board, list, error)))
+			return false;
+	return list->count ||
+	       fail(error, "no event is named; 'carom events' lists those that work here");
 }
 
 bool event_is_hardware(const struct event *event)

@@ -174,7 +174,8 @@ struct reading {
 static bool merge_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	const struct reading *reading = context;
-	struct merge_options options = { .selection = &reading->query->selection };
+	struct merge_options options = { .selection = &reading->query->selection,
+					 .only_label = reading->query->only_label };
 
 	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
 }

@@ -14,6 +14,9 @@ struct store_query {
 	struct store_progress progress; /* optional */
 	int64_t since, until; /* wall clock; an interval that overlaps them is taken whole */
 	struct selection selection;
+	/* For store_read(), as in merge_options. Labels multiply the rows, so views drop those they
+	 * can. */
+	const char *only_label;
 	bool is_for_counters; /* visits the records of counters instead of the intervals */
 };
 

@@ -113,6 +113,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (optind == argc || !*(request.name = text_trim(argv[optind++])))
 		cli_misuse(command, "name a function; 'carom report' lists them");
 	input_finish(&input, command, argc, argv);
+	input.query.only_label = "";
 
 	bool ok = annotate(&request, &input, wants_json, &error);
 

@@ -252,6 +252,7 @@ static int run(const struct command *command, int argc, char **argv)
 			input_take_option(&input, command, option);
 	}
 	input_finish(&input, command, argc, argv);
+	input.query.only_label = "";
 	check_request(command, request);
 	line_profile_init(&conversion.lines);
 	return cli_finish(convert(&input, &conversion, &error), &error);

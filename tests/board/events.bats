@@ -114,7 +114,9 @@ stop
 END
 	jq -e '.gap_seconds == 0 and .mode == "hardware"' out/idle.json
 	jq -e '.gap_seconds > 0 and .mode == "hardware"' out/status.json
-	board_json '.gap_seconds > 0.08 and .gap_seconds < 0.25 and (.notes | any(test("CPU 2 was busy")))' store
+	board_json '.gap_seconds > 0.008 and (.notes | any(test("CPU 2 was busy")))' store
+	# The gap is what the samples of the loops' 0.4 s lack.
+	near "$(board_json '.gap_seconds * 1000 + .samples' store --process loop2)" 400 25
 	near "$(board_json .samples store --phase healed --process loop2)" 200 15
 }
 

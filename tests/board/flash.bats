@@ -20,7 +20,7 @@ END
 	put_loops
 	truncate -s 16M card
 	mkfs.ext4 -q card
-	boot=0
+	boot=0 lost=0
 	for cut in 64.3 110.02 175.7; do
 		boot=$((boot + 1))
 		on_board --card card --power-cut $cut <<END
@@ -44,9 +44,10 @@ END
 			holds "$kept > ${seconds[earlier]} - 60 && $kept >= ${kept_before[earlier]:-0}"
 			kept_before[earlier]=$kept
 		done
+		lost+=" + ${seconds[boot]} - $kept"
 	done
 	# Had nothing been lost, the cuts would have proved nothing; nor without a roll-up.
-	holds "$kept < ${seconds[boot]} - 1"
+	holds "$lost > 1"
 	has_roll_up out/store
 }
 

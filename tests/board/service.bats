@@ -42,6 +42,8 @@ systemctl start busy
 
 printf '[sampling]\nrate = 200\n' >/etc/carom/caromd.conf
 systemctl reload caromd
+# That only sends a signal.
+until show StatusText | grep -q '200 Hz'; do usleep 100000; done
 printf '[sampling]\nrate = quick\n' >/etc/carom/caromd.conf
 if systemctl reload caromd; then exit 1; fi
 sleep 10

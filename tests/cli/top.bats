@@ -149,7 +149,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	type_line 'stty rows 0 cols 0; unset LINES COLUMNS'
 	screen_do pipe-pane "cat >$PWD/bytes"
 	start_top TERM=vt100 "$STORES/odd"
-	see '^>.* gr\\xc3\\xb6.*~$' 'CPU0 +\[#*' ' e event$'
+	see '^>.* gr\\xc3\\xb6.*~$' 'CPU0 +\[#*' ' s sort$'
 	[[ $(tail -n 1 <<<"$SCREEN") == ' ? help q quit'* ]]
 	# As a terminal sends it that ignores the keypad mode.
 	screen_do send-keys -l $'\033[B'
@@ -198,7 +198,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 
 @test "top: follows the terminal's size, and keeps the cursor in sight" {
 	start_top '' "$STORES/sort" --sort name
-	see ' e event$'
+	see ' s sort$'
 	press End
 	screen_do resize-window -x 130 -y 50
 	see '^.{110,}by name$' '^>'
