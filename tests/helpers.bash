@@ -90,7 +90,7 @@ share() {
 built() {
 	local input key words=${*:3}
 	key=$(
-		declare -f "$3"
+		declare -f "$3" || true
 		echo "${words//"$TOP"/}"
 		for input in $2; do [ ! -f "$input" ] || cat "$input"; done
 	)

@@ -28,19 +28,25 @@ void ring_refresh(struct ring *ring)
 		ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+/* Sizes are meant to be multiples of 8, but a stack copy that ends at TASK_SIZE is cut anywhere. */
+static size_t next_record_size(const struct ring *ring, size_t start, uint32_t available)
+{
+	struct perf_event_header header;
+	size_t before_end = MIN(sizeof(header), ring->size - start);
+
+	memcpy(&header, ring->data + start, before_end);
+	memcpy((uint8_t *)&header + before_end, ring->data, sizeof(header) - before_end);
+	return header.size >= sizeof(header) && header.size <= available ? header.size : available;
+}
+
 struct reader ring_peek(struct ring *ring)
 {
 	uint32_t available = (uint32_t)(ring->head - ring->tail);
 	size_t start = (size_t)ring->tail & (ring->size - 1);
-	struct perf_event_header header;
 
-	if (available < sizeof(header))
+	if (available < sizeof(struct perf_event_header))
 		return reader_of(NULL, 0);
-	/* Records are multiples of 8 bytes, so a header never wraps. */
-	memcpy(&header, ring->data + start, sizeof(header));
-	ring->record_size = header.size && header.size % 8 == 0 && header.size <= available
-				    ? header.size
-				    : available;
+	ring->record_size = next_record_size(ring, start, available);
 	if (start + ring->record_size <= ring->size)
 		return reader_of(ring->data + start, ring->record_size);
 

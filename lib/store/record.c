@@ -96,6 +96,12 @@ static void put_record(struct record_codec *codec, const struct buffer *head,
 	memcpy(out->items + start + 8, &body_size, 4);
 }
 
+/* Joining records from a damaged store may give any sum; the new record must still be readable. */
+static void put_time(struct buffer *head, int64_t time, int64_t unit)
+{
+	buffer_varint(head, (uint64_t)(MIN(MAX(time, 0), MAX_UPTIME) / unit));
+}
+
 /* In milliseconds, each start counted from the one before. */
 static void put_loads(const struct span *span, struct buffer *head)
 {
@@ -106,13 +112,13 @@ static void put_loads(const struct span *span, struct buffer *head)
 		int64_t start = load->start / MILLISECOND;
 
 		buffer_signed(head, start - last_start);
-		buffer_varint(head, (uint64_t)(load->end / MILLISECOND - start));
-		buffer_varint(head, load->busy / MILLISECOND);
-		buffer_varint(head, load->capacity / MILLISECOND);
+		put_time(head, load->end - start * MILLISECOND, MILLISECOND);
+		put_time(head, (int64_t)load->busy, MILLISECOND);
+		put_time(head, (int64_t)load->capacity, MILLISECOND);
 		buffer_varint(head, load->consumer_count);
 		for (size_t i = 0; i < load->consumer_count; i++) {
 			buffer_string(head, load->consumers[i].process);
-			buffer_varint(head, load->consumers[i].busy / MILLISECOND);
+			put_time(head, (int64_t)load->consumers[i].busy, MILLISECOND);
 		}
 		last_start = start;
 	}
@@ -126,8 +132,8 @@ void record_encode(struct record_codec *codec, enum record_type type, const stru
 	buffer_varint(&head, type);
 	buffer_string(&head, span->board);
 	buffer_bytes(&head, span->boot_id, sizeof(span->boot_id));
-	buffer_varint(&head, (uint64_t)span->start);
-	buffer_varint(&head, (uint64_t)(span->end - span->start));
+	put_time(&head, span->start, 1);
+	put_time(&head, span->end - span->start, 1);
 	buffer_signed(&head, span->wall_offset);
 	buffer_string(&head, span->phase);
 	put_loads(span, &head);

@@ -15,18 +15,22 @@ put "$WORKLOADS/mix.lua"
 arm-linux-gnueabihf-strip -o root/usr/bin/lua "$(lua "bench-$ARM_CC" "$ARM_CC" -O2 -g)"
 
 on_board --put "$(board_perf)" --put "$(armhf_root time time)" --memory 1024 --timeout 3000 <<'END' >/dev/null
-echo 0 >/proc/sys/kernel/randomize_va_space
-now() { awk '/^now at/ { print $3; exit }' /proc/timer_list; }
+# One round warms the heap. After it there are no page faults, whose locks would add noise.
+cat >/tmp/work.lua <<'WORK'
+local name, runs = arg[1], tonumber(arg[2])
+local function now() return tonumber(io.open("/proc/timer_list"):read(200):match("now at (%d+)")) end
+local function round() collectgarbage(); arg = { 1, 1 }; dofile("/usr/bin/mix.lua") end
+round()
+local start = now()
+for _ = 1, runs do round() end
+io.stderr:write(name .. " " .. (now() - start) // runs .. " " .. runs .. "\n")
+WORK
+export MALLOC_TOP_PAD_=50000000 MALLOC_TRIM_THRESHOLD_=200000000 MALLOC_MMAP_THRESHOLD_=30000000
 # run NAME RUNS: the nanoseconds that one run takes on each core, all four being busy.
 run() {
 	workers=
 	for cpu in 0 1 2 3; do
-		(
-			taskset -p $((1 << cpu)) $(sh -c 'echo $PPID') >/dev/null
-			start=$(now)
-			for n in $(seq $2); do lua /usr/bin/mix.lua 2 1 >/dev/null; done
-			echo $1 $((($(now) - start) / $2)) $2 >>times
-		) &
+		on_cpu $cpu sh /tmp/work $1 $2
 		workers="$workers $!"
 	done
 	wait $workers
@@ -49,9 +53,9 @@ for n in $(seq 100); do
 	echo $n >>/tmp/idle$n
 	/tmp/idle$n -e 'os.execute("exec sleep 9999")' &
 done
-sleep 1
+sleep 5
 run nothing 2
-beside caromd 12 caromd --store service
+beside caromd 14 caromd --store service
 beside record 2 carom record -a -o recording
 beside perf 2 perf record -q -N --no-bpf-event -a -e cycles -F 100 --call-graph dwarf -z -o /tmp/data
 END
@@ -69,4 +73,5 @@ for name in caromd record perf; do
 		}' out/times out/memory
 done
 awk '{ printf "caromd-files adds %.1f MiB, mostly shared.\n", $2 / 1024 }' out/child
+[ "$(board_json '.notes | any(test("rate was lowered"))' service)" = false ] || die "caromd lowered its rate"
 echo "caromd: $(board_json '"\(.samples) samples of \(.event), \(.lost) lost"' service)"

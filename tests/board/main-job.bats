@@ -13,12 +13,16 @@ setup_file() {
 	put "$WORKLOADS/mix.lua"
 	arm-linux-gnueabihf-strip -o root/usr/bin/lua "$LUA"
 	on_board <<'END'
+# Stacks then end at the top of user space, which gives records whose size is no multiple of 8.
+echo 0 >/proc/sys/kernel/randomize_va_space
 printf '[sampling]\nrate = 1000\ncpu_budget = none\n' >/tmp/caromd.conf
 caromd --config /tmp/caromd.conf --store store &
 daemon=$!
 until_ready
 for cpu in 0 1 2 3; do on_cpu $cpu lua /usr/bin/mix.lua 1000 $cpu; done
+carom mark busy
 usleep 600000
+carom mark --end
 killall lua
 kill $daemon
 wait $daemon
@@ -30,7 +34,9 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 @test "board: caromd samples hardware cycles on all four cores" {
 	board_json '.event == "cycles" and .mode == "hardware" and .lost == 0' store
 	for cpu in 0 1 2 3; do
-		near "$(board_json .samples store --process lua --cpu $cpu)" 600 100
+		# The daemon's own samples count too: it takes its time from one of the cores.
+		near "$(board_json .samples store --phase busy --cpu $cpu)" "$(board_json '.seconds * 1000' store --phase busy)" 30
+		holds "$(board_json .samples store --process lua --cpu $cpu) > 400"
 	done
 }
 

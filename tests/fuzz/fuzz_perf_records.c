@@ -48,8 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	attr.read_format = reader_u8(&in);
 	attr.sample_regs_user = reader_u64(&in);
-	ring.tail = control.data_head = reader_u32(&in) & ~7U;
-	for (size_t left = MIN(in.left & ~7U, RING_SIZE); left; left--)
+	ring.tail = control.data_head = reader_u32(&in);
+	for (size_t left = MIN(in.left, RING_SIZE); left; left--)
 		memory[control.data_head++ % RING_SIZE] = reader_u8(&in);
 	ring_refresh(&ring);
 	for (struct reader record; (record = ring_peek(&ring)).left; ring_consume(&ring))
