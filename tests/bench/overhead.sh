@@ -15,22 +15,23 @@ put "$WORKLOADS/mix.lua"
 arm-linux-gnueabihf-strip -o root/usr/bin/lua "$(lua "bench-$ARM_CC" "$ARM_CC" -O2 -g)"
 
 on_board --put "$(board_perf)" --put "$(armhf_root time time)" --memory 1024 --timeout 3000 <<'END' >/dev/null
-# One round warms the heap. After it there are no page faults, whose locks would add noise.
+# Two rounds settle the heap. After them there are no page faults, whose locks would add noise.
 cat >/tmp/work.lua <<'WORK'
 local name, runs = arg[1], tonumber(arg[2])
 local function now() return tonumber(io.open("/proc/timer_list"):read(200):match("now at (%d+)")) end
 local function round() collectgarbage(); arg = { 1, 1 }; dofile("/usr/bin/mix.lua") end
 round()
+round()
 local start = now()
 for _ = 1, runs do round() end
-io.stderr:write(name .. " " .. (now() - start) // runs .. " " .. runs .. "\n")
+io.stderr:write(string.format("%s %d %d\n", name, (now() - start) // runs, runs))
 WORK
 export MALLOC_TOP_PAD_=50000000 MALLOC_TRIM_THRESHOLD_=200000000 MALLOC_MMAP_THRESHOLD_=30000000
 # run NAME RUNS: the nanoseconds that one run takes on each core, all four being busy.
 run() {
 	workers=
 	for cpu in 0 1 2 3; do
-		on_cpu $cpu sh /tmp/work $1 $2
+		on_cpu $cpu lua /tmp/work.lua $1 $2 >/dev/null 2>>times
 		workers="$workers $!"
 	done
 	wait $workers
