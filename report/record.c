@@ -14,7 +14,7 @@
 #define DEFAULT_RATE 1000
 #define RECORDER_NICE (-10)
 /* Files are opened, and JIT maps read, this soon after a process uses them. */
-#define POLL_INTERVAL (20 * MILLISECOND)
+#define POLL_INTERVAL (40 * MILLISECOND)
 #define MAX_INTERVAL_ENTRIES 200000
 
 struct request {

@@ -88,6 +88,56 @@ static uint32_t user_frame(struct stack_maker *maker, struct process *process,
 	return profile_add_frame(maker->profile, frame);
 }
 
+/* NULL where the same offset may not be the same frame next time. */
+static const struct image *lasting_image(const struct unwind_frame *found)
+{
+	const struct mapping *mapping = found->object;
+
+	return mapping && mapping->image && !mapping->image->is_generated ? mapping->image : NULL;
+}
+
+static bool is_same_frame(const struct known_frame *known, const struct unwind_frame *found)
+{
+	return known->offset == found->offset && known->exact == found->exact && known->image &&
+	       known->image == lasting_image(found);
+}
+
+/* Puts the first `count` of user_frames on top of `root`. */
+static uint32_t add_user_frames(struct stack_maker *maker, struct process *process, uint32_t root,
+				size_t count)
+{
+	struct last_stack *last = &maker->last;
+	size_t known =
+		last->generation == maker->generation && last->root == root ? last->depth : 0;
+	uint32_t stack = root;
+	size_t depth = 0;
+
+	for (; count && depth < known &&
+	       is_same_frame(&last->frames[depth], &maker->user_frames[count - 1]);
+	     count--)
+		stack = last->frames[depth++].stack;
+	while (count--) {
+		const struct unwind_frame *found = &maker->user_frames[count];
+
+		stack = profile_add_stack(maker->profile, stack, user_frame(maker, process, found));
+		if (depth < ARRAY_SIZE(last->frames))
+			last->frames[depth++] =
+				(struct known_frame){ lasting_image(found), found->offset, stack,
+						      found->exact };
+	}
+	last->generation = maker->generation;
+	last->root = root;
+	last->depth = depth;
+	return stack;
+}
+
+/* The walk reads a word here and there, and would wait for each line in turn. */
+static void prefetch_stack(struct reader stack)
+{
+	for (size_t at = 0; at < MIN(stack.left, 2048); at += 64)
+		__builtin_prefetch(stack.next + at);
+}
+
 uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 {
 	static const enum cut_reason reasons[] = {
@@ -106,6 +156,9 @@ uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 		.locate = locate,
 		.context = &(struct address_space){ maker, sample->process },
 	};
+
+	prefetch_stack(record->stack);
+
 	struct unwind_result result =
 		unwind_stack(maker->unwinder, &input, maker->user_frames, MAX_USER_FRAMES);
 
@@ -114,15 +167,11 @@ uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 	    (!maker->user_frames[0].object || !record->stack.left))
 		return 0;
 
-	uint32_t stack = result.end == UNWIND_COMPLETE
-				 ? 0
-				 : profile_add_cut(maker->profile, reasons[result.end]);
+	uint32_t root = result.end == UNWIND_COMPLETE
+				? 0
+				: profile_add_cut(maker->profile, reasons[result.end]);
 
-	while (result.count--)
-		stack = profile_add_stack(
-			maker->profile, stack,
-			user_frame(maker, sample->process, &maker->user_frames[result.count]));
-	return stack;
+	return add_user_frames(maker, sample->process, root, result.count);
 }
 
 uint32_t stack_user_frame(struct stack_maker *maker, struct process *process, uint64_t address,

@@ -17,6 +17,18 @@ struct foreign_machine {
 	void *context;
 };
 
+/* The outer frames of the last stack. The next one mostly shares them, and need not hash them. */
+struct last_stack {
+	uint32_t generation, root;
+	size_t depth;
+	struct known_frame {
+		const struct image *image; /* held by used_images for the generation */
+		uint64_t offset;
+		uint32_t stack;
+		bool exact;
+	} frames[64];
+};
+
 struct stack_maker {
 	const struct foreign_machine *foreign; /* or NULL */
 	struct profile *profile;
@@ -26,6 +38,7 @@ struct stack_maker {
 	struct kernel_symbols *kernel; /* NULL if the kernel is not sampled */
 	struct unwinder *unwinder;     /* NULL without call stacks */
 	struct used_images used_images;
+	struct last_stack last;
 	struct unwind_frame user_frames[MAX_USER_FRAMES];
 };
 
