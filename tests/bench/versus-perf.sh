@@ -36,19 +36,22 @@ prepare() {
 # print_rows TITLE FOLDER
 print_rows() {
 	local name
-	printf '\n%-22s %8s %8s %9s %9s %9s %10s\n' "$1" samples B/sample 'peak MiB' us/sample 'report s' 'report MiB'
+	printf '\n%-24s' "$1"
+	printf ' %10s' samples B/sample 'peak MiB' 'start ms' us/sample 'report s' 'report MiB'
 	for name in perf perf-z carom; do
-		echo "$name" "$(cat "$2/$name".{samples,bytes,record,report} | xargs)"
+		echo "$name" "$(cat "$2/$name".{samples,bytes,idle,record,report} | xargs)"
 	done | awk '{
-			cell[NR, 1] = $3 / $2; cell[NR, 2] = $6 / 1024; cell[NR, 3] = ($4 + $5) * 1e6 / $2
-			cell[NR, 4] = $7 + $8; cell[NR, 5] = $9 / 1024
-			printf "  %-20s %8d %8.2f %9.1f %9.1f %9.2f %10.1f\n", $1, $2, cell[NR, 1], cell[NR, 2], cell[NR, 3], cell[NR, 4], cell[NR, 5]
+			name[NR] = $1
+			cell[NR, 1] = $3 / $2; cell[NR, 2] = $9 / 1024; cell[NR, 3] = ($4 + $5) * 1e3
+			cell[NR, 4] = ($7 + $8 - $4 - $5) * 1e6 / $2; cell[NR, 5] = $10 + $11; cell[NR, 6] = $12 / 1024
+			printf "\n  %-22s %10d", $1, $2
+			for (i = 1; i <= 6; i++) printf " %10.2f", cell[NR, i]
 		} END {
 			for (row = 1; row <= 2; row++) {
-				printf "  %-29s", row == 1 ? "perf / carom" : "perf-z / carom"
-				for (i = 1; i <= 5; i++) printf " %" (i == 1 ? 8 : i == 5 ? 10 : 9) ".1f", cell[row, i] / (cell[3, i] ? cell[3, i] : 0.01)
-				print ""
+				printf "\n  %-33s", name[row] " / carom"
+				for (i = 1; i <= 6; i++) printf " %10.1f", cell[row, i] / cell[3, i]
 			}
+			print ""
 		}'
 }
 
@@ -71,7 +74,7 @@ board() {
 	for name; do
 		on_board --put "$tools" --put "$(board_perf)" --memory 1024 --timeout 3000 >/dev/null <<-END
 			cd /work
-			./side-by-side /out cycles 3 '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
+			./side-by-side /out cycles $([ "$name" = lua ] && echo 10 || echo 4) '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
 		END
 		print_rows "Emulated board: $name" out
 	done
