@@ -216,6 +216,28 @@ static void copy_row(struct merge *merge, uint32_t id)
 	profile_add_amount(merge->into, row, merge->from->amounts.items[id]);
 }
 
+static bool takes_every_stack(const struct merge *merge)
+{
+	for (uint32_t id = 1; id < merge->from->label_sets.count; id++)
+		if (!is_selected(merge, id))
+			return false;
+	return !merge->stack_samples && merge->from->label_sets.count > 1;
+}
+
+/* Table by table is much faster than following each row, whose branches cannot be predicted. */
+static void copy_all_stacks(struct merge *merge)
+{
+	for (uint32_t id = 0; id < merge->from->frames.count; id++)
+		copy_frame(merge, id);
+	for (uint32_t id = 1; id < merge->from->stacks.count; id++) {
+		const struct stack *stack = profile_stack(merge->from, id);
+
+		merge->stacks[id] = profile_add_stack(merge->into, merge->stacks[stack->caller] - 1,
+						      merge->frames[stack->frame] - 1) +
+				    1;
+	}
+}
+
 static void copy_symbols(struct merge *merge)
 {
 	for (uint32_t id = 0; id < merge->from->symbols.count; id++) {
@@ -260,6 +282,8 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	merge.label_sets = merge.stacks + from->stacks.count;
 	merge.stacks[0] = 1;
 
+	if (takes_every_stack(&merge))
+		copy_all_stacks(&merge);
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
 		copy_row(&merge, id);
 	copy_symbols(&merge);
