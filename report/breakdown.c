@@ -11,6 +11,11 @@ struct frame_entities {
 	bool is_unnamed;
 };
 
+/* The node that a stack led to when it was last placed, under that root. */
+struct placed_stack {
+	uint32_t root, node;
+};
+
 struct builder {
 	struct breakdown *breakdown;
 	const struct profile *profile;
@@ -18,9 +23,7 @@ struct builder {
 	const struct breakdown_options *options;
 	struct frame_entities *frames;
 	VEC(uint32_t) entity_runs;
-	/* Pairs of a root node and a stack, and the node that each leads to. */
-	struct intern placed;
-	VEC(uint32_t) placed_nodes;
+	struct placed_stack *stacks;
 	VEC(uint32_t) path;
 	struct buffer scratch;
 };
@@ -165,19 +168,18 @@ static uint32_t place_frame(struct builder *builder, uint32_t node, uint32_t fra
 
 static uint32_t place_stack(struct builder *builder, uint32_t root, uint32_t stack)
 {
-	uint32_t node = root, key[2] = { root, stack }, number = 0;
+	struct placed_stack *placed = builder->stacks;
 
-	for (; key[1] && !intern_find(&builder->placed, key, sizeof(key), &number);
-	     key[1] = profile_stack(builder->profile, key[1])->caller)
-		builder->breakdown->failed |= !vec_push(&builder->path, key[1]);
-	if (key[1] && number < builder->placed_nodes.count)
-		node = builder->placed_nodes.items[number];
+	for (; stack && (!placed[stack].node || placed[stack].root != root);
+	     stack = profile_stack(builder->profile, stack)->caller)
+		builder->breakdown->failed |= !vec_push(&builder->path, stack);
+
+	uint32_t node = stack ? placed[stack].node : root;
+
 	while (builder->path.count && !builder->breakdown->failed) {
-		key[1] = builder->path.items[--builder->path.count];
-		node = place_frame(builder, node, profile_stack(builder->profile, key[1])->frame);
-		builder->breakdown->failed |= !vec_push(&builder->placed_nodes, node);
-		intern_add(&builder->placed, key, sizeof(key));
-		builder->breakdown->failed |= builder->placed.failed;
+		stack = builder->path.items[--builder->path.count];
+		node = place_frame(builder, node, profile_stack(builder->profile, stack)->frame);
+		placed[stack] = (struct placed_stack){ root, node };
 	}
 	return node;
 }
@@ -257,15 +259,16 @@ bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
 {
 	CLEANUP(freep)
 	struct frame_entities *frames = calloc(profile->frames.count, sizeof(*frames));
+	CLEANUP(freep) struct placed_stack *stacks = calloc(profile->stacks.count, sizeof(*stacks));
 	CLEANUP(freep) uint32_t *roots = calloc(profile->label_sets.count, sizeof(*roots));
 	struct builder builder = { .breakdown = breakdown,
 				   .profile = profile,
 				   .symbolizer = symbolizer,
 				   .options = options,
 				   .frames = frames,
-				   .placed.key_size = 2 * sizeof(uint32_t) };
+				   .stacks = stacks };
 
-	if (!frames || !roots)
+	if (!frames || !roots || !stacks)
 		return false;
 	start(breakdown, profile, options->event);
 	for (uint32_t id = 0;
@@ -279,8 +282,6 @@ bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
 	}
 	progress_clear();
 	vec_free(&builder.entity_runs);
-	intern_free(&builder.placed);
-	vec_free(&builder.placed_nodes);
 	vec_free(&builder.path);
 	buffer_free(&builder.scratch);
 	return !breakdown->failed && !breakdown->strings.failed && !breakdown->entities.failed;

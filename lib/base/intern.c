@@ -48,37 +48,47 @@ SPECIALISED bool has_same_words(const uint8_t *left, const uint8_t *right, size_
 	return !difference;
 }
 
-SPECIALISED uint32_t *slot_of_words(const struct intern *table, const void *key, size_t size)
+/*
+ * A slot holds a key's number plus one. That is below slot_count, and the bits above it hold those
+ * of the key's hash, so that passing other keys needs no look at them.
+ */
+struct place {
+	uint32_t *slot; /* that holds the key, or the empty one where it belongs */
+	uint32_t tag;
+};
+
+static uint32_t number_in(const struct intern *table, uint32_t slot)
 {
-	uint32_t mask = table->slot_count - 1;
+	return (slot & (table->slot_count - 1)) - 1;
+}
 
-	for (uint32_t at = hash(key, size) & mask;; at = (at + 1) & mask) {
-		uint32_t *slot = &table->slots[at];
+SPECIALISED struct place search(const struct intern *table, const void *key, size_t size,
+				bool is_words)
+{
+	uint32_t mask = table->slot_count - 1, hashed = hash(key, size), tag = hashed & ~mask;
 
-		if (!*slot || has_same_words(table->keys.items + (*slot - 1) * size, key, size))
-			return slot;
+	for (uint32_t at = hashed & mask;; at = (at + 1) & mask) {
+		uint32_t *slot = &table->slots[at], id = number_in(table, *slot);
+
+		if (!*slot ||
+		    ((*slot & ~mask) == tag &&
+		     (is_words ? has_same_words(table->keys.items + id * size, key, size)
+			       : intern_key_size(table, id) == size &&
+					 (!size || !memcmp(intern_key(table, id), key, size)))))
+			return (struct place){ slot, tag };
 	}
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct intern *table, const void *key, size_t size)
+static struct place place_of(const struct intern *table, const void *key, size_t size)
 {
-	uint32_t mask = table->slot_count - 1;
-
 	/* Those of stacks, rows and frames. */
 	if (table->key_size == 8)
-		return slot_of_words(table, key, 8);
+		return search(table, key, 8, true);
 	if (table->key_size == 12)
-		return slot_of_words(table, key, 12);
+		return search(table, key, 12, true);
 	if (table->key_size == 16)
-		return slot_of_words(table, key, 16);
-	for (uint32_t at = hash(key, size) & mask;; at = (at + 1) & mask) {
-		uint32_t *slot = &table->slots[at];
-
-		if (!*slot || (intern_key_size(table, *slot - 1) == size &&
-			       (!size || !memcmp(intern_key(table, *slot - 1), key, size))))
-			return slot;
-	}
+		return search(table, key, 16, true);
+	return search(table, key, size, false);
 }
 
 static bool make_room(struct intern *table)
@@ -97,17 +107,21 @@ static bool make_room(struct intern *table)
 	free(table->slots);
 	table->slots = slots;
 	table->slot_count = slot_count;
-	for (uint32_t id = 0; id < table->count; id++)
-		*slot_of(table, intern_key(table, id), intern_key_size(table, id)) = id + 1;
+	for (uint32_t id = 0; id < table->count; id++) {
+		struct place place =
+			place_of(table, intern_key(table, id), intern_key_size(table, id));
+
+		*place.slot = place.tag | (id + 1);
+	}
 	return true;
 }
 
 bool intern_find(const struct intern *table, const void *key, size_t size, uint32_t *id)
 {
-	uint32_t found = table->slots ? *slot_of(table, key, size) : 0;
+	uint32_t found = table->slots ? *place_of(table, key, size).slot : 0;
 
 	if (found)
-		*id = found - 1;
+		*id = number_in(table, found);
 	return found;
 }
 
@@ -120,12 +134,13 @@ static bool append_key(struct intern *table, const void *key, size_t size)
 
 uint32_t intern_add(struct intern *table, const void *key, size_t size)
 {
-	uint32_t *slot = !table->failed && make_room(table) ? slot_of(table, key, size) : NULL;
+	struct place place = !table->failed && make_room(table) ? place_of(table, key, size)
+								: (struct place){ 0 };
 
-	if (slot && !*slot && append_key(table, key, size))
-		*slot = ++table->count;
-	if (slot && *slot)
-		return *slot - 1;
+	if (place.slot && !*place.slot && append_key(table, key, size))
+		*place.slot = place.tag | ++table->count;
+	if (place.slot && *place.slot)
+		return number_in(table, *place.slot);
 	table->failed = true;
 	return 0;
 }

@@ -13,7 +13,7 @@ struct intern {
 	bool failed; /* memory ran out, and intern_add() gave 0 instead of a new number */
 	struct buffer keys;
 	VEC(uint32_t) ends; /* of each key in keys, unless key_size is set */
-	uint32_t *slots;    /* number + 1, or 0 */
+	uint32_t *slots;
 	uint32_t slot_count;
 };
 

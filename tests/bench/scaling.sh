@@ -5,7 +5,7 @@ shopt -s inherit_errexit
 # shellcheck source=tests/helpers.bash
 . "$(dirname "$0")/../helpers.bash"
 
-need_packages time jq
+need_packages time valgrind
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
@@ -48,6 +48,11 @@ compare 'report: 1,000 to 10,000 processes' "$(report few)" "$(report many)"
 make_store some 10 100 100000
 make_store all 100 100 1000000
 compare 'report: 100,000 to 1 million stacks' "$(report some)" "$(report all)"
+# The larger one does not fit the processor's caches, so its time says little about the method.
+for store in some all; do
+	valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=counted "$CAROM" report --all $store &>/dev/null
+	sed -n 's/^summary: //p' counted
+done | xargs | awk '{ printf "%-44s %6.2f %6.2f %6.1fx\n", "  the same, in 10^9 instructions", $1 / 1e9, $2 / 1e9, $2 / $1 }'
 
 # record RATE COMMAND...: which starts once the recorder has attached.
 record() {
