@@ -45,10 +45,10 @@ seed_store() {
 	cp "$TOP"/tests/stores/*/*.seg .
 	work=$(mktemp -d)
 	gcc -O2 -fprofile-generate -fprofile-dir="$work" "$TOP/tests/workloads/spin.c" -o "$work/spin"
-	"$work/spin" 1 >/dev/null &
-	"$build/carom" record -o "$work/sampled" -F 200 --interval 100ms --duration 150ms -p $! 2>/dev/null
-	"$build/carom" counters --pid $! --format store -o "$work/counted" 2>/dev/null
-	wait $!
+	"$work/spin" 60 >/dev/null &
+	"$build/carom" record -o "$work/sampled" -F 200 --interval 100ms --duration 150ms -p $! &&
+		"$build/carom" counters --pid $! --format store -o "$work/counted" || true
+	kill $!
 	cp "$work"/sampled/*.seg sampled
 	cp "$work"/counted/*.seg counted
 	rm -r "$work"
