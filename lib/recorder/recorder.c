@@ -23,7 +23,8 @@ struct recorder {
 	struct idle_times idle;
 	uint32_t event_names[MAX_EVENTS]; /* in the profile; 0 until used */
 	uint64_t samples, dropped;
-	uint64_t sampled_time; /* that the first event's samples stand for */
+	uint64_t first_event_samples; /* since the plan was last noted */
+	uint64_t sampled_time;	      /* that the earlier ones stand for */
 };
 
 const struct plan *recorder_plan(const struct recorder *recorder)
@@ -52,7 +53,6 @@ static void add_sample(void *context, const struct sample *sample)
 	struct recorder *recorder = context;
 	const struct event_list *list = &recorder_plan(recorder)->list;
 	struct profile *profile = recorder->maker.profile;
-	uint64_t rate = recorder_rate(recorder);
 	struct row row = { 0 };
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -68,8 +68,7 @@ static void add_sample(void *context, const struct sample *sample)
 		row.event = recorder->event_names[i];
 		profile_add_amount(profile, row, (struct amount){ 1, sample->weights[i] });
 		recorder->samples++;
-		if (!i && rate)
-			recorder->sampled_time += SECOND / rate;
+		recorder->first_event_samples += !i;
 	}
 }
 
@@ -110,8 +109,12 @@ static void note_plan(struct recorder *recorder, int64_t until)
 	profile_add_fact(profile, FACT_DURATION, "", duration);
 	profile_add_fact(profile, FACT_MODE, sampling_mode_name(plan->mode), duration);
 	profile_add_fact(profile, FACT_EVENT, plan->list.events[0].name, duration);
-	if (plan->rate)
+	if (plan->rate) {
 		profile_add_fact(profile, FACT_RATE, rate, duration);
+		recorder->sampled_time +=
+			recorder->first_event_samples * (SECOND / recorder_rate(recorder));
+	}
+	recorder->first_event_samples = 0;
 	for (size_t i = 0, count = list_caveats(recorder, caveats); i < count; i++)
 		profile_add_fact(profile, FACT_CAVEAT, caveats[i], duration);
 	for (size_t i = 0; i < plan->list.count; i++)

@@ -9,6 +9,7 @@ static const struct mapping vectors_page = { .start = 0xffff0000, .end = 0xffff1
 struct address_space {
 	const struct stack_maker *maker;
 	const struct process *process;
+	const struct mapping *last; /* a caller is mostly in the same file */
 };
 
 static enum unwind_machine machine_of(const struct stack_maker *maker)
@@ -35,10 +36,12 @@ static uint32_t vectors_frame(struct profile *profile, uint64_t offset)
 
 static bool locate(void *context, uint64_t address, struct unwind_place *place)
 {
-	const struct address_space *space = context;
+	struct address_space *space = context;
 	const struct foreign_machine *foreign = space->maker->foreign;
-	const struct mapping *mapping = process_find_mapping(space->process, address);
+	const struct mapping *mapping = space->last;
 
+	if (!mapping || address < mapping->start || address >= mapping->end)
+		mapping = space->last = process_find_mapping(space->process, address);
 	if (!mapping)
 		return machine_of(space->maker) == UNWIND_ARM && locate_in_vectors(address, place);
 	if (foreign)
@@ -154,7 +157,7 @@ uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 		.stack = record->stack.next,
 		.stack_size = record->stack.left,
 		.locate = locate,
-		.context = &(struct address_space){ maker, sample->process },
+		.context = &(struct address_space){ maker, sample->process, NULL },
 	};
 
 	prefetch_stack(record->stack);
@@ -179,7 +182,7 @@ uint32_t stack_user_frame(struct stack_maker *maker, struct process *process, ui
 {
 	struct unwind_place place = { 0 };
 
-	locate(&(struct address_space){ maker, process }, address, &place);
+	locate(&(struct address_space){ maker, process, NULL }, address, &place);
 	return user_frame(maker, process,
 			  &(struct unwind_frame){ place.object, place.offset, !is_return });
 }

@@ -27,8 +27,7 @@ uint64_t unwind_register_mask(enum unwind_machine machine)
 
 static void set_known(struct registers *registers, size_t count)
 {
-	memset(registers->known, false, sizeof(registers->known));
-	memset(registers->known, true, count);
+	registers->known = (UINT64_C(1) << count) - 1;
 }
 
 static void load_x86_64(const uint64_t *sampled, struct registers *registers)

@@ -6,7 +6,7 @@
 /* By DWARF number. */
 struct registers {
 	uint64_t values[MACHINE_REGISTERS];
-	bool known[MACHINE_REGISTERS];
+	uint64_t known; /* a bit for each */
 };
 
 /* Always gives the pc. Returns NULL if this build cannot unwind such a task. */

@@ -139,13 +139,13 @@ static inline bool read_stack(const struct walk *walk, uint64_t address, uint64_
 
 static bool is_known(const struct registers *registers, unsigned number)
 {
-	return number < MACHINE_REGISTERS && registers->known[number];
+	return number < MACHINE_REGISTERS && registers->known >> number & 1;
 }
 
 static void set_register(struct registers *registers, unsigned number, uint64_t value)
 {
 	registers->values[number] = value;
-	registers->known[number] = true;
+	registers->known |= UINT64_C(1) << number;
 }
 
 /* base + offset. The CFA is the caller's stack pointer. */
@@ -240,7 +240,7 @@ static enum step step_through_call(const struct walk *walk, const struct frame *
 	enum step step;
 	uint64_t pc;
 
-	memset(caller->registers.known, false, sizeof(caller->registers.known));
+	caller->registers.known = 0;
 	caller->floor = frame->floor;
 	if (frame->rule.cfa.kind != LOCATION_UNKNOWN) {
 		step = find_cfa(walk, frame, caller, &caller->floor);
@@ -273,7 +273,7 @@ static enum step step_through_signal(const struct walk *walk, const struct frame
 
 	if (!is_known(&frame->registers, machine->sp))
 		return STEP_REFUSED;
-	memset(registers->known, false, sizeof(registers->known));
+	registers->known = 0;
 	for (size_t i = 0; i < machine->signal_count; i++, address += machine->word_size) {
 		if (!read_stack(walk, address, &value))
 			return STEP_OFF_SNAPSHOT;
