@@ -74,7 +74,7 @@ board() {
 	for name; do
 		on_board --put "$tools" --put "$(board_perf)" --memory 1024 --timeout 3000 >/dev/null <<-END
 			cd /work
-			./side-by-side /out cycles $([ "$name" = lua ] && echo 20 || echo 5) '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
+			./side-by-side /out cycles $([ "$name" = lua ] && echo 20 || echo 4) '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
 		END
 		print_rows "Emulated board: $name" out
 	done
