@@ -47,7 +47,7 @@ unpack_armhf() {
 		install -y --download-only --no-install-recommends "$@"
 	for package in archives/*.deb; do
 		dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C root
-		dpkg-deb --info "$package" shlibs >>shlibs 2>/dev/null || true
+		dpkg-deb --info "$package" shlibs >>"$PWD/shlibs" 2>/dev/null || true
 	done
 	rm -r archives
 	# An absolute link would lead out of the root when it is used as a sysroot.

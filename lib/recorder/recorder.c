@@ -103,16 +103,16 @@ static void note_plan(struct recorder *recorder, int64_t until)
 	struct profile *profile = recorder->maker.profile;
 	uint64_t duration = (uint64_t)(until - recorder->plan_started_at);
 	const char *caveats[5];
+	uint64_t hertz = recorder_rate(recorder);
 	char rate[24];
 
-	snprintf(rate, sizeof(rate), "%" PRIu64, recorder_rate(recorder));
+	snprintf(rate, sizeof(rate), "%" PRIu64, hertz);
 	profile_add_fact(profile, FACT_DURATION, "", duration);
 	profile_add_fact(profile, FACT_MODE, sampling_mode_name(plan->mode), duration);
 	profile_add_fact(profile, FACT_EVENT, plan->list.events[0].name, duration);
-	if (plan->rate) {
+	if (hertz) {
 		profile_add_fact(profile, FACT_RATE, rate, duration);
-		recorder->sampled_time +=
-			recorder->first_event_samples * (SECOND / recorder_rate(recorder));
+		recorder->sampled_time += recorder->first_event_samples * (SECOND / hertz);
 	}
 	recorder->first_event_samples = 0;
 	for (size_t i = 0, count = list_caveats(recorder, caveats); i < count; i++)

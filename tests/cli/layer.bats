@@ -105,6 +105,8 @@ licence_sums_hold() {
 	for path in $(setting "$RECIPE" "FILES:$daemon"); do rm -r ".$path"; done
 	# What BitBake's default packages take.
 	rm -rf usr/share/{doc,man}
+	grep -q '^inherit .*bash-completion' "$RECIPE"
+	rm -r usr/share/bash-completion
 	[ "$(find . ! -type d)" = ./usr/bin/carom ]
 }
 

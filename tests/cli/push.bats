@@ -211,7 +211,7 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 @test "systemd accepts the units, and the service's command pushes" {
 	sed "s|@bindir@|$TOP/build|; s|@docdir@|$TOP/docs|" "$TOP/report/fleet/carom-push.service.in" >carom-push.service
 	cp "$TOP/report/fleet/carom-push.timer" .
-	run -0 systemd-analyze verify ./carom-push.timer ./carom-push.service
+	run -0 systemd-analyze verify --man=no ./carom-push.timer ./carom-push.service
 	lacks "$output" carom-push.
 	start_server
 	make_five s

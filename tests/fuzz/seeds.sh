@@ -46,8 +46,8 @@ seed_store() {
 	work=$(mktemp -d)
 	gcc -O2 -fprofile-generate -fprofile-dir="$work" "$TOP/tests/workloads/spin.c" -o "$work/spin"
 	"$work/spin" 60 >/dev/null &
-	"$build/carom" record -o "$work/sampled" -F 200 --interval 100ms --duration 150ms -p $! &&
-		"$build/carom" counters --pid $! --format store -o "$work/counted" || true
+	"$build/carom" record -o "$work/sampled" -F 200 --interval 100ms --duration 150ms -p $!
+	"$build/carom" counters --pid $! --format store -o "$work/counted"
 	kill $!
 	cp "$work"/sampled/*.seg sampled
 	cp "$work"/counted/*.seg counted

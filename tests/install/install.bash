@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What the tests of installing share.
+# shellcheck disable=SC2034 # the tests and their helpers use these variables
 
 # shellcheck source=tests/cli/pgo.bash
 . "$TOP/tests/cli/pgo.bash"
