@@ -19,9 +19,9 @@ make_tree() {
 		(cd "$folder" && ../configure --quiet --enable-werror "${arguments[@]}") >&2
 		echo "${arguments[*]}" >"$folder/arguments"
 	fi
-	make -s -C "$folder" -j"$(nproc)" V=0 >/dev/null
+	flock "$folder" make -s -C "$folder" -j"$(nproc)" V=0 >/dev/null
 	# Not in one make with "all", which starts a second make for the same libraries.
-	[ $# -eq 1 ] || make -s -C "$folder" -j"$(nproc)" V=0 "${@:2}" >/dev/null
+	[ $# -eq 1 ] || flock "$folder" make -s -C "$folder" -j"$(nproc)" V=0 "${@:2}" >/dev/null
 }
 
 need_build_packages() {
