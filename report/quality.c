@@ -142,7 +142,8 @@ void quality_explain_cuts(const struct profile *profile, const char *event,
 	uint64_t weight = outermost && weights ? weigh_cuts(profile, event, outermost, weights) : 0;
 	double percent_per_unit = 100.0 / (double)MAX(profile_total(profile, event).weight, 1);
 
-	if (!weight)
+	/* Less would read as 0.0%. */
+	if ((double)weight * percent_per_unit < 0.05)
 		return;
 	buffer_printf(&message, "%.1f%% of the stacks end early, under [cut]:",
 		      (double)weight * percent_per_unit);

@@ -33,9 +33,14 @@ need_packages() {
 		as_root=(sudo)
 	fi
 	say "Installing ${missing[*]}"
-	"${as_root[@]}" apt-get -qq update >&2
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
-		install -y --no-install-recommends "${missing[@]}" >/dev/null
+	mkdir -p "$CACHE"
+	# Tests run side by side, and apt fails when another has its lists.
+	{
+		flock 9
+		"${as_root[@]}" apt-get -qq update >&2
+		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+			install -y --no-install-recommends "${missing[@]}" >/dev/null 9>&-
+	} 9>"$CACHE/apt.lock"
 }
 
 # strictly COMMAND...: run it so that its first failure ends it. That takes a new shell, given
