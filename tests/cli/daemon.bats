@@ -139,7 +139,7 @@ END
 	enter_public_folder
 	watch_spin '[service]' 'user = daemon' '[store]' 'interval = 100ms'
 	child=$(cat "/proc/$daemon/task/$daemon/children")
-	[ "$(ps -o user= -p "$daemon" -p "${child% }" | sort -u)" = daemon ]
+	[ "$(awk '/^Uid:/ { print $3 }' "/proc/$daemon/status" "/proc/${child% }/status" | sort -u)" = "$(id -u daemon)" ]
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ] ||
 		grep -qP '^CapPrm:\t0000004400000000$' "/proc/$daemon/status"
 	grep -qP '^CapPrm:\t0000000000080004$' "/proc/${child% }/status"
