@@ -218,10 +218,12 @@ static void copy_row(struct merge *merge, uint32_t id)
 
 static bool takes_every_stack(const struct merge *merge)
 {
+	if (merge->stack_samples || merge->from->label_sets.count <= 1)
+		return false;
 	for (uint32_t id = 1; id < merge->from->label_sets.count; id++)
 		if (!is_selected(merge, id))
 			return false;
-	return !merge->stack_samples && merge->from->label_sets.count > 1;
+	return true;
 }
 
 /* Table by table is much faster than following each row, whose branches cannot be predicted. */

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "companion.h"
 #include "fleet/sender.h"
-#include "progress.h"
 
 #define DEFAULT_RETRIES 5
 
