@@ -12,9 +12,12 @@ printf '[sampling]\nrate = 1000\ncpu_budget = none\n' >/tmp/caromd.conf
 caromd --config /tmp/caromd.conf --store store 2>log &
 daemon=$!
 until_ready
-carom mark busy
 for cpu in 0 1 2 3; do on_cpu $cpu loop$cpu 100; done
-usleep 80000
+# The loops' own start would cost one of them a fifth of so short a phase.
+for cpu in 0 1 2 3; do until pidof loop$cpu >/dev/null; do usleep 2000; done; done
+usleep 10000
+carom mark busy
+usleep 120000
 carom mark after
 killall loop0 loop1 loop2 loop3
 carom status >status

@@ -12,7 +12,7 @@ setup_file() { need_pprof; }
 	for name in 14_templates 13_odd_names; do
 		record_some $name "$programs/$name"
 		carom export $name --format pprof -o out.pb.gz
-		diff <(report_rows $name) <(pprof_rows out.pb.gz)
+		pprof_equals_report $name out.pb.gz
 		contains "$(pprof -top -unit=ns out.pb.gz)" 'Type: cpu' " of $(field .weight $name)ns total"
 	done
 	contains "$(pprof_rows out.pb.gz)" '</script><b>bold</b>&amp;' '\x1b[31mred\x0aline\xff'
@@ -37,7 +37,7 @@ setup_file() { need_pprof; }
 @test "a stripped program has offsets for names, and the file says why" {
 	record_some s "$(workloads)/02_stripped"
 	carom export s -o out.pb.gz
-	diff <(report_rows s) <(pprof_rows out.pb.gz)
+	pprof_equals_report s out.pb.gz
 	contains "$(pprof -comments out.pb.gz)" 'have no name in' --debug-dir
 }
 

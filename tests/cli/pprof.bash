@@ -17,14 +17,20 @@ need_pprof() {
 # With no PATH, it does not spend its time trying out disassemblers.
 pprof() { PATH='' HOME=$BATS_TEST_TMPDIR "$PPROF" "$@"; }
 
-# pprof joins namesakes, which libc and the vDSO have.
-comparable() { grep -v ' clock_gettime$' | sort; }
-
 # pprof_rows ARGUMENT...: "self total name" for each function, in samples, sorted.
 pprof_rows() {
 	pprof -top -sample_index=samples -nodefraction=0 -nodecount=100000 "$@" |
-		sed -nE '1,/flat%/d; s/ \((partial-)?inline\)$//; s/^ *([0-9]+) +[^ ]+ +[^ ]+ +([0-9]+) +[^ ]+ +/\1 \2 /p' | comparable
+		sed -nE '1,/flat%/d; s/ \((partial-)?inline\)$//; s/^ *([0-9]+) +[^ ]+ +[^ ]+ +([0-9]+) +[^ ]+ +/\1 \2 /p' | sort
 }
 
-# report_rows ARGUMENT...: the same from Carom.
-report_rows() { field '.rows[] | "\(.self) \(.total) \(.name)"' --inline "$@" | comparable; }
+# pprof_equals_report STORE FILE...: each function has the same samples in both. pprof joins
+# namesakes, as of libc and the vDSO; their own samples add up, and their totals need not.
+pprof_equals_report() {
+	field '.rows | group_by(.name)[] |
+		"\(map(.self) | add) \(if length == 1 then .[0].total else "-" end) \(.[0].name)"' --inline "$1" |
+		sort >report.rows
+	[ -s report.rows ]
+	pprof_rows "${@:2}" | awk '{ name = $0; sub(/^[^ ]+ [^ ]+ /, "", name) }
+		NR == FNR { is_joined[name] = $2 == "-"; next }
+		{ print $1, is_joined[name] ? "-" : $2, name }' report.rows - | sort | diff report.rows -
+}

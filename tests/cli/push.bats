@@ -40,7 +40,7 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 	record_some s "$(workloads)/13_odd_names" --interval 200ms
 	run -0 push s
 	contains "$output" "sent $(field .samples s) samples"
-	diff <(report_rows s) <(pprof_rows taken/*)
+	pprof_equals_report s taken/*
 	[ "$(pprof -tags taken/* | awk '/Total/ { print $1 }' | grep -v unit | sort | xargs)" = 'board: process:' ]
 	count=$(requests length)
 	URL+=/
