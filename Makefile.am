@@ -112,6 +112,7 @@ libreport_a_SOURCES = \
 	lib/symbols/debuginfod.c lib/symbols/debuginfod.h \
 	lib/symbols/demangle.c lib/symbols/demangle.h \
 	lib/symbols/finder.c lib/symbols/finder.h \
+	lib/symbols/libdw.c lib/symbols/libdw.h \
 	lib/symbols/plt.c lib/symbols/plt.h \
 	lib/symbols/symbolizer.c lib/symbols/symbolizer.h \
 	report/annotate/annotate.c \
@@ -226,7 +227,7 @@ libreport_a_SOURCES = \
 	report/top/view.c report/top/view.h \
 	report/unwind_table.c \
 	report/when.c report/when.h
-libreport_libs = libreport.a $(libcarom_libs) $(DW_LIBS) $(REPORT_LIBS) -lsupc++ -lm
+libreport_libs = libreport.a $(libcarom_libs) $(REPORT_LIBS) -lsupc++ -lm
 if CAPSTONE
 libreport_a_SOURCES += report/code/decoder.c report/code/describe.h report/code/describe_aarch64.c \
 	report/code/describe_arm.c report/code/describe_x86_64.c

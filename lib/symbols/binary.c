@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 #include <lzma.h>
 
+#include "symbols/libdw.h"
 #include "symbols/plt.h"
 
 #define MAX_MINI_DEBUG_SIZE (256 << 20)
@@ -19,7 +20,8 @@ struct binary {
 
 	bool has_tried_dwarf;
 	Dwarf *dwarf, *shared_dwarf;
-	Dwfl *module;	       /* owns a module's Dwarf, whose relocations it applies */
+	Dwfl *module; /* owns a module's Dwarf, whose relocations it applies */
+	Dwfl_Callbacks callbacks;
 	uint64_t module_start; /* where it has put .text */
 	struct debug_info *debug_info;
 };
@@ -85,9 +87,11 @@ void binary_free(struct binary *binary)
 	if (!binary)
 		return;
 	debug_info_free(binary->debug_info);
-	dwfl_end(binary->module);
-	dwarf_end(binary->dwarf);
-	dwarf_end(binary->shared_dwarf);
+	if (binary->has_tried_dwarf) {
+		LIBDW(dwfl_end)(binary->module);
+		LIBDW(dwarf_end)(binary->dwarf);
+		LIBDW(dwarf_end)(binary->shared_dwarf);
+	}
 	symbol_table_free(binary->symbols);
 	name_pool_free(&binary->plt_names);
 	elf_file_free(binary->mini_debug);
@@ -122,7 +126,7 @@ static void attach_shared_dwarf(struct binary *binary)
 	struct found_files *files = &binary->shared_dwarf_files;
 	const char *path;
 	const void *id;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &path, &id);
+	ssize_t size = LIBDW(dwelf_dwarf_gnu_debugaltlink)(binary->dwarf, &path, &id);
 
 	if (size <= 0 || size > BUILD_ID_MAX_SIZE)
 		return;
@@ -130,28 +134,28 @@ static void attach_shared_dwarf(struct binary *binary)
 	memcpy(shared.identity.bytes, id, (size_t)size);
 	finder_find(binary->finder, &shared, path, files);
 	if (files->debug || files->program)
-		binary->shared_dwarf = dwarf_begin_elf(
+		binary->shared_dwarf = LIBDW(dwarf_begin_elf)(
 			elf_file_handle(files->debug ?: files->program), DWARF_C_READ, NULL);
 	if (binary->shared_dwarf)
-		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+		LIBDW(dwarf_setalt)(binary->dwarf, binary->shared_dwarf);
 }
 
 static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *file,
 				const char *path)
 {
-	static const Dwfl_Callbacks callbacks = { .section_address = dwfl_offline_section_address };
 	Dwarf_Addr bias;
 	GElf_Shdr text;
 
-	binary->module = path ? dwfl_begin(&callbacks) : NULL;
+	binary->callbacks.section_address = LIBDW(dwfl_offline_section_address);
+	binary->module = path ? LIBDW(dwfl_begin)(&binary->callbacks) : NULL;
 
 	Dwfl_Module *module =
-		binary->module ? dwfl_report_offline(binary->module, "", path, -1) : NULL;
-	Dwarf *dwarf = module && !dwfl_report_end(binary->module, NULL, NULL)
-			       ? dwfl_module_getdwarf(module, &bias)
+		binary->module ? LIBDW(dwfl_report_offline)(binary->module, "", path, -1) : NULL;
+	Dwarf *dwarf = module && !LIBDW(dwfl_report_end)(binary->module, NULL, NULL)
+			       ? LIBDW(dwfl_module_getdwarf)(module, &bias)
 			       : NULL;
 
-	if (!dwarf || !gelf_getshdr(elf_getscn(dwarf_getelf(dwarf),
+	if (!dwarf || !gelf_getshdr(elf_getscn(LIBDW(dwarf_getelf)(dwarf),
 					       elf_ndxscn(elf_file_section(file, ".text"))),
 				    &text))
 		return NULL;
@@ -165,7 +169,8 @@ struct debug_info *binary_debug_info(struct binary *binary)
 	const struct elf_file *file = elf_has_dwarf(files->program) ? files->program : files->debug;
 	Dwarf *dwarf;
 
-	if (binary->has_tried_dwarf || !elf_has_dwarf(file))
+	if (binary->has_tried_dwarf || !elf_has_dwarf(file) ||
+	    !libdw_load(finder_notices(binary->finder)))
 		return binary->debug_info;
 	binary->has_tried_dwarf = true;
 	if (binary->kind == OBJECT_MODULE)
@@ -173,7 +178,7 @@ struct debug_info *binary_debug_info(struct binary *binary)
 					  file == files->program ? files->program_path
 								 : files->debug_path);
 	else if ((dwarf = binary->dwarf =
-			  dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL)))
+			  LIBDW(dwarf_begin_elf)(elf_file_handle(file), DWARF_C_READ, NULL)))
 		attach_shared_dwarf(binary);
 	binary->debug_info = dwarf ? debug_info_new(dwarf) : NULL;
 	return binary->debug_info;

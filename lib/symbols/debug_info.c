@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/vec.h"
+#include "symbols/libdw.h"
 
 /* Missing from dwarf.h before elfutils 0.190. */
 #define ATTRIBUTE_GNU_DISCRIMINATOR 0x2136
@@ -44,7 +45,7 @@ static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, size_t owner)
 	Dwarf_Addr base, start, end;
 
 	/* Linkers leave the ranges of discarded functions at 0 or 1. */
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+	for (ptrdiff_t next = 0; (next = LIBDW(dwarf_ranges)(die, next, &base, &start, &end)) > 0;)
 		if (start > 1 && start < end &&
 		    !vec_push(&ranges->all, (struct range){ start, end, (uint32_t)owner, NONE }))
 			break;
@@ -85,10 +86,10 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
 {
 	Dwarf_Die die;
 
-	if (depth > MAX_DIE_DEPTH || dwarf_child(parent, &die))
+	if (depth > MAX_DIE_DEPTH || LIBDW(dwarf_child)(parent, &die))
 		return;
 	do {
-		int tag = dwarf_tag(&die);
+		int tag = LIBDW(dwarf_tag)(&die);
 		size_t number = unit->scopes.count;
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
@@ -106,7 +107,7 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
 		} else if (tag != DW_TAG_enumeration_type) {
 			index_children(unit, &die, caller, depth + 1);
 		}
-	} while (dwarf_siblingof(&die, &die) == 0);
+	} while (LIBDW(dwarf_siblingof)(&die, &die) == 0);
 }
 
 struct debug_info *debug_info_new(Dwarf *dwarf)
@@ -115,7 +116,7 @@ struct debug_info *debug_info_new(Dwarf *dwarf)
 	Dwarf_Die die;
 
 	for (Dwarf_CU *unit = NULL;
-	     info && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+	     info && !LIBDW(dwarf_get_units)(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
 		if (vec_reserve(&info->units, info->units.count + 1) &&
 		    add_ranges(&info->ranges, &die, info->units.count))
 			info->units.items[info->units.count++] = (struct unit){ .die = die };
@@ -149,8 +150,9 @@ static struct unit *find_unit(struct debug_info *info, uint64_t address)
 	unit->is_indexed = true;
 
 	/* With -gsplit-dwarf the lines are here and the functions in a .dwo file. */
-	bool is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-			type == DW_UT_skeleton && split.cu;
+	bool is_split =
+		!LIBDW(dwarf_cu_info)(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+		type == DW_UT_skeleton && split.cu;
 
 	index_children(unit, is_split ? &split : &unit->die, NONE, 0);
 	link_ranges(&unit->ranges);
@@ -161,7 +163,7 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return LIBDW(dwarf_formstring)(LIBDW(dwarf_attr_integrate)(die, name, &attribute));
 }
 
 static unsigned number_of(Dwarf_Die *die, unsigned name)
@@ -169,21 +171,21 @@ static unsigned number_of(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number)
+	return LIBDW(dwarf_formudata)(LIBDW(dwarf_attr_integrate)(die, name, &attribute), &number)
 		       ? 0
 		       : (unsigned)number;
 }
 
 static struct source_location locate_line(struct unit *unit, uint64_t address)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+	Dwarf_Line *row = LIBDW(dwarf_getsrc_die)(&unit->die, address);
 	struct source_location location = { 0 };
 	int line;
 
-	if (row && !dwarf_lineno(row, &line) &&
-	    !dwarf_linediscriminator(row, &location.discriminator)) {
+	if (row && !LIBDW(dwarf_lineno)(row, &line) &&
+	    !LIBDW(dwarf_linediscriminator)(row, &location.discriminator)) {
 		location.line = (unsigned)line;
-		location.file = dwarf_linesrc(row, NULL, NULL);
+		location.file = LIBDW(dwarf_linesrc)(row, NULL, NULL);
 	}
 	return location;
 }
@@ -193,10 +195,10 @@ static struct source_location locate_call(struct unit *unit, Dwarf_Die *inlined)
 	Dwarf_Files *files;
 
 	return (struct source_location){
-		.file = dwarf_getsrcfiles(&unit->die, &files, NULL)
+		.file = LIBDW(dwarf_getsrcfiles)(&unit->die, &files, NULL)
 				? NULL
-				: dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL,
-						NULL),
+				: LIBDW(dwarf_filesrc)(files, number_of(inlined, DW_AT_call_file),
+						       NULL, NULL),
 		.line = number_of(inlined, DW_AT_call_line),
 		.discriminator = number_of(inlined, ATTRIBUTE_GNU_DISCRIMINATOR),
 	};

@@ -66,6 +66,11 @@ void finder_free(struct finder *finder)
 	free(finder);
 }
 
+const struct notices *finder_notices(const struct finder *finder)
+{
+	return &finder->options->notices;
+}
+
 static bool has_contents(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;

@@ -55,3 +55,20 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 		-Rpass-analysis=sample-profile -fno-caret-diagnostics -c "$source/lvm.c"
 	holds "$(grep -c 'Applied [1-9][0-9]* samples' <<<"$output") > 100"
 }
+
+@test "board: without libdw, functions have their names, and lines say what to install" {
+	cd "$BATS_TEST_TMPDIR"
+	put_loops
+	on_board <<'END'
+carom record -o store -- loop0 0.05
+carom report store --by line >with
+rm /usr/lib/arm-linux-gnueabihf/libdw*
+carom report store >functions 2>quiet
+carom report store --by line >without 2>said
+END
+	contains "$(cat out/with)" spin.c:
+	contains "$(cat out/functions)" loop0
+	lacks "$(cat out/quiet)" libdw
+	lacks "$(cat out/without)" spin.c:
+	[ "$(grep -c "need elfutils' libdw" out/said)" -eq 1 ]
+}

@@ -24,6 +24,8 @@ PACKAGECONFIG:class-native ??= "capstone curl protobuf-c"
 # carom loads capstone, and libpfm4 on x86, when it first needs them, which packaging cannot see.
 RDEPENDS:${PN}:append:class-target = " libpfm4"
 RDEPENDS:${PN}-daemon:class-target = "libpfm4"
+# Likewise loaded, but only for lines from debug files on the board.
+RSUGGESTS:${PN}:class-target = "libdw"
 PACKAGECONFIG[capstone] = "--with-capstone,--without-capstone,capstone,capstone"
 PACKAGECONFIG[curl] = "--with-curl,--without-curl,curl"
 PACKAGECONFIG[debuginfod] = "--with-debuginfod,--without-debuginfod"
