@@ -31,6 +31,7 @@ libcarom_a_SOURCES = \
 	lib/store/counter_rollup.c lib/store/counter_rollup.h \
 	lib/store/folder.c lib/store/folder.h \
 	lib/store/pack.c lib/store/pack.h \
+	lib/store/parallel_read.c \
 	lib/store/profile_codec.h \
 	lib/store/profile_decode.c \
 	lib/store/profile_encode.c \

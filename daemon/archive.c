@@ -152,7 +152,7 @@ static bool encode_within_limit(struct archive *archive, const struct span *span
 	for (size_t stacks = profile->stacks.count / 4; bytes->count > limit && stacks;
 	     stacks /= 4) {
 		CLEANUP(profile_freep) struct profile *pruned = profile_new();
-		struct merge_options options = { .drop_task_ids = true,
+		struct merge_options options = { .dropped_labels = TASK_ID_LABELS,
 						 .min_stack_samples =
 							 profile_stack_threshold(profile, stacks) };
 

@@ -170,8 +170,6 @@ static bool keeps_label(const struct merge_options *options, const char *key)
 {
 	if (options->only_label)
 		return !strcmp(key, options->only_label);
-	if (options->drop_task_ids && (!strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)))
-		return false;
 	return !options->dropped_labels || !selection_matches(options->dropped_labels, key);
 }
 
@@ -194,7 +192,7 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 		const char *key = defaults[i][0], *value = defaults[i][1];
 
 		if (value && *value && !profile_label(merge->from, id, key) &&
-		    (!merge->options->only_label || keeps_label(merge->options, key)))
+		    keeps_label(merge->options, key))
 			copy[kept++] = profile_make_label(merge->into, key, value);
 	}
 	return profile_add_labels(merge->into, copy, kept);
@@ -206,8 +204,7 @@ static void copy_row(struct merge *merge, uint32_t id)
 	uint32_t *labels = &merge->label_sets[row.labels];
 
 	if (!*labels)
-		*labels = is_selected(merge, row.labels) ? copy_labels(merge, row.labels) + 1
-							 : REJECTED;
+		*labels = copy_labels(merge, row.labels) + 1;
 	if (*labels == REJECTED)
 		return;
 	row.event = copy_string(merge, row.event);
@@ -216,14 +213,18 @@ static void copy_row(struct merge *merge, uint32_t id)
 	profile_add_amount(merge->into, row, merge->from->amounts.items[id]);
 }
 
-static bool takes_every_stack(const struct merge *merge)
+/* Whether it turned any down. The empty set does not count: it is there even if no row has it. */
+static bool reject_label_sets(struct merge *merge)
 {
-	if (merge->stack_samples || merge->from->label_sets.count <= 1)
-		return false;
-	for (uint32_t id = 1; id < merge->from->label_sets.count; id++)
-		if (!is_selected(merge, id))
-			return false;
-	return true;
+	bool has_rejected = false;
+
+	for (uint32_t id = 0; id < merge->from->label_sets.count; id++) {
+		if (is_selected(merge, id))
+			continue;
+		merge->label_sets[id] = REJECTED;
+		has_rejected |= id != 0;
+	}
+	return has_rejected;
 }
 
 /* Table by table is much faster than following each row, whose branches cannot be predicted. */
@@ -284,7 +285,7 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	merge.label_sets = merge.stacks + from->stacks.count;
 	merge.stacks[0] = 1;
 
-	if (takes_every_stack(&merge))
+	if (!reject_label_sets(&merge) && !prunes && from->label_sets.count > 1)
 		copy_all_stacks(&merge);
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
 		copy_row(&merge, id);

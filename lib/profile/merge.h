@@ -17,11 +17,12 @@ bool selection_matches(const char *patterns, const char *value);
 /* The same for a unit, whose ".service" may be left off. */
 bool selection_matches_unit(const char *patterns, const char *unit);
 
+#define TASK_ID_LABELS LABEL_PID "," LABEL_TID
+
 struct merge_options {
 	const struct selection *selection;
 	/* Given to every row that lacks them, unless NULL or empty. */
 	const char *board, *phase, *slice;
-	bool drop_task_ids;
 	const char *dropped_labels; /* keys, with commas between; or NULL */
 	const char *only_label;	    /* a key, or "" to keep none; NULL keeps the others too */
 	/* A stack with fewer samples keeps only its sampled frame, under a [cut] root. */

@@ -64,7 +64,7 @@ static bool belongs_to_window(const struct rollup *rollup, const struct span *ne
 static bool add_profile(struct rollup *rollup, const struct profile *profile)
 {
 	/* Task IDs would keep apart what is otherwise the same, and mean little a day later. */
-	static const struct merge_options options = { .drop_task_ids = true };
+	static const struct merge_options options = { .dropped_labels = TASK_ID_LABELS };
 
 	if (!rollup->profile)
 		rollup->profile = profile_new();

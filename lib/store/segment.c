@@ -144,10 +144,15 @@ bool segment_next(struct segment_cursor *cursor)
 	return true;
 }
 
+struct reader segment_packed_body(struct segment_cursor *cursor)
+{
+	return read_bytes(cursor, cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head,
+			  cursor->sizes.body);
+}
+
 struct profile *segment_read_profile(struct segment_cursor *cursor, struct error *error)
 {
-	uint64_t offset = cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head;
-	struct reader body = read_bytes(cursor, offset, cursor->sizes.body);
+	struct reader body = segment_packed_body(cursor);
 
 	if (!cursor->bytes.failed)
 		return record_decode_profile(cursor->codec, body, error);
@@ -157,8 +162,7 @@ struct profile *segment_read_profile(struct segment_cursor *cursor, struct error
 
 bool segment_read_body(struct segment_cursor *cursor, struct buffer *plain)
 {
-	uint64_t offset = cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head;
-	struct reader body = read_bytes(cursor, offset, cursor->sizes.body);
+	struct reader body = segment_packed_body(cursor);
 
 	plain->failed |= cursor->bytes.failed;
 	return record_decode_body(cursor->codec, body, plain);

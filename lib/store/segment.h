@@ -48,6 +48,8 @@ struct segment_cursor {
 
 void segment_cursor_free(struct segment_cursor *cursor);
 bool segment_next(struct segment_cursor *cursor);
+/* The current record's body, until the cursor is used again. Check cursor->bytes.failed. */
+struct reader segment_packed_body(struct segment_cursor *cursor);
 /* The current record's profile. The error's code is 0 if it is damaged. */
 struct profile *segment_read_profile(struct segment_cursor *cursor, struct error *error);
 /* Replaces `plain` with its body. False with `plain` not failed means damage. */

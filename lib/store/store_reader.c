@@ -143,47 +143,37 @@ bool store_visit(const char *path, const struct store_query *query,
 	return ok;
 }
 
+bool store_merge_body(struct record_codec *codec, struct reader body, struct profile *profile,
+		      const struct merge_options *options, size_t *damaged, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *interval = record_decode_profile(codec, body, error);
+
+	if (interval)
+		return profile_merge(profile, interval, options) || fail_memory(error);
+	++*damaged;
+	return error->code == 0;
+}
+
+bool store_has_expired(const struct segment_cursor *cursor, struct store_findings *findings)
+{
+	if (!cursor->sizes.body)
+		findings->expired += cursor->span.end - cursor->span.start;
+	return !cursor->sizes.body;
+}
+
 bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile,
 			  const struct merge_options *options, struct store_findings *findings,
 			  struct error *error)
 {
+	if (store_has_expired(cursor, findings))
+		return true;
+
+	struct reader body = segment_packed_body(cursor);
 	struct merge_options labelled = *options;
 
-	if (!cursor->sizes.body) {
-		findings->expired += cursor->span.end - cursor->span.start;
-		return true;
-	}
-
-	CLEANUP(profile_freep) struct profile *interval = segment_read_profile(cursor, error);
-
-	if (!interval) {
-		findings->damaged++;
-		return error->code == 0;
-	}
 	labelled.board = cursor->span.board;
 	labelled.phase = cursor->span.phase;
-	return profile_merge(profile, interval, &labelled) || fail_memory(error);
-}
-
-struct reading {
-	const struct store_query *query;
-	struct profile *profile;
-	struct store_findings *findings;
-};
-
-static bool merge_interval(void *context, struct segment_cursor *cursor, struct error *error)
-{
-	const struct reading *reading = context;
-	struct merge_options options = { .selection = &reading->query->selection,
-					 .only_label = reading->query->only_label };
-
-	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
-}
-
-bool store_read(const char *path, const struct store_query *query, struct profile *profile,
-		struct store_findings *findings, struct error *error)
-{
-	struct reading reading = { query, profile, findings };
-
-	return store_visit(path, query, merge_interval, &reading, findings, error);
+	return cursor->bytes.failed ? fail_memory(error)
+				    : store_merge_body(cursor->codec, body, profile, &labelled,
+						       &findings->damaged, error);
 }

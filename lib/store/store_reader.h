@@ -50,7 +50,11 @@ bool store_visit(const char *path, const struct store_query *query,
 bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile,
 			  const struct merge_options *options, struct store_findings *findings,
 			  struct error *error);
+/* Its two steps. The first counts the interval in the findings if its stacks are gone. */
+bool store_has_expired(const struct segment_cursor *cursor, struct store_findings *findings);
+bool store_merge_body(struct record_codec *codec, struct reader body, struct profile *profile,
+		      const struct merge_options *options, size_t *damaged, struct error *error);
 
-/* Adds the matching samples to `profile`. */
+/* Adds the matching samples to `profile`, on several cores if there are many. */
 bool store_read(const char *path, const struct store_query *query, struct profile *profile,
 		struct store_findings *findings, struct error *error);

@@ -85,7 +85,7 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 
 	struct merge_options options = { .selection = &reading->input->query.selection,
 					 .slice = number,
-					 .drop_task_ids = true };
+					 .dropped_labels = TASK_ID_LABELS };
 
 	return store_merge_interval(cursor, reading->profile, &options, &reading->input->findings,
 				    error);

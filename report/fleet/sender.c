@@ -14,7 +14,7 @@
 #define SAVE_EVERY (2 * SECOND)
 #define MAX_REFUSALS_IN_A_ROW 100
 /* Each value of a label makes a series, of which the server allows 5,000 by default. */
-#define DROPPED_LABELS LABEL_PID "," LABEL_TID "," LABEL_THREAD "," LABEL_CPU
+#define DROPPED_LABELS TASK_ID_LABELS "," LABEL_THREAD "," LABEL_CPU
 
 struct sender {
 	struct input *input;

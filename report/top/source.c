@@ -209,7 +209,7 @@ static bool read_stores(struct source *source, struct snapshot *snapshot, struct
 bool source_snapshot(struct source *source, struct snapshot *snapshot, struct error *error)
 {
 	struct merge_options options = { .selection = &source->input->query.selection,
-					 .drop_task_ids = true };
+					 .dropped_labels = TASK_ID_LABELS };
 	const struct profile *newest = NULL;
 
 	snapshot_free(snapshot);

@@ -1,6 +1,8 @@
 /* Laws that hold for any profile, tried on seeded random ones. */
 #include "unit.h"
 
+#include <sched.h>
+
 #include "store/writer.h"
 #include "store_fixture.h"
 
@@ -37,13 +39,13 @@ static uint32_t random_frame(struct profile *profile, uint64_t *state)
 	return profile_add_frame(profile, frame);
 }
 
-static struct profile *random_profile(uint64_t seed)
+static struct profile *random_profile_of(uint64_t seed, uint32_t least_rows)
 {
 	struct profile *profile = profile_new();
 	struct label labels[ARRAY_SIZE(keys)];
 	uint64_t state = seed;
 
-	for (uint32_t rows = next_random(&state) % 150; rows; rows--) {
+	for (uint32_t rows = least_rows + next_random(&state) % 150; rows; rows--) {
 		struct row row = { .event = profile_add_string(profile,
 							       rows % 3 ? "cycles" : "r68") };
 		struct amount amount = { .samples = 1 + next_random(&state) % 3 };
@@ -60,6 +62,11 @@ static struct profile *random_profile(uint64_t seed)
 	}
 	profile_add_fact(profile, FACT_GAP, values[seed % VALUES], random_number(&state));
 	return profile;
+}
+
+static struct profile *random_profile(uint64_t seed)
+{
+	return random_profile_of(seed, 0);
 }
 
 static uint64_t mix(uint64_t digest, const void *bytes, size_t size)
@@ -200,12 +207,59 @@ static void a_store_gives_back_what_was_written_and_time_partitions_it(UNUSED vo
 	}
 }
 
+/* Returns the meaning of what can be read of it. */
+static uint64_t write_large_store(void)
+{
+	struct error error;
+	CLEANUP(store_writer_freep)
+	struct store_writer *writer = store_writer_open("store", 0, &error);
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	uint64_t sum = 0;
+
+	for (int64_t i = 0; i < 240; i++) {
+		CLEANUP(profile_freep)
+		struct profile *profile = random_profile_of((uint64_t)i, i == 150 ? 60000 : 1500);
+		CLEANUP(span_free) struct span span = fixture_span(1, i * SECOND, SECOND, profile);
+		CLEANUP(buffer_free) struct buffer record = { 0 };
+
+		record_encode_interval(codec, &span, profile, &record);
+		if (i % 100 == 20)
+			record.items[record.count - 1] ^= 1;
+		else
+			sum += meaning(profile);
+		assert_works(store_writer_append, writer, &record);
+	}
+	return sum;
+}
+
+static void a_large_store_reads_the_same_on_one_core_and_on_all(UNUSED void **state)
+{
+	uint64_t written = write_large_store();
+	cpu_set_t cores[2];
+
+	CPU_ZERO(&cores[0]);
+	CPU_SET(sched_getcpu(), &cores[0]);
+	assert_int_equal(sched_getaffinity(0, sizeof(cores[1]), &cores[1]), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
+		CLEANUP(profile_freep) struct profile *profile = profile_new();
+		struct store_findings findings = { 0 };
+
+		assert_int_equal(sched_setaffinity(0, sizeof(cores[i]), &cores[i]), 0);
+		assert_works(store_read, "store", &STORE_QUERY_ALL, profile, &findings);
+		assert_int_equal(meaning(profile), written);
+		assert_int_equal(findings.damaged, 3);
+		/* Several batches for each thread. */
+		assert_in_range(findings.bytes, 3 << 20, 8 << 20);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merging_is_associative_and_loses_nothing),
 		cmocka_unit_test(the_values_of_each_selector_partition_a_profile),
 		scratch_test(a_store_gives_back_what_was_written_and_time_partitions_it),
+		scratch_test(a_large_store_reads_the_same_on_one_core_and_on_all),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,155 @@
+/*
+ * Reads intervals in batches, each added up on a thread of its own. Neighbouring intervals share
+ * most stacks, so a batch's sum is far less to add to the whole than its intervals were. Sums are
+ * added in the store's order, so the result does not depend on which thread ends first.
+ */
+#include <pthread.h>
+#include <sched.h>
+
+#include "store/store_reader.h"
+
+/* Packed. It bounds what a thread holds: a quarter of an hour of four busy cores. */
+#define BATCH_SIZE (512 << 10)
+/* More would only wait for the one that adds the sums. */
+#define MAX_THREADS 8
+
+struct batch {
+	const struct store_query *query;
+	struct buffer intervals; /* of each: board, phase and packed body */
+	pthread_t thread;
+	bool is_running;
+
+	struct profile *sum;
+	size_t damaged;
+	bool ok;
+	struct error error;
+};
+
+struct reading {
+	struct profile *profile;
+	struct store_findings *findings;
+	struct batch batches[MAX_THREADS + 1]; /* a ring, in which one is being filled */
+	size_t batch_count, filling;
+};
+
+static void *add_up(void *context)
+{
+	struct batch *batch = context;
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	struct reader in = reader_of(batch->intervals.items, batch->intervals.count);
+	struct merge_options options = { .selection = &batch->query->selection,
+					 .only_label = batch->query->only_label };
+
+	batch->damaged = 0;
+	batch->ok = codec || fail_memory(&batch->error);
+	while (batch->ok && in.left) {
+		options.board = reader_string(&in);
+		options.phase = reader_string(&in);
+		batch->ok = store_merge_body(codec, reader_blob(&in), batch->sum, &options,
+					     &batch->damaged, &batch->error);
+	}
+	batch->intervals.count = 0;
+	return NULL;
+}
+
+static bool take_outcome(const struct reading *reading, const struct batch *batch,
+			 struct error *error)
+{
+	reading->findings->damaged += batch->damaged;
+	if (!batch->ok)
+		*error = batch->error;
+	return batch->ok;
+}
+
+static struct profile *wait_for_sum(struct batch *batch)
+{
+	if (!batch->is_running)
+		return NULL;
+	pthread_join(batch->thread, NULL);
+	batch->is_running = false;
+	return TAKE(batch->sum);
+}
+
+static bool collect(const struct reading *reading, struct batch *batch, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *sum = wait_for_sum(batch);
+
+	return !sum || (take_outcome(reading, batch, error) &&
+			(profile_merge(reading->profile, sum, NULL) || fail_memory(error)));
+}
+
+static bool start(struct batch *batch)
+{
+	batch->sum = profile_new();
+	batch->is_running = batch->sum && !pthread_create(&batch->thread, NULL, add_up, batch);
+	if (!batch->is_running)
+		profile_free(TAKE(batch->sum));
+	return batch->is_running;
+}
+
+/* Adds all that is outstanding, and the batch being filled last, on this thread. */
+static bool catch_up(struct reading *reading, struct error *error)
+{
+	struct batch *last = &reading->batches[reading->filling];
+
+	for (size_t i = 1; i < reading->batch_count; i++)
+		if (!collect(reading,
+			     &reading->batches[(reading->filling + i) % reading->batch_count],
+			     error))
+			return false;
+	last->sum = reading->profile;
+	add_up(last);
+	return take_outcome(reading, last, error);
+}
+
+static bool queue_interval(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	struct reading *reading = context;
+	struct batch *batch = &reading->batches[reading->filling];
+
+	if (store_has_expired(cursor, reading->findings))
+		return true;
+
+	struct reader body = segment_packed_body(cursor);
+
+	buffer_string(&batch->intervals, cursor->span.board);
+	buffer_string(&batch->intervals, cursor->span.phase);
+	buffer_blob(&batch->intervals, body.next, body.left);
+	if (cursor->bytes.failed || batch->intervals.failed)
+		return fail_memory(error);
+	if (batch->intervals.count < BATCH_SIZE)
+		return true;
+	/* An interval that fills a batch alone would only be added twice. */
+	if (reading->batch_count == 1 || body.left >= BATCH_SIZE / 2 || !start(batch))
+		return catch_up(reading, error);
+	reading->filling = (reading->filling + 1) % reading->batch_count;
+	return collect(reading, &reading->batches[reading->filling], error);
+}
+
+static size_t thread_count(void)
+{
+	cpu_set_t allowed;
+	int cores = sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : CPU_COUNT(&allowed);
+
+	return cores > 1 ? (size_t)MIN(cores, MAX_THREADS) : 0;
+}
+
+bool store_read(const char *path, const struct store_query *query, struct profile *profile,
+		struct store_findings *findings, struct error *error)
+{
+	struct reading reading = { .profile = profile,
+				   .findings = findings,
+				   .batch_count = thread_count() + 1 };
+
+	for (size_t i = 0; i < reading.batch_count; i++)
+		reading.batches[i].query = query;
+
+	bool ok = store_visit(path, query, queue_interval, &reading, findings, error) &&
+		  catch_up(&reading, error);
+
+	for (size_t i = 0; i < reading.batch_count; i++) {
+		profile_free(wait_for_sum(&reading.batches[i]));
+		buffer_free(&reading.batches[i].intervals);
+	}
+	return ok;
+}
