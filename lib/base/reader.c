@@ -34,8 +34,7 @@ struct reader reader_blob(struct reader *reader)
 
 const char *reader_string(struct reader *reader)
 {
-	const uint8_t *end =
-		reader->left && !reader->failed ? memchr(reader->next, 0, reader->left) : NULL;
+	const uint8_t *end = reader->left ? memchr(reader->next, 0, reader->left) : NULL;
 
 	if (end)
 		return (const char *)reader_bytes(reader, (size_t)(end - reader->next) + 1);

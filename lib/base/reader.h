@@ -20,6 +20,7 @@ static inline struct reader reader_of(const void *bytes, size_t size)
 	return (struct reader){ .next = bytes, .left = size };
 }
 
+/* The only way to set `failed`: a failed reader must have nothing left. */
 static inline void reader_fail(struct reader *reader)
 {
 	reader->failed = true;

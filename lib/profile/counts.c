@@ -175,7 +175,8 @@ void counts_decode(struct reader *in, struct counts *counts)
 
 		cell.value = cell.rule == CELL_VALUE ? reader_varint(in) : 0;
 		cell.count = reader_varint(in);
-		in->failed |= step >> 2 > UINT32_MAX || (i && cell_compare(&last, &cell) >= 0);
+		if (step >> 2 > UINT32_MAX || (i && cell_compare(&last, &cell) >= 0))
+			reader_fail(in);
 		if (!in->failed)
 			counts_append(counts, cell);
 		last = cell;

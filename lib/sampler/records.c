@@ -47,7 +47,8 @@ static void read_counters(struct reader *record, uint64_t format, struct sample_
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? reader_u64(record) : 1;
 
-	record->failed |= count > ARRAY_SIZE(sample->counters);
+	if (count > ARRAY_SIZE(sample->counters))
+		reader_fail(record);
 	for (size_t i = 0; i < count && !record->failed; i++)
 		sample->counters[sample->counter_count++] = reader_u64(record);
 }

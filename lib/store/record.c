@@ -173,7 +173,8 @@ static int64_t get_time(struct reader *head, int64_t unit)
 {
 	uint64_t count = reader_varint(head);
 
-	head->failed |= count > (uint64_t)(MAX_UPTIME / unit);
+	if (count > (uint64_t)(MAX_UPTIME / unit))
+		reader_fail(head);
 	return head->failed ? 0 : (int64_t)count * unit;
 }
 

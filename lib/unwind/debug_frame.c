@@ -150,7 +150,7 @@ static void run_register_opcode(struct program *program, uint8_t opcode)
 		set_saved(program, number, TABLE_LOST);
 		break;
 	default:
-		bytes->failed = true;
+		reader_fail(bytes);
 	}
 }
 
@@ -181,13 +181,13 @@ static void run_state_opcode(struct program *program, uint8_t opcode)
 		if (program->remembered_count < MAX_REMEMBERED)
 			program->remembered[program->remembered_count++] = *rule;
 		else
-			bytes->failed = true;
+			reader_fail(bytes);
 		break;
 	case CFA_RESTORE_STATE:
 		if (program->remembered_count)
 			*rule = program->remembered[--program->remembered_count];
 		else
-			bytes->failed = true;
+			reader_fail(bytes);
 		break;
 	case CFA_GNU_ARGS_SIZE:
 		read_unsigned(bytes);
