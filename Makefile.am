@@ -62,6 +62,7 @@ libcarom_a_SOURCES = \
 	lib/unwind/table_build.c lib/unwind/table_build.h \
 	lib/unwind/table_make.c lib/unwind/table_make.h \
 	lib/unwind/thumb_decode.c \
+	lib/unwind/trail.c lib/unwind/trail.h \
 	lib/unwind/unwind.c lib/unwind/unwind.h \
 	lib/sampler/advice.c \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \

@@ -106,10 +106,10 @@ static bool is_same_frame(const struct known_frame *known, const struct unwind_f
 }
 
 /* Puts the first `count` of user_frames on top of `root`. */
-static uint32_t add_user_frames(struct stack_maker *maker, struct process *process, uint32_t root,
-				size_t count)
+static uint32_t add_user_frames(struct stack_maker *maker, const struct sample *sample,
+				uint32_t root, size_t count)
 {
-	struct last_stack *last = &maker->last;
+	struct last_stack *last = &maker->last[sample->record.tid % UNWIND_THREAD_SLOTS];
 	size_t known =
 		last->generation == maker->generation && last->root == root ? last->depth : 0;
 	uint32_t stack = root;
@@ -122,7 +122,8 @@ static uint32_t add_user_frames(struct stack_maker *maker, struct process *proce
 	while (count--) {
 		const struct unwind_frame *found = &maker->user_frames[count];
 
-		stack = profile_add_stack(maker->profile, stack, user_frame(maker, process, found));
+		stack = profile_add_stack(maker->profile, stack,
+					  user_frame(maker, sample->process, found));
 		if (depth < ARRAY_SIZE(last->frames))
 			last->frames[depth++] =
 				(struct known_frame){ lasting_image(found), found->offset, stack,
@@ -158,6 +159,8 @@ uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 		.stack_size = record->stack.left,
 		.locate = locate,
 		.context = &(struct address_space){ maker, sample->process, NULL },
+		.code_version = sample->process->code_version,
+		.thread = record->tid,
 	};
 
 	prefetch_stack(record->stack);
@@ -174,7 +177,7 @@ uint32_t stack_unwind(struct stack_maker *maker, const struct sample *sample)
 				? 0
 				: profile_add_cut(maker->profile, reasons[result.end]);
 
-	return add_user_frames(maker, sample->process, root, result.count);
+	return add_user_frames(maker, sample, root, result.count);
 }
 
 uint32_t stack_user_frame(struct stack_maker *maker, struct process *process, uint64_t address,

@@ -17,7 +17,8 @@ struct foreign_machine {
 	void *context;
 };
 
-/* The outer frames of the last stack. The next one mostly shares them, and need not hash them. */
+/* The outer frames of a thread's last stack. The next mostly shares them, and need not hash them.
+ */
 struct last_stack {
 	uint32_t generation, root;
 	size_t depth;
@@ -38,7 +39,7 @@ struct stack_maker {
 	struct kernel_symbols *kernel; /* NULL if the kernel is not sampled */
 	struct unwinder *unwinder;     /* NULL without call stacks */
 	struct used_images used_images;
-	struct last_stack last;
+	struct last_stack last[UNWIND_THREAD_SLOTS];
 	struct unwind_frame user_frames[MAX_USER_FRAMES];
 };
 

@@ -14,8 +14,16 @@ struct process *process_new(uint32_t pid)
 	return process;
 }
 
+static void note_new_code(struct process *process)
+{
+	static uint64_t last_version;
+
+	process->code_version = ++last_version;
+}
+
 void process_forget_code(struct process *process)
 {
+	note_new_code(process);
 	vec_for_each(mapping, &process->mappings)
 		mapping->image->references--;
 	vec_free(&process->mappings);
@@ -35,6 +43,7 @@ void process_free(struct process *process)
 void process_inherit(struct process *child, const struct process *parent)
 {
 	process_set_unit(child, parent->unit);
+	note_new_code(child);
 	if (!vec_reserve(&child->mappings, parent->mappings.count))
 		return;
 	vec_for_each(mapping, &parent->mappings) {
@@ -56,6 +65,7 @@ static void insert_mapping(struct process *process, struct mapping added)
 	const struct mapping *last = vec_floor(&process->mappings, start, added.end - 1);
 	size_t after = last ? (size_t)(last - all) + 1 : 0, first = after, count = 0;
 
+	note_new_code(process);
 	while (first && all[first - 1].end > added.start)
 		first--;
 	if (first < after && all[first].start < added.start) {

@@ -26,6 +26,7 @@ struct process {
 	bool is_before_exec; /* the command that we started, while it is still a copy of us */
 	VEC(struct thread) threads;   /* sorted */
 	VEC(struct mapping) mappings; /* sorted, without overlaps */
+	uint64_t code_version;	      /* changes with the mappings; no two processes share one */
 	struct jit_map jit;
 };
 

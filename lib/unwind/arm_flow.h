@@ -11,6 +11,7 @@ enum {
 	ARM_FLOW_SLOTS = 8,
 	ARM_FLOW_PATHS = 256,
 	ARM_FLOW_SEEN_BITS = 12,
+	ARM_LANDMARKS = 128,
 };
 
 /* A word that the path has stored on the stack. */
@@ -37,11 +38,18 @@ enum arm_event {
 	ARM_FLOW_JUMP, /* `op` has ended `path` with a jump to `destination` */
 };
 
-/* Large, so it is kept for reuse. Users read the first three members only. */
+/* The nearest prologue before a round position in one file, or 0. */
+struct arm_landmark {
+	uint64_t serial;
+	uint32_t position, prologue;
+};
+
+/* Large, so it is kept for reuse. Users have the first four members only. */
 struct arm_flow {
 	struct arm_path path;
 	struct arm_op op;
 	struct location destination;
+	struct arm_landmark landmarks[ARM_LANDMARKS]; /* a cache for the scans */
 
 	struct view *code;
 	unsigned steps_left;

@@ -15,6 +15,7 @@ enum {
 	LITERAL_RANGE = 4096,
 	MAX_WIDE_RUN = 32,
 	BLOCK_BYTES = 256,
+	LANDMARK_BYTES = 2 * BLOCK_BYTES,
 };
 
 static bool was_popped(const struct arm_path *path, struct location value)
@@ -269,20 +270,46 @@ static bool is_prologue(struct view *code, uint32_t position)
 						       is_literal(code, position - 1)));
 }
 
+/* The nearest prologue before this position and not below `lowest`, or 0. */
+static uint32_t search_prologue(struct view *code, uint32_t position, uint32_t lowest)
+{
+	while ((position = previous_push(code, position, lowest)) && !is_prologue(code, position))
+		;
+	return position;
+}
+
+/* The same, however far back. Each address in a large function would search all of it again. */
+static uint32_t previous_prologue(struct arm_flow *flow, struct view *code, uint32_t position)
+{
+	uint32_t landmark = position / LANDMARK_BYTES * LANDMARK_BYTES;
+	uint32_t found = search_prologue(code, position, landmark),
+		 from = landmark | (position & 1);
+	struct arm_landmark *known = &flow->landmarks[position / LANDMARK_BYTES % ARM_LANDMARKS];
+
+	if (found)
+		return found;
+	if (known->serial != code->serial || known->position != from)
+		*known = (struct arm_landmark){
+			code->serial, from,
+			search_prologue(code, from, landmark - MIN(landmark, MAX_PROLOGUE_DISTANCE))
+		};
+	return known->prologue;
+}
+
 enum arm_reach arm_scan_from_prologue(struct arm_flow *flow, struct view *code, uint32_t position,
 				      bool exact, struct rule *rule)
 {
-	uint32_t push = position, lowest = position - MIN(position, MAX_PROLOGUE_DISTANCE);
-	unsigned tried = 0;
+	uint32_t push = position;
 
-	while (tried < MAX_PROLOGUES && (push = previous_push(code, push, lowest))) {
-		if (!is_prologue(code, push))
-			continue;
+	for (unsigned tried = 0; tried < MAX_PROLOGUES; tried++) {
+		push = previous_prologue(flow, code, push);
+		if (!push || position - push > MAX_PROLOGUE_DISTANCE)
+			break;
+
 		enum arm_reach reach = follow_prologue(flow, code, push, position, exact, rule);
 
 		if (reach != ARM_REACH_NONE)
 			return reach;
-		tried++;
 	}
 	return ARM_REACH_NONE;
 }

@@ -4,6 +4,7 @@
 #include "unwind/arm_flow.h"
 #include "unwind/registers.h"
 #include "unwind/rule_cache.h"
+#include "unwind/trail.h"
 
 enum {
 	CPSR_THUMB = 1 << 5,
@@ -16,6 +17,8 @@ struct unwinder {
 	struct rule_cache rules;
 	struct pages pages;
 	struct arm_flow flow;
+	struct trail trails[UNWIND_THREAD_SLOTS];
+	struct trail_follower follower;
 };
 
 struct walk {
@@ -24,6 +27,7 @@ struct walk {
 	const struct machine *machine;
 	uint64_t stack_start;
 	uint64_t word_mask;
+	struct trail_step *step; /* being taken */
 };
 
 struct frame {
@@ -127,14 +131,13 @@ static bool place_frame(const struct walk *walk, struct frame *frame, uint64_t p
 static inline bool read_stack(const struct walk *walk, uint64_t address, uint64_t *value)
 {
 	uint64_t offset = address - walk->stack_start;
-	size_t size = walk->input->stack_size;
 
-	if (offset >= size)
+	if (!stack_word(walk->input, offset, walk->machine->word_size, value)) {
+		walk->step->is_repeatable = false;
 		return false;
-	struct reader word = reader_of(walk->input->stack + offset, size - (size_t)offset);
-
-	*value = walk->machine->word_size == 4 ? reader_u32(&word) : reader_u64(&word);
-	return !word.failed;
+	}
+	trail_note_word(walk->step, address, *value);
+	return true;
 }
 
 static bool is_known(const struct registers *registers, unsigned number)
@@ -351,16 +354,41 @@ static enum step find_caller(const struct walk *walk, struct frame *frame, struc
 	return step_through_link(walk, frame, caller);
 }
 
-static struct unwind_result walk_from(const struct walk *walk, struct frame *frame,
+static void begin_step(struct walk *walk, const struct frame *frame, struct unwind_frame found)
+{
+	struct trail_step *step = walk->step = trail_next_step(&walk->unwinder->follower);
+
+	step->frame = found;
+	step->floor = frame->floor;
+	step->known = frame->registers.known;
+	for (size_t i = 0; i < KEPT_REGISTERS; i++) {
+		unsigned number = walk->machine->kept[i];
+
+		step->kept[i] =
+			is_known(&frame->registers, number) ? frame->registers.values[number] : 0;
+	}
+	step->mode = (uint8_t)frame->site.mode;
+	/* An interrupted frame's caller may depend on any register. */
+	step->is_repeatable = !frame->site.exact;
+	step->word_count = 0;
+}
+
+static struct unwind_result walk_from(struct walk *walk, struct frame *frame,
 				      struct unwind_frame *frames, size_t max_frames)
 {
+	struct trail_follower *follower = &walk->unwinder->follower;
 	struct frame spare = { 0 }, *caller = &spare;
 
+	trail_start(follower, &walk->unwinder->trails[walk->input->thread % UNWIND_THREAD_SLOTS],
+		    walk->input, walk->stack_start, walk->machine->word_size);
+	begin_step(walk, frame, frames[0]);
 	for (size_t count = 1;; count++) {
 		enum step step = find_caller(walk, frame, caller);
 
-		if (step == STEP_AT_ROOT)
+		if (step == STEP_AT_ROOT) {
+			trail_replace(follower);
 			return (struct unwind_result){ count, UNWIND_COMPLETE };
+		}
 		if (step == STEP_OFF_SNAPSHOT)
 			return (struct unwind_result){ count, UNWIND_CUT_SNAPSHOT };
 		if (step == STEP_REFUSED)
@@ -371,8 +399,13 @@ static struct unwind_result walk_from(const struct walk *walk, struct frame *fra
 		frames[count] = (struct unwind_frame){ caller->place.object, caller->place.offset,
 						       caller->site.exact ||
 							       caller->rule.kind == RULE_SIGNAL };
+		begin_step(walk, caller, frames[count]);
+
+		size_t beyond = trail_join(follower, frames + count + 1, max_frames - count - 1);
 		struct frame *done = frame;
 
+		if (beyond)
+			return (struct unwind_result){ count + 1 + beyond, UNWIND_COMPLETE };
 		frame = caller;
 		caller = done;
 	}

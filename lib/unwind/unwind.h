@@ -13,6 +13,8 @@ enum unwind_machine {
 };
 
 #define UNWIND_MAX_REGISTERS 33
+/* Threads whose last stack is remembered, by their number modulo this. */
+#define UNWIND_THREAD_SLOTS 8
 
 /* The sample_regs_user to ask of that machine's kernel. */
 uint64_t unwind_register_mask(enum unwind_machine machine);
@@ -66,6 +68,12 @@ struct unwind_input {
 	/* Fills `place` and returns true if the address is in an executable mapping. */
 	bool (*locate)(void *context, uint64_t address, struct unwind_place *place);
 	void *context;
+	/*
+	 * Optional. While `locate` gives the same answers, keep the version, and never use it again
+	 * after that. The frames that a thread shares with its last stack then cost little.
+	 */
+	uint64_t code_version;
+	uint32_t thread;
 };
 
 struct unwind_frame {

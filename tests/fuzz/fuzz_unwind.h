@@ -44,6 +44,9 @@ static inline void fuzz_walk(struct process *process, uint32_t offset)
 
 static inline void fuzz_walks(struct process *process)
 {
+	static uint64_t version;
+
+	process->input.code_version = ++version;
 	for (uint32_t offset = 0; offset < 32; offset += 6)
 		fuzz_walk(process, offset);
 }

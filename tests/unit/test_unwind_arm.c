@@ -289,6 +289,64 @@ static void a_freed_image_leaves_nothing_in_the_caches(UNUSED void **state)
 	}
 }
 
+static void outer_frames_are_reused_only_while_they_hold(UNUSED void **state)
+{
+	PROCESS(process);
+
+	/* The second function's call returns to 1a. */
+	load(&process, HALVES(THUMB_START, THUMB_FUNCTION, THUMB_FUNCTION));
+	process.input.code_version = 1;
+	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0xe), 0, 0, 0, THUMB(0xe), 0, 0, 0, ROOT),
+		     "=10 e e 2 complete");
+	assert_stack(&process, TEXT(0x1c), WORDS(0, THUMB(0xe), 0, 0, 0, THUMB(0xe), 0, 0, 0, ROOT),
+		     "=1c e e 2 complete");
+	assert_stack(&process, TEXT(0x10),
+		     WORDS(0, THUMB(0xe), 0, 0, 0, THUMB(0x1a), 0, 0, 0, ROOT),
+		     "=10 e 1a 2 complete");
+	assert_stack(&process, TEXT(0x10),
+		     WORDS(0, THUMB(0x1a), 0, 0, 0, THUMB(0x1a), 0, 0, 0, ROOT),
+		     "=10 1a 1a 2 complete");
+	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0x1a), 0, 0, 0, THUMB(0x1a), 0, 0, 0),
+		     "=10 1a 1a snapshot");
+	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0x1a), 0, 0, 0, ROOT),
+		     "=10 1a 2 complete");
+
+	/* Other code at the same addresses: this frame has 8 bytes. */
+	load(&process, HALVES(THUMB_START, THUMB_FUNCTION, 0xb510, 0xbf00, 0x4798, 0xbf00, 0xbd10));
+	process.input.code_version = 2;
+	assert_stack(&process, TEXT(0x10), WORDS(0, THUMB(0x1a), 0, THUMB(0xe), 0, ROOT, 0, ROOT),
+		     "=10 1a e 2 complete");
+}
+
+static void reuse_never_changes_a_stack(UNUSED void **state)
+{
+	static const uint32_t returns[] = { THUMB(0xe), THUMB(0xe), THUMB(0x1a), THUMB(0x1a) };
+	uint32_t stack[400] = { 0 };
+	unsigned seed = 1, complete = 0;
+	PROCESS(fresh);
+	PROCESS(reusing);
+
+	load(&fresh, HALVES(THUMB_START, THUMB_FUNCTION, THUMB_FUNCTION));
+	load(&reusing, HALVES(THUMB_START, THUMB_FUNCTION, THUMB_FUNCTION));
+	reusing.input.code_version = 1;
+	for (size_t i = 3; i < ARRAY_SIZE(stack); i += 4)
+		stack[i] = i == ARRAY_SIZE(stack) - 1 ? ROOT : THUMB(0xe);
+	for (unsigned round = 0; round < 3000; round++) {
+		CLEANUP(buffer_free) struct buffer expected = { 0 };
+		uint32_t *changed = &stack[rand_r(&seed) % 99 * 4 + 3], before = *changed;
+		struct bytes copy = { stack, sizeof(stack) - (round % 11 ? 0 : 40) };
+
+		/* Mostly another caller from now on; now and then an early end, or none. */
+		*changed = round % 5 ? returns[rand_r(&seed) % 4] : round % 2 ? ROOT : 0;
+		assert_stack(&reusing, TEXT(0xc), copy,
+			     process_describe(&fresh, TEXT(0xc), copy, &expected));
+		complete += strstr(buffer_text(&expected), "complete") != NULL;
+		if (round % 5 == 0)
+			*changed = before;
+	}
+	assert_in_range(complete, 2000, 2900);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -310,6 +368,8 @@ int main(void)
 		cmocka_unit_test(generated_code_gets_a_caller_only_if_the_stack_agrees),
 		cmocka_unit_test(a_32_bit_task_unwinds_on_a_64_bit_kernel),
 		cmocka_unit_test(a_freed_image_leaves_nothing_in_the_caches),
+		cmocka_unit_test(outer_frames_are_reused_only_while_they_hold),
+		cmocka_unit_test(reuse_never_changes_a_stack),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

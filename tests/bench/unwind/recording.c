@@ -137,6 +137,7 @@ bool recording_load(struct recording *recording, bool use_debug_files, struct er
 			.stack_size = (size_t)header->stack_size,
 			.locate = locate,
 			.context = recording,
+			.code_version = 1,
 		};
 
 		if (!vec_push(&recording->inputs, input))
