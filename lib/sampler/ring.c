@@ -39,6 +39,16 @@ static size_t next_record_size(const struct ring *ring, size_t start, uint32_t a
 	return header.size >= sizeof(header) && header.size <= available ? header.size : available;
 }
 
+/* The next record is mostly as long as this one. Another core wrote it, and both ends are read. */
+static void prefetch_next(const struct ring *ring, size_t start)
+{
+	size_t next = start + ring->record_size;
+
+	for (size_t at = 0; at < 512; at += 64)
+		__builtin_prefetch(ring->data + ((next + at) & (ring->size - 1)));
+	__builtin_prefetch(ring->data + ((next + ring->record_size - 1) & (ring->size - 1)));
+}
+
 struct reader ring_peek(struct ring *ring)
 {
 	uint32_t available = (uint32_t)(ring->head - ring->tail);
@@ -47,6 +57,7 @@ struct reader ring_peek(struct ring *ring)
 	if (available < sizeof(struct perf_event_header))
 		return reader_of(NULL, 0);
 	ring->record_size = next_record_size(ring, start, available);
+	prefetch_next(ring, start);
 	if (start + ring->record_size <= ring->size)
 		return reader_of(ring->data + start, ring->record_size);
 
