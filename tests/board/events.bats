@@ -144,6 +144,8 @@ $START
 plug 1 0; sleep 2; plug 1 1
 plug 2 0; plug 2 1
 plug 3 1
+# On the core of a loop, it would take a part of the loop's time.
+taskset -p 1 \$daemon >/dev/null
 sleep 3
 for cpu in 1 2 3; do on_cpu \$cpu loop\$cpu 0.1; done
 sleep 1

@@ -17,7 +17,7 @@ for cpu in 0 1 2 3; do on_cpu $cpu loop$cpu 100; done
 for cpu in 0 1 2 3; do until pidof loop$cpu >/dev/null; do usleep 2000; done; done
 usleep 10000
 carom mark busy
-usleep 120000
+usleep 200000
 carom mark after
 killall loop0 loop1 loop2 loop3
 carom status >status

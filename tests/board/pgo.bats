@@ -10,7 +10,7 @@ load ../cli/pgo
 	clang-19 --target=armv7a-linux-gnueabihf -mthumb "${CLANG_FLAGS[@]}" "$source" -o calls
 	put calls
 	on_board <<'END'
-carom record -o hardware -e cycles,instructions -c 100003 -- calls 0.1
+carom record -o hardware -e cycles,instructions -c 100003 -- calls 0.3
 carom record -o weighted -e cycles,instructions --mode weighted -F 5000 -- calls 0.2
 carom pgo hardware --binary /usr/bin/calls -o raw.prof 2>raw.log
 if carom pgo hardware --binary /usr/bin/calls --counts inferred -o none.prof 2>refused.log; then exit 1; fi
