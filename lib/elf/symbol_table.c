@@ -7,7 +7,7 @@
 
 struct symbol_table {
 	VEC(struct symbol) symbols;
-	bool is_sorted;
+	bool is_sorted, is_whole;
 };
 
 struct symbol_table *symbol_table_new(void)
@@ -58,13 +58,15 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	GElf_Shdr home;
 	GElf_Sym symbol;
 
+	table->is_whole |= is_whole;
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		int type = GELF_ST_TYPE(symbol.st_info);
 		/* Assembly often leaves the type out; "$a", "$t", "$d" and "$x" only mark kinds of
 		 * bytes. */
 		bool is_label = type == STT_NOTYPE && header->sh_type == SHT_SYMTAB &&
-				(symbol.st_size || GELF_ST_BIND(symbol.st_info) != STB_LOCAL);
+				(symbol.st_size || GELF_ST_BIND(symbol.st_info) != STB_LOCAL ||
+				 symbol.st_value == elf_file_entry(file));
 
 		if (!name || !*name || *name == '$' ||
 		    (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label) ||
@@ -113,6 +115,11 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 			tables_left--;
 		}
 	}
+}
+
+bool symbol_table_is_whole(const struct symbol_table *table)
+{
+	return table->is_whole;
 }
 
 /* The best name of an address comes last, where a search for that address ends. */

@@ -19,6 +19,8 @@ DEFINE_CLEANUP(struct symbol_table, symbol_table_free)
 /* Adds .symtab and .dynsym, unless they are over `max_bytes`. Of a module, only .text is named. */
 void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes);
 void symbol_table_add_one(struct symbol_table *table, struct symbol symbol);
+/* Whether one of its files has kept the local functions too. */
+bool symbol_table_is_whole(const struct symbol_table *table);
 /* NULL between functions: a stripped file's gaps must not get their neighbours' names. */
 const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address);
 const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name);

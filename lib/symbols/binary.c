@@ -119,6 +119,11 @@ const struct symbol *binary_symbol(struct binary *binary, uint64_t address)
 	return symbol_table_find(binary->symbols, address);
 }
 
+bool binary_has_all_symbols(const struct binary *binary)
+{
+	return symbol_table_is_whole(binary->symbols);
+}
+
 /* dwz moves what a package's debug files have in common into one more file. */
 static void attach_shared_dwarf(struct binary *binary)
 {

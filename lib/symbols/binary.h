@@ -17,6 +17,8 @@ bool binary_address(struct binary *binary, const struct object *object, uint64_t
 		    uint64_t *address);
 /* NULL between functions. */
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address);
+/* Then DWARF, which is large, has no more names of functions. */
+bool binary_has_all_symbols(const struct binary *binary);
 /* Opened on first use, which is slow. NULL without DWARF. */
 struct debug_info *binary_debug_info(struct binary *binary);
 /* As debug_info_locate(), and for modules too. */

@@ -12,8 +12,6 @@ struct symbol_options {
 	struct path_list sysroots;   /* copies of a board's root */
 	struct path_list debug_dirs; /* folders, searched to any depth, or single files */
 	const char *vmlinux;
-	/* Where there is a symbol table, do not load DWARF, which is large, for what it lacks. */
-	bool trusts_symbol_tables;
 	struct notices notices; /* told of each file that the user named and that is refused */
 };
 

@@ -1,7 +1,6 @@
 #include "symbols/symbolizer.h"
 
 struct symbolizer {
-	const struct symbol_options *options;
 	struct finder *finder;
 	struct intern identities; /* objects, without what belongs to one profile */
 	VEC(struct binary *) binaries;
@@ -14,7 +13,6 @@ struct symbolizer *symbolizer_new(const struct symbol_options *options)
 	if (!symbolizer)
 		return NULL;
 	symbolizer->identities.key_size = sizeof(struct object);
-	symbolizer->options = options;
 	symbolizer->finder = finder_new(options);
 	return symbolizer->finder ? TAKE(symbolizer) : NULL;
 }
@@ -82,15 +80,6 @@ static const char *find_saved_name(const struct profile *profile, const struct f
 	return innermost ? profile_string(profile, innermost->name) : NULL;
 }
 
-static bool may_name_by_dwarf(const struct symbolizer *symbolizer, const struct binary *binary)
-{
-	const struct found_files *files = binary_files(binary);
-	const struct elf_file *file = files->debug ?: files->program;
-
-	return !symbolizer->options->trusts_symbol_tables || !file ||
-	       !elf_file_section(file, ".symtab");
-}
-
 size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile,
 			  uint32_t frame_id, bool with_source,
 			  struct source_location chain[MAX_INLINE_DEPTH])
@@ -117,7 +106,7 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 
 		if (!is_placed)
 			symbol = NULL;
-		else if (with_source || (!symbol && may_name_by_dwarf(symbolizer, binary)))
+		else if (with_source || (!symbol && !binary_has_all_symbols(binary)))
 			length = binary_locate(binary, address, chain);
 	}
 	if (length && !with_source)

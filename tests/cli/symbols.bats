@@ -145,6 +145,15 @@ has_no_names() {
 	is_most ';main;app\+0x' "$OWN" 90
 }
 
+@test "DWARF names a function whose local symbol was discarded" {
+	printf '%s\n' 'static void spin(void);' '#include "spin.c"' >source.c
+	gcc "${CFLAGS[@]}" -I"$WORKLOADS" -Wl,--discard-all source.c -o app
+	lacks "$(nm app)" spin
+	record_enough store 60 1000 ./app
+	stacks store
+	is_most ';main;spin$' "$OWN" 90
+}
+
 @test "a debug file that is cut short is passed over" {
 	place stripped "root$BIN/app"
 	place .debug/app "root$BIN/.debug/app"
