@@ -153,7 +153,6 @@ static void our_own_stack_is_complete_and_in_order(UNUSED void **state)
 	struct sigaction first = { .sa_handler = handler };
 	struct sigaction second = { .sa_sigaction = take_snapshot, .sa_flags = SA_SIGINFO };
 	CLEANUP(unwinder_freep) struct unwinder *unwinder = unwinder_new();
-	struct unwind_frame frames[MAX_FRAMES];
 
 #if !defined(__arm__) && !defined(HAVE_CFI_UNWINDER)
 	skip();
@@ -163,12 +162,23 @@ static void our_own_stack_is_complete_and_in_order(UNUSED void **state)
 	descend(DEPTH);
 	dl_iterate_phdr(add_object, NULL);
 
-	struct unwind_input input = { MACHINE,	  MACHINE == UNWIND_ARM, true,	 self.registers,
-				      self.stack, self.stack_size,	 locate, NULL };
-	struct unwind_result result = unwind_stack(unwinder, &input, frames, MAX_FRAMES);
+	struct unwind_input input = { .machine = MACHINE,
+				      .is_32_bit = MACHINE == UNWIND_ARM,
+				      .in_kernel = true,
+				      .registers = self.registers,
+				      .stack = self.stack,
+				      .stack_size = self.stack_size,
+				      .locate = locate,
+				      .code_version = 1 };
 
-	assert_int_equal(result.end, UNWIND_COMPLETE);
-	assert_int_equal(count_returns_in(frames, result.count), DEPTH + 3);
+	/* The second walk meets the first. */
+	for (int walk = 0; walk < 2; walk++) {
+		struct unwind_frame frames[MAX_FRAMES] = { 0 };
+		struct unwind_result result = unwind_stack(unwinder, &input, frames, MAX_FRAMES);
+
+		assert_int_equal(result.end, UNWIND_COMPLETE);
+		assert_int_equal(count_returns_in(frames, result.count), DEPTH + 3);
+	}
 	vec_for_each(code, &self.mappings) {
 		unwind_image_free(code->image);
 		elf_file_free(code->file);
