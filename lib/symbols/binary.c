@@ -62,10 +62,8 @@ struct binary *binary_open(struct finder *finder, const struct object *object, c
 	binary->finder = finder;
 	binary->kind = object->kind;
 	finder_find(finder, object, path, &binary->files);
-	if (binary->files.program) {
+	if (binary->files.program)
 		binary->mini_debug = open_mini_debug(binary->files.program);
-		plt_add_symbols(binary->symbols, binary->files.program, &binary->plt_names);
-	}
 
 	const struct elf_file *const files[] = { binary->files.program, binary->files.debug,
 						 binary->mini_debug };
@@ -73,6 +71,8 @@ struct binary *binary_open(struct finder *finder, const struct object *object, c
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		if (files[i])
 			symbol_table_add(binary->symbols, files[i], UINT64_MAX);
+	if (binary->files.program)
+		plt_add_symbols(binary->symbols, binary->files.program, &binary->plt_names);
 
 	const struct symbol *start = object->kind == OBJECT_KERNEL
 					     ? symbol_table_find_name(binary->symbols, "_stext")

@@ -23,24 +23,48 @@ void name_pool_free(struct name_pool *pool)
 	vec_free(&pool->names);
 }
 
-static bool get_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rel *relocation)
+static bool get_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela *relocation)
 {
-	GElf_Rela with_addend;
+	GElf_Rel plain;
 
-	if (!has_addend)
-		return gelf_getrel(data, index, relocation);
-	if (!gelf_getrela(data, index, &with_addend))
+	if (has_addend)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
 		return false;
-	*relocation = (GElf_Rel){ with_addend.r_offset, with_addend.r_info };
+	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
 	return true;
 }
 
-static void read_slots(const struct elf_file *file, const char *section_name, struct slots *slots)
+/* A function that is chosen at start-up, as memcpy is, goes by the name of the code that chooses.
+ */
+static const char *indirect_name(struct symbol_table *table, const struct elf_file *file,
+				 const GElf_Rela *relocation)
+{
+	unsigned machine = elf_file_machine(file);
+	unsigned indirect = machine == EM_ARM	   ? R_ARM_IRELATIVE
+			    : machine == EM_X86_64 ? R_X86_64_IRELATIVE
+						   : R_AARCH64_IRELATIVE;
+	uint64_t chooser = (uint64_t)relocation->r_addend, offset;
+	uint32_t in_slot;
+
+	if (GELF_R_TYPE(relocation->r_info) != indirect)
+		return NULL;
+	if (machine == EM_ARM && elf_file_offset_of(file, relocation->r_offset, &offset) &&
+	    elf_file_read(file, offset, &in_slot, sizeof(in_slot)) == sizeof(in_slot))
+		chooser = le32toh(in_slot) & ~1U;
+
+	const struct symbol *symbol = symbol_table_find(table, chooser);
+
+	return symbol && symbol->start == chooser ? symbol->name : NULL;
+}
+
+static void read_slots(struct symbol_table *table, const struct elf_file *file,
+		       const char *section_name, struct slots *slots)
 {
 	Elf *elf = elf_file_handle(file);
 	Elf_Scn *section = elf_file_section(file, section_name);
 	GElf_Shdr header, symbols_header;
-	GElf_Rel relocation;
+	GElf_Rela relocation;
 	GElf_Sym symbol;
 
 	if (!gelf_getshdr(section, &header) ||
@@ -51,9 +75,10 @@ static void read_slots(const struct elf_file *file, const char *section_name, st
 		 *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 
 	for (int i = 0; get_relocation(data, header.sh_type == SHT_RELA, i, &relocation); i++) {
-		const char *name = gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol)
+		int number = (int)GELF_R_SYM(relocation.r_info);
+		const char *name = number && gelf_getsym(symbols, number, &symbol)
 					   ? elf_strptr(elf, symbols_header.sh_link, symbol.st_name)
-					   : NULL;
+					   : indirect_name(table, file, &relocation);
 
 		if (name && *name &&
 		    !vec_push(&slots->all, (struct slot){ relocation.r_offset, name }))
@@ -160,7 +185,10 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	if (!data || !data->d_buf || !gelf_getshdr(section, &header))
 		return;
 
-	uint64_t step = machine != EM_X86_64 ? 4 : header.sh_entsize == 8 ? 8 : 16;
+	/* A static program's section gives no size for its entries, but is aligned to it. */
+	uint64_t step = machine != EM_X86_64				  ? 4
+			: (header.sh_entsize ?: header.sh_addralign) == 8 ? 8
+									  : 16;
 
 	for (uint64_t at = 0; at < data->d_size;) {
 		struct reader code =
@@ -184,12 +212,13 @@ static int compare_slots(const void *left, const void *right)
 void plt_add_symbols(struct symbol_table *table, const struct elf_file *file,
 		     struct name_pool *pool)
 {
-	static const char *const relocations[] = { ".rel.plt", ".rela.plt", ".rela.dyn" };
-	static const char *const code[] = { ".plt", ".plt.sec", ".plt.got" };
+	static const char *const relocations[] = { ".rel.plt", ".rela.plt", ".rel.dyn",
+						   ".rela.dyn" };
+	static const char *const code[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	struct slots slots = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(relocations); i++)
-		read_slots(file, relocations[i], &slots);
+		read_slots(table, file, relocations[i], &slots);
 	vec_sort(&slots.all, compare_slots);
 	for (size_t i = 0; i < ARRAY_SIZE(code); i++)
 		add_section(table, file, code[i], &slots, pool);

@@ -9,6 +9,6 @@ struct name_pool {
 };
 
 void name_pool_free(struct name_pool *pool);
-/* Adds "NAME@plt" for each entry. `pool` owns the names. */
+/* Adds "NAME@plt" for each entry, once the table has the other symbols. `pool` owns the names. */
 void plt_add_symbols(struct symbol_table *table, const struct elf_file *file,
 		     struct name_pool *pool);

@@ -65,7 +65,7 @@ setup_file() {
 cat >/tmp/all <<'ALL'
 for build in ${BUILDS[*]}; do m-\$build 0.02; c-\$build 0.005; d-\$build 0.005; done
 for name in ${OPAQUE[*]}; do \$name 0.01; done
-stubs 0.04; stubs-lld 0.04
+stubs 0.15; stubs-lld 0.15
 ALL
 carom record -o all.store -F 5000 -- sh -e /tmp/all
 carom unwind-table /usr/bin/.debug/debug.so -o tables
@@ -169,6 +169,7 @@ has_stack() { is_most "$FROM_START;$1$END" ";${1##*;}$END" 100; }
 	for name in stubs stubs-lld; do
 		stacks "all:$name"
 		has_stack 'through_plt;toascii@plt'
+		has_stack 'through_plt;chosen@plt'
 	done
 }
 

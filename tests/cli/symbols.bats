@@ -237,8 +237,13 @@ serves() { grep -q 'started http server' server.log; }
 		record_enough store 600 4000 ./app
 		stacks store
 		is_present "$FROM_START;through_plt;toascii@plt$END"
+		is_present "$FROM_START;through_plt;chosen@plt$END"
 		is_absent 'app\+0x|;_init'
 	done
+	gcc "${CFLAGS[@]}" -static "$WORKLOADS/stubs.c" -o app
+	record_enough store 600 4000 ./app
+	stacks store
+	is_present ";chosen@plt$END"
 }
 
 @test "a library that hides its caller is named, with the share and the flag" {

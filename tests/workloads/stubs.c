@@ -1,5 +1,5 @@
 /*
- * Code that no compiler wrote: main > through_plt > toascii@plt. On 32-bit ARM, also
+ * Code that no compiler wrote: main > through_plt > toascii@plt and chosen@plt. On 32-bit ARM, also
  *   main > through_vectors > [vectors]
  *   main > through_sigpage > (libc) > [sigpage] > on_signal
  * Build with -fno-builtin.
@@ -11,10 +11,22 @@
 
 #include "workload.h"
 
+static int only_choice(int value)
+{
+	return value;
+}
+
+static int (*make_the_choice(void))(int)
+{
+	return only_choice;
+}
+
+int chosen(int value) __attribute__((ifunc("make_the_choice")));
+
 NOINLINE void through_plt(void)
 {
 	for (int i = 0; i < 10000; i++)
-		sink = (toascii)(i);
+		sink = chosen((toascii)(i));
 }
 
 #ifdef __arm__
