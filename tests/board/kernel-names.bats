@@ -49,7 +49,7 @@ record() { carom record -o $1.store -F 4000 -- sh -ec "$2"; }
 insmod /spin.ko
 grep spin_loop /proc/kallsyms >address
 record module 'spin spin'
-record kernel 'dd if=/dev/zero of=/dev/null bs=1 count=40000'
+record kernel 'dd if=/dev/zero of=/dev/null bs=1 count=250000'
 record reloaded 'spin spin; usleep 60000; rmmod spin; insmod /rebuilt.ko
 	spin spin; usleep 60000; rmmod spin; insmod /twin.ko; spin twin'
 grep twin_loop /proc/kallsyms >twin-address

@@ -20,7 +20,8 @@ cp /usr/bin/09_replaced_binary /tmp/replaced && cp /usr/bin/09_replaced_binary.v
 cp /usr/bin/09_replaced_binary /tmp/deleted
 cat >/tmp/all <<'ALL'
 for name in 01_split ${VARIANTS_OF_02[*]} 02_stripped 04_big_frames \
-	05_signal_handler 11_vdso 14_templates 15_frame_shapes; do \$name 0.04; done
+	05_signal_handler 11_vdso 14_templates; do \$name 0.04; done
+15_frame_shapes 0.25
 /usr/bin/07_exec_storm 0.1
 /tmp/replaced 0.08 /tmp/new
 /tmp/deleted 0.08
