@@ -17,8 +17,7 @@ struct foreign_machine {
 	void *context;
 };
 
-/* The outer frames of a thread's last stack. The next mostly shares them, and need not hash them.
- */
+/* A thread's last outer frames. Its next stack mostly shares them, and need not hash them. */
 struct last_stack {
 	uint32_t generation, root;
 	size_t depth;

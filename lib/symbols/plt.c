@@ -35,8 +35,7 @@ static bool get_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela
 	return true;
 }
 
-/* A function that is chosen at start-up, as memcpy is, goes by the name of the code that chooses.
- */
+/* A function that is chosen at start-up, as memcpy is, has the name of the code that chooses. */
 static const char *indirect_name(struct symbol_table *table, const struct elf_file *file,
 				 const GElf_Rela *relocation)
 {
