@@ -10,7 +10,7 @@ setup_file() { need_compilers; }
 # profile_lua CLANG DWARF_VERSION: records, reports and converts to lua.prof.
 profile_lua() {
 	program=$(lua "$1-dwarf$2" "$1" "${CLANG_FLAGS[@]}" "-gdwarf-$2")
-	record store 0.4 "$program" "$WORKLOADS/mix.lua" 6 1
+	record store 1.5 "$program" "$WORKLOADS/mix.lua" 6 1
 	[ "$(field '.rows[0].name' store)" = luaV_execute ]
 	carom pgo store --binary "$program" -o lua.prof
 	[[ $(head -1 lua.prof) == luaV_execute:* ]]
