@@ -6,6 +6,8 @@
 #define TAG_NAMES 0xaa000000
 #define TAG_FUNCTIONS 0xac000000
 #define TAG_MODULES 0xae000000
+#define TAG_WORKING_SETS 0xaf000000
+#define WORKING_SETS 128
 #define KIND_INDIRECT_CALL 7
 #define NO_FILE UINT32_MAX
 
@@ -57,40 +59,77 @@ static int compare_descending(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
+/* The counts of all lines, highest first, and how many of them have been taken so far. */
+struct hottest_lines {
+	VEC(uint64_t) counts;
+	size_t taken;
+	uint64_t sum, total, least;
+};
+
+static void hottest_lines_free(struct hottest_lines *lines)
+{
+	vec_free(&lines->counts);
+}
+
+static bool rank_lines(const struct line_profile *profile, struct hottest_lines *lines)
+{
+	if (!vec_reserve(&lines->counts, profile->nodes.count))
+		return false;
+	for (uint32_t id = 0; id < profile->nodes.count; id++)
+		if (line_profile_key(profile, id)->kind == NODE_LINE)
+			lines->counts.items[lines->counts.count++] = profile->nodes.items[id].count;
+	qsort(lines->counts.items, lines->counts.count, sizeof(uint64_t), compare_descending);
+	lines->total = profile->nodes.items[0].count;
+	return true;
+}
+
+static void take_lines_up_to(struct hottest_lines *lines, double share)
+{
+	while (lines->taken < lines->counts.count &&
+	       (double)lines->sum < (double)lines->total * share) {
+		lines->least = lines->counts.items[lines->taken++];
+		lines->sum += lines->least;
+	}
+}
+
 /* For each share of the total, in millionths: the least count that it needs, and how many. */
 static void put_summary(const struct line_profile *profile, struct buffer *out)
 {
 	static const uint32_t shares[] = { 10000,  100000, 200000, 300000, 400000, 500000,
 					   600000, 700000, 800000, 900000, 950000, 990000,
 					   999000, 999900, 999990, 999999 };
-	CLEANUP(freep) uint64_t *counts = calloc(profile->nodes.count, sizeof(*counts));
-	uint64_t total = profile->nodes.items[0].count, most_entries = 0, sum = 0;
-	size_t length = 0, taken = 0;
+	CLEANUP(hottest_lines_free) struct hottest_lines lines = { 0 };
+	uint64_t most_entries = 0;
 
-	out->failed |= !counts;
-	if (!counts)
-		return;
-	for (uint32_t id = 0; id < profile->nodes.count; id++) {
-		const struct line_node *node = &profile->nodes.items[id];
-
+	out->failed |= !rank_lines(profile, &lines);
+	vec_for_each(node, &profile->nodes)
 		most_entries = MAX(most_entries, node->entries);
-		if (line_profile_key(profile, id)->kind == NODE_LINE)
-			counts[length++] = node->count;
-	}
-	qsort(counts, length, sizeof(*counts), compare_descending);
 	put_word(out, TAG_SUMMARY);
-	put_counter(out, total);
-	put_counter(out, counts[0]);
+	put_counter(out, lines.total);
+	put_counter(out, lines.counts.count ? lines.counts.items[0] : 0);
 	put_counter(out, most_entries);
-	put_counter(out, length);
+	put_counter(out, lines.counts.count);
 	put_counter(out, count_children(profile, 0, NODE_INSTANCE));
 	put_counter(out, ARRAY_SIZE(shares));
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++) {
-		while (taken < length && (double)sum < (double)total * shares[i] / 1e6)
-			sum += counts[taken++];
+		take_lines_up_to(&lines, shares[i] / 1e6);
 		put_word(out, shares[i]);
-		put_counter(out, counts[taken ? taken - 1 : 0]);
-		put_counter(out, taken);
+		put_counter(out, lines.least);
+		put_counter(out, lines.taken);
+	}
+}
+
+/* GCC 8 and older need this, to tell what is hot. The steps are equal, but the last is 99.9%. */
+static void put_working_sets(const struct line_profile *profile, struct buffer *out)
+{
+	CLEANUP(hottest_lines_free) struct hottest_lines lines = { 0 };
+
+	out->failed |= !rank_lines(profile, &lines);
+	begin_section(out, TAG_WORKING_SETS);
+	for (unsigned step = 1; step <= WORKING_SETS; step++) {
+		take_lines_up_to(&lines, MIN((double)step / WORKING_SETS, 1023.0 / 1024));
+		put_word(out, (uint32_t)lines.taken);
+		put_counter(out, lines.least);
 	}
 }
 
@@ -152,4 +191,6 @@ void write_afdo(const struct line_profile *profile, unsigned version, struct buf
 	}
 	begin_section(out, TAG_MODULES);
 	put_word(out, 0);
+	if (version == 1)
+		put_working_sets(profile, out);
 }

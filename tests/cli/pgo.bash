@@ -81,9 +81,10 @@ clang_common_share() {
 }
 
 # gcc_common_share GCC PROFILE: the same, from the counts of the blocks that end each side.
+# GCC 7 prints percentages in their place.
 gcc_common_share() {
 	"$1" -O2 -g -Werror -fauto-profile="$2" -fdump-ipa-afdo=branch.dump -c "$BRANCH"
-	awk '/<bb [0-9]+> / { count = match($0, /\[count: [0-9]+/) ? substr($0, RSTART + 8, RLENGTH - 8) : 0 }
+	awk '/<bb [0-9]+> / { count = sub(/.*\[(count: )?/, "") ? $0 + 0 : 0 }
 		/sink =\{v\} 1;/ { rare = count }
 		/sink =\{v\} 2;/ { common = count }
 		END { print common ? 100 * common / (rare + common) : 0 }' branch.dump

@@ -7,9 +7,13 @@
 #include <cmocka.h>
 #undef fail /* base/error.h has its own */
 
+#include "base/reader.h"
 #include "pgo/compiler.h"
 #include "pgo/profdata.h"
 #include "pgo/writers.h"
+
+#define WORKING_SETS 128
+#define WORKING_SET_SIZE ((size_t)12)
 
 #define AT(name, offset, part)                                                    \
 	(struct source_location)                                                  \
@@ -95,6 +99,7 @@ static void afdo_version_1_has_this_layout(UNUSED void **state)
 		2 << 16 | 3, 1, 9, 0,   /* position, targets, count */
 		7, 2, 0, 8, 0,          /* kind, name, count */
 		0xae000000, 0, 0,
+		0xaf000000, 0,
 	};
 	/* clang-format on */
 	CLEANUP(line_profile_free) struct line_profile profile;
@@ -106,8 +111,34 @@ static void afdo_version_1_has_this_layout(UNUSED void **state)
 		"g", 8);
 	line_profile_finish(&profile);
 	write_afdo(&profile, 1, &file);
-	assert_int_equal(file.count, sizeof(wanted));
+	assert_int_equal(file.count, sizeof(wanted) + WORKING_SETS * WORKING_SET_SIZE);
 	assert_memory_equal(file.items, wanted, sizeof(wanted));
+}
+
+static void afdo_version_1_ends_with_the_lines_that_each_share_needs(UNUSED void **state)
+{
+	/* Of 12,800 in all. The last set stops at 99.9%, which leaves out the coldest line. */
+	static const struct {
+		uint64_t count;
+		unsigned last_set;
+	} lines[] = { { 9600, 96 }, { 3150, 127 }, { 45, 128 }, { 5, 0 } };
+	CLEANUP(line_profile_free) struct line_profile profile;
+	CLEANUP(buffer_free) struct buffer file = { 0 };
+	size_t size = WORKING_SETS * WORKING_SET_SIZE;
+
+	line_profile_init(&profile);
+	for (unsigned i = 0; i < ARRAY_SIZE(lines); i++)
+		add(&profile, AT("f", 9 - i, 0), lines[i].count);
+	line_profile_finish(&profile);
+	write_afdo(&profile, 1, &file);
+
+	struct reader sets = reader_of(file.items + file.count - size, size);
+
+	for (unsigned set = 1, line = 0; set <= WORKING_SETS; set++) {
+		line += set > lines[line].last_set;
+		assert_int_equal(reader_u32(&sets), line + 1);
+		assert_int_equal(reader_u64(&sets), lines[line].count);
+	}
 }
 
 static void producers_name_their_compilers(UNUSED void **state)
@@ -171,6 +202,7 @@ int main(void)
 		cmocka_unit_test(names_that_would_break_the_format_are_left_out),
 		cmocka_unit_test(outlines_sum_the_inlined_calls_once),
 		cmocka_unit_test(afdo_version_1_has_this_layout),
+		cmocka_unit_test(afdo_version_1_ends_with_the_lines_that_each_share_needs),
 		cmocka_unit_test(producers_name_their_compilers),
 		cmocka_unit_test(profdata_is_read_and_damage_is_safe),
 	};
