@@ -110,6 +110,13 @@ bool harvest_find_version(const struct harvest_request *request, struct counters
 			error,
 			"%s: its profile version is in the program, and only the debug file was found; add the stripped program with --binary or --sysroot",
 			shape->path);
+	if (!version && files.program &&
+	    (files.debug || elf_file_section(files.program, ".symtab")))
+		return fail(
+			error,
+			"%s has symbols, but not __llvm_profile_raw_version, which says how it was instrumented\n"
+			"Say so with --raw-version. Clang 13 leaves that symbol to a library; its front-end builds are 7:frontend.",
+			shape->path);
 	if (!version)
 		return fail(
 			error,

@@ -212,6 +212,17 @@ END
 	for file in debug told later; do same_profile 19 $file.profraw own/*; done
 }
 
+@test "a program that lacks only its version symbol is not called stripped" {
+	cp -r "$(service clang-19 -fprofile-instr-generate)" app
+	objcopy --strip-symbol __llvm_profile_raw_version app/service
+	serve app
+	ask service work 1000
+	refused "has symbols, but not __llvm_profile_raw_version" --raw-version -- --pid "$pid"
+	carom counters --pid "$pid" --raw-version 10:frontend -o out.profraw
+	finish "$pid"
+	same_profile 19 out.profraw own/*
+}
+
 @test "an unknown raw version, and unknown flags, are refused" {
 	cp -r "$(service clang-19 -fprofile-generate)" app
 	poke app/service __llvm_profile_raw_version 0 '\x0c'
