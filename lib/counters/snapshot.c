@@ -114,7 +114,9 @@ bool snapshot_wrap(struct memory *memory)
 
 	if (!snapshot)
 		return false;
-	*snapshot = (struct snapshot){ .source = { memory->read, memory->close, memory->context },
+	*snapshot = (struct snapshot){ .source = { .read = memory->read,
+						   .close = memory->close,
+						   .context = memory->context },
 				       .numbers.key_size = sizeof(uint64_t) };
 	memory->read = read_pages;
 	memory->close = close_snapshot;

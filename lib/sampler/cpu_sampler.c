@@ -180,7 +180,7 @@ bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu)
 
 struct source_check source_check(struct source *source, uint64_t period, int64_t now)
 {
-	struct source_check check = { SOURCE_FINE };
+	struct source_check check = { .health = SOURCE_FINE };
 	struct perf_reading reading;
 
 	if (read(source->fd, &reading, sizeof(reading)) != sizeof(reading))

@@ -1,6 +1,6 @@
 #include "code/graph.h"
 
-#define MAX_TABLE_LENGTH 65536
+#define MAX_TABLE_LENGTH 65536U
 /* Between an ARM jump and its table there may be a jump for the default case, or padding. */
 #define MAX_INSTRUCTIONS_BEFORE_TABLE 1
 

@@ -11,7 +11,7 @@ shopt -s inherit_errexit
 carom() { "$CAROM" "$@"; }
 
 if [ $# -eq 0 ]; then
-	set -- clang-14 clang-16 clang-19 clang-22 gcc-11 gcc-12
+	set -- clang-{13,14,15,16,19,22} gcc-{11,12}
 	need_packages "$@"
 fi
 work=$(mktemp -d)
