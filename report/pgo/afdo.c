@@ -78,7 +78,7 @@ static bool rank_lines(const struct line_profile *profile, struct hottest_lines 
 	for (uint32_t id = 0; id < profile->nodes.count; id++)
 		if (line_profile_key(profile, id)->kind == NODE_LINE)
 			lines->counts.items[lines->counts.count++] = profile->nodes.items[id].count;
-	qsort(lines->counts.items, lines->counts.count, sizeof(uint64_t), compare_descending);
+	vec_sort(&lines->counts, compare_descending);
 	lines->total = profile->nodes.items[0].count;
 	return true;
 }
