@@ -1,9 +1,10 @@
-AM_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir)/report -I$(srcdir)/daemon $(DEPENDENCY_CFLAGS)
+AM_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir)/analysis -I$(srcdir)/report -I$(srcdir)/daemon \
+	$(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -ffunction-sections -fdata-sections
 AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
 
 bin_PROGRAMS = carom caromd
-noinst_LIBRARIES = libcarom.a libreport.a libdaemon.a
+noinst_LIBRARIES = libcarom.a libanalysis.a libreport.a libdaemon.a
 
 # What both programs share. A folder includes only those listed before it.
 libcarom_a_SOURCES = \
@@ -64,25 +65,25 @@ libcarom_a_SOURCES = \
 	lib/unwind/thumb_decode.c \
 	lib/unwind/trail.c lib/unwind/trail.h \
 	lib/unwind/unwind.c lib/unwind/unwind.h \
+	lib/perf/events.c lib/perf/events.h \
+	lib/perf/perf.c lib/perf/perf.h \
+	lib/perf/pfm_events.c lib/perf/pfm_events.h \
+	lib/perf/records.c lib/perf/records.h \
+	lib/perf/ring.c lib/perf/ring.h \
+	lib/tasks/images.c lib/tasks/images.h \
+	lib/tasks/jit_map.c lib/tasks/jit_map.h \
+	lib/tasks/kernel_symbols.c lib/tasks/kernel_symbols.h \
+	lib/tasks/packed_names.c lib/tasks/packed_names.h \
+	lib/tasks/proc_files.c lib/tasks/proc_files.h \
+	lib/tasks/proc_scan.c lib/tasks/proc_scan.h \
+	lib/tasks/process.c lib/tasks/process.h \
+	lib/tasks/tasks.c lib/tasks/tasks.h \
 	lib/sampler/advice.c \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
-	lib/sampler/events.c lib/sampler/events.h \
-	lib/sampler/images.c lib/sampler/images.h \
-	lib/sampler/jit_map.c lib/sampler/jit_map.h \
-	lib/sampler/kernel_symbols.c lib/sampler/kernel_symbols.h \
-	lib/sampler/packed_names.c lib/sampler/packed_names.h \
-	lib/sampler/perf.c lib/sampler/perf.h \
-	lib/sampler/pfm_events.c lib/sampler/pfm_events.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
-	lib/sampler/proc_files.c lib/sampler/proc_files.h \
-	lib/sampler/proc_scan.c lib/sampler/proc_scan.h \
-	lib/sampler/process.c lib/sampler/process.h \
-	lib/sampler/records.c lib/sampler/records.h \
 	lib/sampler/request.c lib/sampler/request.h \
-	lib/sampler/ring.c lib/sampler/ring.h \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
 	lib/sampler/selftest.c lib/sampler/selftest.h \
-	lib/sampler/tasks.c lib/sampler/tasks.h \
 	lib/counters/core.c lib/counters/core.h \
 	lib/counters/difference.c lib/counters/difference.h \
 	lib/counters/dump.c lib/counters/dump.h \
@@ -95,6 +96,7 @@ libcarom_a_SOURCES = \
 	lib/counters/llvm_read.c lib/counters/llvm_read.h \
 	lib/counters/memory.c lib/counters/memory.h \
 	lib/counters/read.c lib/counters/read.h \
+	lib/counters/reading.c lib/counters/reading.h \
 	lib/counters/shape.c lib/counters/shape.h \
 	lib/counters/snapshot.c lib/counters/snapshot.h \
 	lib/recorder/recorder.c lib/recorder/recorder.h \
@@ -108,15 +110,90 @@ libcarom_a_SOURCES += lib/unwind/aarch64.c lib/unwind/cfi.c lib/unwind/x86_64.c
 libcarom_libs += $(DW_LIBS)
 endif
 
+libanalysis_a_SOURCES = \
+	analysis/symbols/binary.c analysis/symbols/binary.h \
+	analysis/symbols/debug_info.c analysis/symbols/debug_info.h \
+	analysis/symbols/debuginfod.c analysis/symbols/debuginfod.h \
+	analysis/symbols/demangle.c analysis/symbols/demangle.h \
+	analysis/symbols/finder.c analysis/symbols/finder.h \
+	analysis/symbols/libdw.c analysis/symbols/libdw.h \
+	analysis/symbols/plt.c analysis/symbols/plt.h \
+	analysis/symbols/symbolizer.c analysis/symbols/symbolizer.h \
+	analysis/code/code.c analysis/code/code.h \
+	analysis/code/decoder.h \
+	analysis/code/graph.c analysis/code/graph.h \
+	analysis/pgo/afdo.c \
+	analysis/pgo/calls.c \
+	analysis/pgo/compare.c analysis/pgo/compare.h \
+	analysis/pgo/compiler.c analysis/pgo/compiler.h \
+	analysis/pgo/cost.c analysis/pgo/cost.h \
+	analysis/pgo/counts.c analysis/pgo/counts.h \
+	analysis/pgo/infer.c \
+	analysis/pgo/kernel.c analysis/pgo/kernel.h \
+	analysis/pgo/line_profile.c analysis/pgo/line_profile.h \
+	analysis/pgo/llvm_text.c \
+	analysis/pgo/model.h \
+	analysis/pgo/network.c analysis/pgo/network.h \
+	analysis/pgo/order.c analysis/pgo/order.h \
+	analysis/pgo/placement.c analysis/pgo/placement.h \
+	analysis/pgo/profdata.c analysis/pgo/profdata.h \
+	analysis/pgo/samples.c analysis/pgo/samples.h \
+	analysis/pgo/sparse.c analysis/pgo/sparse.h \
+	analysis/pgo/summary.c analysis/pgo/summary.h \
+	analysis/pgo/writers.h \
+	analysis/perfdata/convert.c analysis/perfdata/convert.h \
+	analysis/perfdata/fields.c analysis/perfdata/fields.h \
+	analysis/perfdata/files.c analysis/perfdata/files.h \
+	analysis/perfdata/header.c analysis/perfdata/header.h \
+	analysis/perfdata/intervals.c analysis/perfdata/intervals.h \
+	analysis/perfdata/kernel.c analysis/perfdata/kernel.h \
+	analysis/perfdata/order.c analysis/perfdata/order.h \
+	analysis/perfdata/processes.c analysis/perfdata/processes.h \
+	analysis/perfdata/stream.c analysis/perfdata/stream.h \
+	analysis/counter_files/calls.c analysis/counter_files/calls.h \
+	analysis/counter_files/from_core.c \
+	analysis/counter_files/from_dump.c analysis/counter_files/from_dump.h \
+	analysis/counter_files/from_process.c \
+	analysis/counter_files/from_profile.c \
+	analysis/counter_files/from_store.c \
+	analysis/counter_files/harvest.c analysis/counter_files/harvest.h \
+	analysis/counter_files/names.c analysis/counter_files/names.h \
+	analysis/counter_files/output.h \
+	analysis/counter_files/output_gcda.c \
+	analysis/counter_files/output_profraw.c \
+	analysis/counter_files/output_store.c \
+	analysis/counter_files/output_text.c \
+	analysis/counter_files/text_flags.h \
+	analysis/counter_files/warnings.c analysis/counter_files/warnings.h
+if CAPSTONE
+libanalysis_a_SOURCES += analysis/code/decoder.c analysis/code/describe.h \
+	analysis/code/describe_aarch64.c analysis/code/describe_arm.c analysis/code/describe_x86_64.c
+else
+libanalysis_a_SOURCES += analysis/code/no_decoder.c
+endif
+
 libreport_a_SOURCES = \
-	lib/symbols/binary.c lib/symbols/binary.h \
-	lib/symbols/debug_info.c lib/symbols/debug_info.h \
-	lib/symbols/debuginfod.c lib/symbols/debuginfod.h \
-	lib/symbols/demangle.c lib/symbols/demangle.h \
-	lib/symbols/finder.c lib/symbols/finder.h \
-	lib/symbols/libdw.c lib/symbols/libdw.h \
-	lib/symbols/plt.c lib/symbols/plt.h \
-	lib/symbols/symbolizer.c lib/symbols/symbolizer.h \
+	report/cli/cli.c report/cli/cli.h \
+	report/cli/companion.c report/cli/companion.h \
+	report/cli/destination.c report/cli/destination.h \
+	report/cli/input.c report/cli/input.h \
+	report/cli/progress.c report/cli/progress.h \
+	report/cli/scan.c report/cli/scan.h \
+	report/cli/when.c report/cli/when.h \
+	report/view/breakdown.c report/view/breakdown.h \
+	report/view/csv.c \
+	report/view/folded.c \
+	report/view/formats.h \
+	report/view/join.c report/view/join.h \
+	report/view/join_formats.c \
+	report/view/json.c \
+	report/view/json_output.c report/view/json_output.h \
+	report/view/noise.c report/view/noise.h \
+	report/view/notes.c report/view/notes.h \
+	report/view/quality.c report/view/quality.h \
+	report/view/ratios.c report/view/ratios.h \
+	report/view/table.c report/view/table.h \
+	report/view/text.c \
 	report/annotate/annotate.c \
 	report/annotate/annotation.c report/annotate/annotation.h \
 	report/annotate/code_listing.c \
@@ -126,33 +203,6 @@ libreport_a_SOURCES = \
 	report/annotate/rows.c report/annotate/rows.h \
 	report/annotate/source_files.c report/annotate/source_files.h \
 	report/annotate/source_listing.c \
-	report/annotate/top_page.c report/annotate/top_page.h \
-	report/breakdown.c report/breakdown.h \
-	report/child.c report/child.h \
-	report/cli.c report/cli.h \
-	report/counters/calls.c report/counters/calls.h \
-	report/counters/counters.c \
-	report/counters/from_core.c \
-	report/counters/from_dump.c report/counters/from_dump.h \
-	report/counters/from_process.c \
-	report/counters/from_profile.c \
-	report/counters/from_store.c \
-	report/counters/harvest.c report/counters/harvest.h \
-	report/counters/join.c report/counters/join.h \
-	report/counters/join_formats.c \
-	report/counters/names.c report/counters/names.h \
-	report/counters/output.h \
-	report/counters/output_gcda.c \
-	report/counters/output_profraw.c \
-	report/counters/output_store.c \
-	report/counters/output_text.c \
-	report/counters/text_flags.h \
-	report/counters/warnings.c report/counters/warnings.h \
-	report/code/code.c report/code/code.h \
-	report/code/decoder.h \
-	report/code/graph.c report/code/graph.h \
-	report/companion.c report/companion.h \
-	report/destination.c report/destination.h \
 	report/diff/comparison.c report/diff/comparison.h \
 	report/diff/diff.c \
 	report/diff/print.c \
@@ -160,7 +210,6 @@ libreport_a_SOURCES = \
 	report/doctor/doctor.c \
 	report/doctor/findings.h \
 	report/doctor/print.c \
-	report/events.c \
 	report/flame/flame.c \
 	report/flame/graph.c report/flame/graph.h \
 	report/flame/html.c \
@@ -169,57 +218,12 @@ libreport_a_SOURCES = \
 	report/fleet/copy.c report/fleet/copy.h \
 	report/fleet/merge.c \
 	report/fleet/pack.c \
-	report/formats/csv.c \
-	report/formats/folded.c \
-	report/formats/formats.h \
-	report/formats/json.c \
-	report/formats/json_output.c report/formats/json_output.h \
-	report/formats/text.c \
-	report/import/convert.c report/import/convert.h \
-	report/import/fields.c report/import/fields.h \
-	report/import/files.c report/import/files.h \
-	report/import/header.c report/import/header.h \
-	report/import/import.c \
-	report/import/intervals.c report/import/intervals.h \
-	report/import/kernel.c report/import/kernel.h \
-	report/import/order.c report/import/order.h \
-	report/import/processes.c report/import/processes.h \
-	report/import/stream.c report/import/stream.h \
-	report/input.c report/input.h \
-	report/mark.c \
-	report/pgo/afdo.c \
-	report/pgo/calls.c \
-	report/pgo/compare.c report/pgo/compare.h \
-	report/pgo/compiler.c report/pgo/compiler.h \
-	report/pgo/cost.c report/pgo/cost.h \
-	report/pgo/counts.c report/pgo/counts.h \
-	report/pgo/infer.c \
-	report/noise.c report/noise.h \
-	report/notes.c report/notes.h \
-	report/pgo/kernel.c report/pgo/kernel.h \
-	report/pgo/line_profile.c report/pgo/line_profile.h \
-	report/pgo/llvm_text.c \
-	report/pgo/model.h \
-	report/pgo/network.c report/pgo/network.h \
-	report/pgo/order.c report/pgo/order.h \
-	report/pgo/pgo.c \
-	report/pgo/placement.c report/pgo/placement.h \
-	report/pgo/profdata.c report/pgo/profdata.h \
-	report/pgo/samples.c report/pgo/samples.h \
-	report/pgo/sparse.c report/pgo/sparse.h \
-	report/pgo/summary.c report/pgo/summary.h \
-	report/pgo/writers.h \
-	report/progress.c report/progress.h \
-	report/quality.c report/quality.h \
-	report/ratios.c report/ratios.h \
-	report/record.c \
-	report/report.c \
-	report/scan.c report/scan.h \
-	report/status.c \
-	report/table.c report/table.h \
+	report/record/child.c report/record/child.h \
+	report/record/record.c \
 	report/timeline/chart.c report/timeline/chart.h \
 	report/timeline/print.c report/timeline/print.h \
 	report/timeline/timeline.c \
+	report/top/annotated_page.c report/top/annotated_page.h \
 	report/top/draw.c report/top/draw.h \
 	report/top/keys.c report/top/keys.h \
 	report/top/listing.c report/top/listing.h \
@@ -227,29 +231,30 @@ libreport_a_SOURCES = \
 	report/top/terminal.c report/top/terminal.h \
 	report/top/top.c \
 	report/top/view.c report/top/view.h \
-	report/unwind_table.c \
-	report/when.c report/when.h
-libreport_libs = libreport.a $(libcarom_libs) $(REPORT_LIBS) -lsupc++ -lm
-if CAPSTONE
-libreport_a_SOURCES += report/code/decoder.c report/code/describe.h report/code/describe_aarch64.c \
-	report/code/describe_arm.c report/code/describe_x86_64.c
-else
-libreport_a_SOURCES += report/code/no_decoder.c
-endif
+	report/counters.c \
+	report/events.c \
+	report/import.c \
+	report/mark.c \
+	report/pgo.c \
+	report/report.c \
+	report/status.c \
+	report/unwind_table.c
+libreport_libs = libreport.a libanalysis.a $(libcarom_libs) $(REPORT_LIBS) -lsupc++ -lm
 carom_SOURCES = report/main.c
 carom_LDADD = $(libreport_libs)
-carom_DEPENDENCIES = libreport.a libcarom.a
+carom_DEPENDENCIES = libreport.a libanalysis.a libcarom.a
 
 libdaemon_a_SOURCES = \
+	daemon/harvest/books.c daemon/harvest/books.h \
+	daemon/harvest/harvester.c daemon/harvest/harvester.h \
+	daemon/harvest/host.h \
+	daemon/harvest/targets.c daemon/harvest/targets.h \
 	daemon/archive.c daemon/archive.h \
 	daemon/archiver.c daemon/archiver.h \
 	daemon/broker.c daemon/broker.h \
 	daemon/budget.c daemon/budget.h \
 	daemon/config.c daemon/config.h \
 	daemon/daemon.c daemon/daemon.h \
-	daemon/harvest_books.c daemon/harvest_books.h \
-	daemon/harvest_targets.c daemon/harvest_targets.h \
-	daemon/harvester.c daemon/harvester.h \
 	daemon/history.c daemon/history.h \
 	daemon/privileges.c daemon/privileges.h \
 	daemon/requests.c \
@@ -267,15 +272,15 @@ check_PROGRAMS = \
 	tests/unit/test_counter_layouts \
 	tests/unit/test_counter_ledger \
 	tests/unit/test_elf_file \
-	tests/unit/test_packed_names \
 	tests/unit/test_noise \
+	tests/unit/test_packed_names \
+	tests/unit/test_pgo_network \
+	tests/unit/test_pgo_profiles \
 	tests/unit/test_profile_laws \
 	tests/unit/test_retention \
 	tests/unit/test_store \
 	tests/unit/test_store_limits \
 	tests/unit/test_typed_values \
-	tests/unit/test_pgo_network \
-	tests/unit/test_pgo_profiles \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
 	tests/unit/test_unwind_self \
@@ -372,7 +377,7 @@ completion_DATA = completions/carom completions/caromd
 $(completion_DATA): report/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) completions && cp -f $(srcdir)/report/completion.bash $@
 
-# Commands with libraries that a small board goes without. See report/companion.h.
+# Commands with libraries that a small board goes without. See report/cli/companion.h.
 if PROTOBUF_C
 noinst_LIBRARIES += libpprof.a
 libpprof_a_SOURCES = report/export/pprof.c report/export/pprof.h
@@ -385,7 +390,7 @@ pprof.pb-c.c: pprof.pb-c.h ;
 bin_PROGRAMS += carom-export
 carom_export_SOURCES = report/export/export.c
 carom_export_LDADD = libpprof.a $(libreport_libs) $(PROTOBUF_C_LIBS)
-carom_export_DEPENDENCIES = libpprof.a libreport.a libcarom.a
+carom_export_DEPENDENCIES = libpprof.a libreport.a libanalysis.a libcarom.a
 
 if CURL
 bin_PROGRAMS += carom-push

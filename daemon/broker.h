@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "harvest_targets.h"
+#include "harvest/targets.h"
 
 struct broker {
 	pid_t pid;

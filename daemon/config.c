@@ -4,7 +4,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "control/protocol.h"
-#include "sampler/events.h"
+#include "perf/events.h"
 #include "store/retention.h"
 
 static const struct config defaults = {

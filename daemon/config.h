@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "harvest_targets.h"
+#include "harvest/targets.h"
 #include "profile/span.h"
 #include "sampler/request.h"
 

@@ -62,34 +62,94 @@ static bool take_signals(struct daemon *daemon, struct error *error)
 	return daemon->signal_fd >= 0 || fail_errno(error, "cannot take signals");
 }
 
-static bool start(struct daemon *daemon, struct error *error)
+static void store_records(void *context, struct buffer records)
+{
+	const struct daemon *daemon = context;
+
+	archiver_submit(daemon->history.archiver,
+			(struct archive_job){ .records = records, .cap = daemon->config.max_size });
+}
+
+static struct store_state read_store_state(void *context)
+{
+	const struct daemon *daemon = context;
+	struct archive_status status = archiver_status(daemon->history.archiver);
+
+	return (struct store_state){ status.bytes_written, status.lost_records, !*status.problem };
+}
+
+static bool start_harvester(struct daemon *daemon, struct error *error)
+{
+	const struct config *config = &daemon->config;
+
+	if (!harvest_targets_exist(&config->harvest_targets))
+		return true;
+	daemon->harvest_host = (struct harvest_host){
+		.targets = &config->harvest_targets,
+		.root = config->pid,
+		.interval = &config->harvest_interval,
+		.store = config->store,
+		.max_size = &config->max_size,
+		.board = config->board,
+		.phase = daemon->history.phase,
+		.codec = daemon->history.codec,
+		.notices = daemon->notices,
+		.store_records = store_records,
+		.store_state = read_store_state,
+		.context = daemon,
+	};
+	daemon->harvester =
+		harvester_start(&daemon->harvest_host, broker_opener(&daemon->broker), error);
+	return daemon->harvester;
+}
+
+static bool divide_privileges(struct daemon *daemon, struct error *error)
+{
+	if (!privileges_become_user(&daemon->config, &daemon->notices, error))
+		return false;
+	if (!broker_start(&daemon->broker, &daemon->config.harvest_targets, error))
+		return false;
+	return privileges_keep_for_sampling(error);
+}
+
+static bool start_history(struct daemon *daemon, struct error *error)
 {
 	const struct config *config = &daemon->config;
 	struct history *history = &daemon->history;
-	struct perf_features features;
 
-	*history = (struct history){ .config = config,
-				     .notices = daemon->notices,
-				     .codec = record_codec_new() };
+	*history = (struct history){ .config = config, .notices = daemon->notices };
+	history->codec = record_codec_new();
 	if (!history->codec)
 		return fail_memory(error);
-	/* The probe comes first, so that a service that can never sample adds nothing to the store.
-	 */
-	if (!take_signals(daemon, error) ||
-	    !privileges_become_user(config, &daemon->notices, error) ||
-	    !broker_start(&daemon->broker, &config->harvest_targets, error) ||
-	    !privileges_keep_for_sampling(error) || !perf_probe(&features, error))
-		return false;
 
 	struct archive *archive =
 		archive_open(config->store, config->max_size, daemon->notices, error);
 
-	return archive && (history->archiver = archiver_start(archive, error)) &&
-	       (history->server = server_open(config->socket, daemon_answer, daemon, error)) &&
-	       (!harvest_targets_exist(&config->harvest_targets) ||
-		(daemon->harvester =
-			 harvester_start(history, broker_opener(&daemon->broker), error))) &&
-	       start_recorder(daemon, error);
+	if (!archive)
+		return false;
+	history->archiver = archiver_start(archive, error);
+	if (!history->archiver)
+		return false;
+	history->server = server_open(config->socket, daemon_answer, daemon, error);
+	return history->server;
+}
+
+static bool start(struct daemon *daemon, struct error *error)
+{
+	struct perf_features features;
+
+	if (!take_signals(daemon, error))
+		return false;
+	if (!divide_privileges(daemon, error))
+		return false;
+	/* First, so that a service that can never sample adds nothing to the store. */
+	if (!perf_probe(&features, error))
+		return false;
+	if (!start_history(daemon, error))
+		return false;
+	if (!start_harvester(daemon, error))
+		return false;
+	return start_recorder(daemon, error);
 }
 
 static void keep_fixed_settings(const struct daemon *daemon, struct config *next)

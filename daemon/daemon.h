@@ -3,7 +3,7 @@
 
 #include "broker.h"
 #include "budget.h"
-#include "harvester.h"
+#include "harvest/harvester.h"
 #include "history.h"
 
 struct daemon {
@@ -14,6 +14,7 @@ struct daemon {
 	struct broker broker;
 	struct recorder *recorder;
 	struct history history;
+	struct harvest_host harvest_host;
 	struct harvester *harvester; /* NULL with no [counters] */
 	struct budget budget;
 	unsigned divisor;

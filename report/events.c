@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli.h"
+#include "cli/cli.h"
 #include "sampler/plan.h"
 
 struct listing {

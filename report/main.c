@@ -1,7 +1,7 @@
 #include <locale.h>
 
 #include "base/text.h"
-#include "cli.h"
+#include "cli/cli.h"
 
 static const struct command *const commands[] = {
 	&record_command, &report_command,   &top_command,	   &timeline_command,

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli.h"
+#include "cli/cli.h"
 #include "control/client.h"
 
 static int run(const struct command *command, int argc, char **argv)

@@ -1,9 +1,9 @@
 #include "base/quantity.h"
 #include "base/text.h"
-#include "counters/join.h"
-#include "formats/formats.h"
-#include "input.h"
-#include "quality.h"
+#include "cli/input.h"
+#include "view/formats.h"
+#include "view/join.h"
+#include "view/quality.h"
 
 #define TEXT_ROWS 40
 #define TEXT_TREE_PERCENT 0.5

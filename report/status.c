@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "cli.h"
+#include "cli/cli.h"
 #include "control/client.h"
-#include "formats/json_output.h"
 #include "store/store_reader.h"
+#include "view/json_output.h"
 
 static bool is_number(const char *key)
 {

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli.h"
+#include "cli/cli.h"
 #include "unwind/table_make.h"
 
 /* With the folders above it, since a new image has none of /usr/lib/carom/unwind. */

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "counters/read.h"
+#include "counters/reading.h"
 
 #define MAX_KINDS 10
 #define MAX_FUNCTIONS (1 << 22)

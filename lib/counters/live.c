@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "counters/snapshot.h"
-#include "sampler/proc_scan.h"
+#include "tasks/proc_scan.h"
 
 /* From the kernel's include/linux/sched.h. */
 #define PF_EXITING 0x4

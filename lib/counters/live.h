@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/memory.h"
-#include "sampler/proc_files.h"
+#include "tasks/proc_files.h"
 
 struct process_life {
 	uint64_t started; /* in nanoseconds since boot */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "counters/llvm_layout.h"
-#include "counters/read.h"
+#include "counters/reading.h"
 
 #define MAX_SECTION_SIZE (256 << 20)
 

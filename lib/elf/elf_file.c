@@ -383,3 +383,11 @@ bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest)
 	digest->size = sizeof(hash);
 	return true;
 }
+
+enum identity_kind elf_file_identity(const struct elf_file *file, struct build_id *identity)
+{
+	*identity = file->build_id;
+	if (identity->size)
+		return IDENTITY_BUILD_ID;
+	return elf_file_code_digest(file, identity) ? IDENTITY_CODE_DIGEST : IDENTITY_NONE;
+}

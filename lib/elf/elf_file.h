@@ -16,6 +16,13 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_MAX_SIZE];
 };
 
+/* These values are stored. */
+enum identity_kind {
+	IDENTITY_NONE = 0,
+	IDENTITY_BUILD_ID = 1,
+	IDENTITY_CODE_DIGEST = 2, /* elf_file_code_digest(), for a file with no build ID */
+};
+
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 /* Writes lower-case hexadecimal digits and returns `text`. */
 char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
@@ -58,3 +65,5 @@ size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, 
  * stripping does not change. False if the file holds no code.
  */
 bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest);
+/* Its build ID, or else that digest. */
+enum identity_kind elf_file_identity(const struct elf_file *file, struct build_id *identity);

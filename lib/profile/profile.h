@@ -21,12 +21,6 @@ enum object_kind {
 	OBJECT_CUT = 6,	      /* the root of a stack that ends early; the offset is a cut_reason */
 };
 
-enum identity_kind {
-	IDENTITY_NONE = 0,
-	IDENTITY_BUILD_ID = 1,
-	IDENTITY_CODE_DIGEST = 2, /* elf_file_code_digest(), for a file with no build ID */
-};
-
 enum cut_reason {
 	CUT_NO_RULE = 0,
 	CUT_SNAPSHOT_ENDED = 1,

@@ -3,7 +3,7 @@
 
 #include "profile/span.h"
 #include "sampler/plan.h"
-#include "sampler/proc_files.h"
+#include "tasks/proc_files.h"
 
 struct recorder_options {
 	struct sampling_request request;

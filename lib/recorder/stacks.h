@@ -2,8 +2,8 @@
 #pragma once
 
 #include "recorder/used_images.h"
-#include "sampler/kernel_symbols.h"
 #include "sampler/sampler.h"
+#include "tasks/kernel_symbols.h"
 
 #define MAX_USER_FRAMES 1024
 #define MAX_KERNEL_FRAMES 256

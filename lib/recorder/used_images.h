@@ -1,7 +1,7 @@
 /* The images that the open profile has frames in. They are held until it is closed. */
 #pragma once
 
-#include "sampler/images.h"
+#include "tasks/images.h"
 
 struct used_images {
 	VEC(struct image *) images;

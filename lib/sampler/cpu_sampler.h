@@ -1,9 +1,9 @@
 /* The ring of one CPU, and the events that write to it. */
 #pragma once
 
+#include "perf/ring.h"
 #include "sampler/plan.h"
-#include "sampler/proc_scan.h"
-#include "sampler/ring.h"
+#include "tasks/proc_scan.h"
 
 /* One descriptor of an event that interrupts. */
 struct source {

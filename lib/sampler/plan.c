@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampler/records.h"
+#include "perf/records.h"
 
 static const struct event timer = { .name = "cpu-clock",
 				    .type = PERF_TYPE_SOFTWARE,

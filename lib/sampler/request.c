@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/quantity.h"
-#include "sampler/proc_scan.h"
+#include "tasks/proc_scan.h"
 
 /* A record's size has 16 bits. */
 #define MAX_STACK_SIZE 65528

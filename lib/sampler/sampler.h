@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sampler/plan.h"
-#include "sampler/tasks.h"
+#include "tasks/tasks.h"
 
 struct sample {
 	struct sample_record record;

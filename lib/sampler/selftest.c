@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "sampler/records.h"
-#include "sampler/ring.h"
+#include "perf/records.h"
+#include "perf/ring.h"
 
 #define RING_SIZE (64 << 10)
 #define TEST_PERIOD 250000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "board/wiring.h"
-#include "sampler/perf.h"
+#include "perf/perf.h"
 
 struct core_test {
 	int cpu;

@@ -16,10 +16,8 @@ struct cfi {
 	Dwarf *dwarf;
 };
 
-void cfi_free(struct cfi *cfi)
+static void cfi_free(struct cfi *cfi)
 {
-	if (!cfi)
-		return;
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
 	elf_file_free(cfi->debug_file);
@@ -52,6 +50,7 @@ static Dwarf_Frame *find_frame(struct unwind_image *image, uint64_t address)
 		image->cfi = calloc(1, sizeof(*image->cfi));
 		if (!image->cfi)
 			return NULL;
+		image->free_cfi = cfi_free;
 		image->cfi->eh_frame = dwarf_getcfi_elf(elf_file_handle(image->file));
 	}
 	if (!dwarf_cfi_addrframe(image->cfi->eh_frame, address, &frame))

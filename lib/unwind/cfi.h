@@ -3,9 +3,6 @@
 
 #include "unwind/machine.h"
 
-struct cfi;
-
-void cfi_free(struct cfi *cfi);
 bool cfi_find(const struct machine *machine, const struct site *site, struct rule *rule);
 
 /* For code that has no call frame information. */

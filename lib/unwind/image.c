@@ -1,6 +1,5 @@
 #include "unwind/image.h"
 
-#include "unwind/cfi.h"
 #include "unwind/table_build.h"
 
 /* An image whose rules do not fit is unwound from its code. Table files are read piecemeal. */
@@ -42,9 +41,8 @@ void unwind_image_free(struct unwind_image *image)
 {
 	if (!image)
 		return;
-#ifdef HAVE_CFI_UNWINDER
-	cfi_free(image->cfi);
-#endif
+	if (image->cfi)
+		image->free_cfi(image->cfi);
 	if (image->budget)
 		image->budget->bytes_left += image->table_bytes.capacity;
 	table_budget_release(image->budget);

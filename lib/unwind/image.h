@@ -30,7 +30,9 @@ struct unwind_image {
 	struct buffer table_bytes;
 	struct table_header table_header;
 
+	/* Of the 64-bit machines; cfi.c sets both. */
 	struct cfi *cfi;
+	void (*free_cfi)(struct cfi *cfi);
 };
 
 /* How many serial numbers an image takes: for its file, a table file and a table in memory. */

@@ -2,9 +2,9 @@
 #include "annotate/print.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "formats/json_output.h"
-#include "input.h"
-#include "quality.h"
+#include "cli/input.h"
+#include "view/json_output.h"
+#include "view/quality.h"
 
 static bool has_rows(const struct annotation *annotation)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "annotate/source_files.h"
-#include "cli.h"
+#include "cli/cli.h"
 
 #define DEFAULT_CONTEXT 8
 

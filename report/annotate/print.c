@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "formats/json_output.h"
+#include "view/json_output.h"
 
 #define AMOUNT_WIDTH 15
 

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
-#include "notes.h"
-#include "scan.h"
+#include "cli/scan.h"
+#include "view/notes.h"
 
 /* Less than this is what a busy machine does to any two recordings. */
 #define NOTABLE_LOAD_RATIO 1.25
@@ -137,7 +137,7 @@ static void explain_sides(struct comparison *comparison, const struct intern not
 }
 
 static bool add_side(const struct side *side, uint32_t column, struct breakdown_options tree,
-		     struct graph *graph, struct intern *notes)
+		     struct flame_graph *graph, struct intern *notes)
 {
 	struct notices notices = { collect_note, notes };
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
@@ -149,14 +149,14 @@ static bool add_side(const struct side *side, uint32_t column, struct breakdown_
 		return false;
 	for (uint32_t id = 1; id < breakdown.nodes.count; id++)
 		if (breakdown_self(&breakdown, id)->samples)
-			graph_add_amount(graph, (struct cell){ column, nodes[id] },
+			graph_add_amount(graph, (struct flame_cell){ column, nodes[id] },
 					 *breakdown_self(&breakdown, id));
 	notes_explain(side->profile, &side->input.findings, &breakdown, side->symbolizer, &notices);
 	return !graph->failed;
 }
 
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
-		     struct graph *graph, struct error *error)
+		     struct flame_graph *graph, struct error *error)
 {
 	struct intern notes[2] = { 0 };
 	bool ok = true;
@@ -175,7 +175,7 @@ bool comparison_draw(struct comparison *comparison, struct breakdown_options tre
 /* A recursive function counts once for each stack. */
 static bool sum_by_name(struct comparison *comparison)
 {
-	const struct graph *graph = &comparison->graph;
+	const struct flame_graph *graph = &comparison->graph;
 	uint32_t count = graph->strings.count;
 	CLEANUP(freep) struct change *sums = calloc(count, sizeof(*sums));
 	CLEANUP(freep) uint32_t *last_cell = calloc(count, sizeof(*last_cell));
@@ -183,7 +183,7 @@ static bool sum_by_name(struct comparison *comparison)
 	if (!sums || !last_cell || !vec_reserve(&comparison->changes, count))
 		return false;
 	for (uint32_t id = 0; id < graph->cells.count; id++) {
-		const struct cell *cell = graph_cell(graph, id);
+		const struct flame_cell *cell = graph_cell(graph, id);
 
 		for (uint32_t node = cell->node; node;
 		     node = comparison->counts_callees ? graph_node(graph, node)->parent : 0) {

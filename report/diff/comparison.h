@@ -1,8 +1,8 @@
 /* Two profiles on one scale, joined by name. */
 #pragma once
 
+#include "cli/input.h"
 #include "flame/graph.h"
-#include "input.h"
 
 enum normalisation {
 	NORMALISE_SHARE, /* each side is 100% */
@@ -36,7 +36,7 @@ struct comparison {
 
 	struct scales scales;
 	struct intern notes;
-	struct graph graph; /* it holds the names */
+	struct flame_graph graph; /* it holds the names */
 	struct change whole;
 	VEC(struct change) changes; /* the real ones first, and then the largest */
 };
@@ -46,7 +46,7 @@ void comparison_free(struct comparison *comparison);
 bool comparison_make(struct comparison *comparison, struct error *error);
 /* Fills a zeroed graph with the call trees of both sides. */
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
-		     struct graph *graph, struct error *error);
+		     struct flame_graph *graph, struct error *error);
 
 /* What 100% is. */
 const char *comparison_scale_text(const struct comparison *comparison);

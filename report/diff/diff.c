@@ -28,7 +28,8 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 {
 	const struct scales *scales = &comparison->scales;
 	struct breakdown_options tree = { .with_inlined = request->inlining >= 0 };
-	CLEANUP(flame_graph_free) struct graph graph = { .title = "Differential flame graph" };
+	CLEANUP(flame_graph_free)
+	struct flame_graph graph = { .title = "Differential flame graph" };
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
 
 	if (comparison->by.by == BY_LABEL)

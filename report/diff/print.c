@@ -5,9 +5,9 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "diff/comparison.h"
-#include "formats/formats.h"
-#include "formats/json_output.h"
-#include "notes.h"
+#include "view/formats.h"
+#include "view/json_output.h"
+#include "view/notes.h"
 
 const char *comparison_scale_text(const struct comparison *comparison)
 {

@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "cli/cli.h"
 #include "doctor/findings.h"
 
 #define PERIODS 100

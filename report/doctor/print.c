@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "doctor/findings.h"
-#include "formats/json_output.h"
+#include "view/json_output.h"
 
 static void print_field(const char *title, const char *value)
 {

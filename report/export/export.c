@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "companion.h"
+#include "cli/companion.h"
+#include "cli/scan.h"
 #include "export/pprof.h"
-#include "notes.h"
-#include "scan.h"
+#include "view/notes.h"
 
 static bool export(struct input *input, const char *output, struct error *error)
 {

@@ -9,10 +9,10 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "notes.h"
+#include "cli/progress.h"
 #include "pprof.pb-c.h"
-#include "progress.h"
 #include "symbols/demangle.h"
+#include "view/notes.h"
 
 #define MAPPING_ALIGNMENT (UINT64_C(1) << 24)
 #define GZIP_WINDOW (16 + MAX_WBITS)

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "flame/graph.h"
 #include "flame/timeline.h"
-#include "notes.h"
+#include "view/notes.h"
 
 /* Beyond this, the timeline is made coarser to keep the page light. No sample is left out. */
 #define MAX_CELLS 1500000
@@ -15,8 +15,8 @@ struct request {
 };
 
 /* Files each row under its node and its slice, with `width` slices to a column. */
-static void add_rows(struct graph *graph, const struct profile *profile, const uint32_t *row_nodes,
-		     const uint32_t *graph_nodes, uint32_t width)
+static void add_rows(struct flame_graph *graph, const struct profile *profile,
+		     const uint32_t *row_nodes, const uint32_t *graph_nodes, uint32_t width)
 {
 	uint32_t event, labels = 0, slice = 0;
 
@@ -33,10 +33,11 @@ static void add_rows(struct graph *graph, const struct profile *profile, const u
 			slice = (uint32_t)strtoul(
 				profile_label(profile, row->labels, LABEL_SLICE) ?: "", NULL, 10);
 		labels = row->labels;
-		graph_add_amount(graph,
-				 (struct cell){ MIN(slice, graph->timeline->count - 1) / width,
-						graph_nodes[row_nodes[id]] },
-				 profile->amounts.items[id]);
+		graph_add_amount(
+			graph,
+			(struct flame_cell){ MIN(slice, graph->timeline->count - 1) / width,
+					     graph_nodes[row_nodes[id]] },
+			profile->amounts.items[id]);
 	}
 }
 
@@ -70,11 +71,12 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(freep) uint32_t *row_nodes = calloc(profile->rows.count, sizeof(*row_nodes));
 	CLEANUP(freep) uint32_t *graph_nodes = NULL;
 	CLEANUP(flame_graph_free)
-	struct graph graph = { .title = request->title,
-			       .summary = summarise(&summary, profile, &input->findings, event),
-			       .event = event,
-			       .notes = &notes,
-			       .timeline = &timeline };
+	struct flame_graph graph = { .title = request->title,
+				     .summary =
+					     summarise(&summary, profile, &input->findings, event),
+				     .event = event,
+				     .notes = &notes,
+				     .timeline = &timeline };
 	uint32_t width = 1;
 
 	input->symbols.notices = notes_keeper(&notes);

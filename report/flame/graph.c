@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-void flame_graph_free(struct graph *graph)
+void flame_graph_free(struct flame_graph *graph)
 {
 	intern_free(&graph->strings);
 	intern_free(&graph->boxes);
@@ -14,7 +14,7 @@ void flame_graph_free(struct graph *graph)
 	vec_free(&graph->amounts);
 }
 
-static uint32_t add_box(struct graph *graph, const char *name, const char *object,
+static uint32_t add_box(struct flame_graph *graph, const char *name, const char *object,
 			enum box_kind kind)
 {
 	struct box box = { .name = intern_add_string(&graph->strings, name), .kind = kind };
@@ -23,7 +23,7 @@ static uint32_t add_box(struct graph *graph, const char *name, const char *objec
 	return intern_add(&graph->boxes, &box, sizeof(box));
 }
 
-static uint32_t add_node(struct graph *graph, uint32_t parent, uint32_t box)
+static uint32_t add_node(struct flame_graph *graph, uint32_t parent, uint32_t box)
 {
 	return intern_add(&graph->nodes, &(struct graph_node){ parent, box },
 			  sizeof(struct graph_node));
@@ -44,7 +44,7 @@ static enum box_kind kind_of(const char *name, const char *object, bool has_file
 	return is_inlined ? BOX_INLINED : BOX_CODE;
 }
 
-static uint32_t box_of(struct graph *graph, const struct breakdown *breakdown,
+static uint32_t box_of(struct flame_graph *graph, const struct breakdown *breakdown,
 		       const struct node *node)
 {
 	const struct entity *entity = breakdown_entity(breakdown, node->entity);
@@ -62,7 +62,7 @@ static uint32_t box_of(struct graph *graph, const struct breakdown *breakdown,
 	return add_box(graph, unnamed, "", BOX_CODE);
 }
 
-uint32_t *graph_add_tree(struct graph *graph, const struct breakdown *breakdown)
+uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown)
 {
 	CLEANUP(freep) uint32_t *nodes = calloc(breakdown->nodes.count, sizeof(*nodes));
 	CLEANUP(freep)
@@ -72,7 +72,7 @@ uint32_t *graph_add_tree(struct graph *graph, const struct breakdown *breakdown)
 		return NULL;
 	graph->boxes.key_size = sizeof(struct box);
 	graph->nodes.key_size = sizeof(struct graph_node);
-	graph->cells.key_size = sizeof(struct cell);
+	graph->cells.key_size = sizeof(struct flame_cell);
 	add_node(graph, UINT32_MAX, add_box(graph, "all", "every stack", BOX_LABEL));
 	for (uint32_t id = 1; id < breakdown->nodes.count; id++) {
 		const struct node *node = breakdown_node(breakdown, id);
@@ -85,7 +85,7 @@ uint32_t *graph_add_tree(struct graph *graph, const struct breakdown *breakdown)
 	return graph->failed ? NULL : TAKE(nodes);
 }
 
-void graph_add_amount(struct graph *graph, struct cell cell, struct amount amount)
+void graph_add_amount(struct flame_graph *graph, struct flame_cell cell, struct amount amount)
 {
 	uint32_t id = intern_add(&graph->cells, &cell, sizeof(cell));
 
@@ -110,7 +110,7 @@ void markup_text(struct buffer *out, const char *text)
 	out->failed |= scratch.failed;
 }
 
-bool graph_write(const struct graph *graph, const char *path, const char *format,
+bool graph_write(const struct flame_graph *graph, const char *path, const char *format,
 		 struct error *error)
 {
 	CLEANUP(buffer_free) struct buffer out = { 0 };

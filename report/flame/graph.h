@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "breakdown.h"
-#include "noise.h"
+#include "view/breakdown.h"
+#include "view/noise.h"
 
 /* The page's script knows these values. */
 enum box_kind {
@@ -26,7 +26,7 @@ struct graph_node {
 	uint32_t parent, box;
 };
 
-struct cell {
+struct flame_cell {
 	uint32_t column, node;
 };
 
@@ -36,7 +36,7 @@ enum {
 };
 
 /* Zero it, then set the members of the last group. */
-struct graph {
+struct flame_graph {
 	struct intern strings, boxes, nodes, cells;
 	VEC(struct amount) amounts; /* by cell */
 	bool failed;
@@ -47,39 +47,39 @@ struct graph {
 	const struct scales *scales;	 /* NULL except in a comparison */
 };
 
-void flame_graph_free(struct graph *graph);
+void flame_graph_free(struct flame_graph *graph);
 /*
  * Adds the breakdown's tree, and returns the graph's node for each of its nodes, for the caller to
  * free. NULL when memory runs out. In a comparison, functions are told apart by name alone.
  */
-uint32_t *graph_add_tree(struct graph *graph, const struct breakdown *breakdown);
-void graph_add_amount(struct graph *graph, struct cell cell, struct amount amount);
+uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown);
+void graph_add_amount(struct flame_graph *graph, struct flame_cell cell, struct amount amount);
 
 /* HTML, or SVG if `path` ends so and `format` is NULL. "-" is standard output. */
-bool graph_write(const struct graph *graph, const char *path, const char *format,
+bool graph_write(const struct flame_graph *graph, const char *path, const char *format,
 		 struct error *error);
 /* These append to `out`, which notes any failure. */
-void graph_as_html(const struct graph *graph, struct buffer *out);
-void graph_as_svg(const struct graph *graph, struct buffer *out);
+void graph_as_html(const struct flame_graph *graph, struct buffer *out);
+void graph_as_svg(const struct flame_graph *graph, struct buffer *out);
 /* Appends `text` so that it stays text in HTML and XML, in an attribute too. */
 void markup_text(struct buffer *out, const char *text);
 
-static inline const char *graph_string(const struct graph *graph, uint32_t id)
+static inline const char *graph_string(const struct flame_graph *graph, uint32_t id)
 {
 	return intern_key(&graph->strings, id);
 }
 
-static inline const struct box *graph_box(const struct graph *graph, uint32_t id)
+static inline const struct box *graph_box(const struct flame_graph *graph, uint32_t id)
 {
 	return intern_key(&graph->boxes, id);
 }
 
-static inline const struct graph_node *graph_node(const struct graph *graph, uint32_t id)
+static inline const struct graph_node *graph_node(const struct flame_graph *graph, uint32_t id)
 {
 	return intern_key(&graph->nodes, id);
 }
 
-static inline const struct cell *graph_cell(const struct graph *graph, uint32_t id)
+static inline const struct flame_cell *graph_cell(const struct flame_graph *graph, uint32_t id)
 {
 	return intern_key(&graph->cells, id);
 }

@@ -7,7 +7,7 @@
 #include "flame/graph.h"
 #include "flame/timeline.h"
 #include "flame_page.inc"
-#include "notes.h"
+#include "view/notes.h"
 
 /* With no '<' in it, nothing can end the script element or start a comment there. */
 static void put_string(struct buffer *out, const char *before, const char *text)
@@ -57,7 +57,7 @@ static void put_timeline(const struct timeline *timeline, struct buffer *out)
 {
 	buffer_printf(out, ",\n\"slices\":[");
 	for (size_t i = 0; i < timeline->count; i++) {
-		const struct slice *slice = &timeline->slices[i];
+		const struct flame_slice *slice = &timeline->slices[i];
 
 		buffer_printf(out, "%s{\"start\":%.3f,\"end\":%.3f,\"recorded\":%.6f", i ? "," : "",
 			      (double)slice->start / SECOND, (double)slice->end / SECOND,
@@ -70,7 +70,7 @@ static void put_timeline(const struct timeline *timeline, struct buffer *out)
 	buffer_printf(out, "]");
 }
 
-static void put_tree(const struct graph *graph, struct buffer *out)
+static void put_tree(const struct flame_graph *graph, struct buffer *out)
 {
 	buffer_printf(out, ",\n\"strings\":[");
 	for (uint32_t id = 0; id < graph->strings.count; id++)
@@ -97,7 +97,7 @@ static void put_tree(const struct graph *graph, struct buffer *out)
 	buffer_printf(out, "]");
 }
 
-static void put_data(const struct graph *graph, struct buffer *out)
+static void put_data(const struct flame_graph *graph, struct buffer *out)
 {
 	put_string(out, "{\"summary\":", graph->summary);
 	put_string(out, ",\"event\":", graph->event);
@@ -114,7 +114,7 @@ static void put_data(const struct graph *graph, struct buffer *out)
 	buffer_printf(out, "}");
 }
 
-void graph_as_html(const struct graph *graph, struct buffer *out)
+void graph_as_html(const struct flame_graph *graph, struct buffer *out)
 {
 	buffer_printf(
 		out,

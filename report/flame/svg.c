@@ -20,14 +20,14 @@ struct placed {
 };
 
 struct drawing {
-	const struct graph *graph;
+	const struct flame_graph *graph;
 	struct placed *nodes;
 	size_t sampled_nodes;
 	struct buffer *out;
 };
 
 /* A comparison gives both sides room, so that what has gone shows as well as what is new. */
-static double size_of(const struct graph *graph, const struct placed *node)
+static double size_of(const struct flame_graph *graph, const struct placed *node)
 {
 	if (!graph->scales)
 		return (double)node->totals[0].weight;
@@ -37,11 +37,11 @@ static double size_of(const struct graph *graph, const struct placed *node)
 
 static void sum_up(struct drawing *drawing)
 {
-	const struct graph *graph = drawing->graph;
+	const struct flame_graph *graph = drawing->graph;
 	struct placed *nodes = drawing->nodes;
 
 	for (uint32_t id = 0; id < graph->cells.count; id++) {
-		const struct cell *cell = graph_cell(graph, id);
+		const struct flame_cell *cell = graph_cell(graph, id);
 
 		amount_add(&nodes[cell->node].totals[graph->scales ? cell->column : 0],
 			   graph->amounts.items[id]);
@@ -56,7 +56,7 @@ static void sum_up(struct drawing *drawing)
 
 static int compare_nodes(const void *left, const void *right, void *context)
 {
-	const struct graph *graph = context;
+	const struct flame_graph *graph = context;
 	const struct graph_node *a = graph_node(graph, *(const uint32_t *)left),
 				*b = graph_node(graph, *(const uint32_t *)right);
 
@@ -70,7 +70,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 /* Returns the number of rows. `order` has room for every node. */
 static uint32_t place(const struct drawing *drawing, uint32_t *order)
 {
-	const struct graph *graph = drawing->graph;
+	const struct flame_graph *graph = drawing->graph;
 	struct placed *nodes = drawing->nodes;
 	double scale = (WIDTH - 2 * MARGIN) / fmax(size_of(graph, nodes), 1);
 	uint32_t rows = 1;
@@ -153,7 +153,7 @@ static void put_shortened(struct buffer *out, const char *text, size_t character
 
 static void put_box(const struct drawing *drawing, uint32_t id, uint32_t rows)
 {
-	const struct graph *graph = drawing->graph;
+	const struct flame_graph *graph = drawing->graph;
 	const struct placed *node = &drawing->nodes[id];
 	const struct box *box = graph_box(graph, graph_node(graph, id)->box);
 	uint32_t top = HEADER + (rows - 1 - node->depth) * ROW;
@@ -189,7 +189,7 @@ static void put_line(struct buffer *out, uint32_t y, int size, const char *text)
 	out->failed |= !line;
 }
 
-void graph_as_svg(const struct graph *graph, struct buffer *out)
+void graph_as_svg(const struct flame_graph *graph, struct buffer *out)
 {
 	CLEANUP(freep) struct placed *nodes = calloc(graph->nodes.count, sizeof(*nodes));
 	CLEANUP(freep) uint32_t *order = calloc(graph->nodes.count, sizeof(*order));

@@ -40,7 +40,7 @@ static bool cut_at_width(struct reading *reading, int64_t width)
 		if (timeline->count == TIMELINE_MAX_SLICES)
 			return false;
 		timeline->slices[timeline->count++] =
-			(struct slice){ .start = period->start, .end = period->end };
+			(struct flame_slice){ .start = period->start, .end = period->end };
 		/* Intervals are never split, and other boards' that overlap this one join it. */
 		next_start = period->start + MAX(width, (period->end - period->start) / 10 * 9);
 	}
@@ -55,7 +55,7 @@ static void cut(struct reading *reading)
 		width += width / 8;
 }
 
-static void join(struct slice *slice, const struct slice *more)
+static void join(struct flame_slice *slice, const struct flame_slice *more)
 {
 	if (!slice->recorded)
 		text_copy(slice->phase, sizeof(slice->phase), more->phase);
@@ -70,7 +70,8 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 	struct reading *reading = context;
 	struct timeline *timeline = reading->timeline;
 	const struct span *span = &cursor->span;
-	struct slice interval = { .end = span_wall_end(span), .recorded = span->end - span->start };
+	struct flame_slice interval = { .end = span_wall_end(span),
+					.recorded = span->end - span->start };
 	/* A live store's clock offset moves a little between the two readings. */
 	int64_t start = span_wall_start(span) + MIN(interval.recorded / 20, MILLISECOND);
 	size_t index = 0;

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "quality.h"
+#include "view/quality.h"
 
 struct boot {
 	uint8_t id[16];

@@ -1,7 +1,7 @@
 /* Copies the selected part of stores an interval at a time, for merge and pack. */
 #pragma once
 
-#include "scan.h"
+#include "cli/scan.h"
 #include "symbols/symbolizer.h"
 
 /* What one store holds of one boot of one board. */

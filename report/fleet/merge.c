@@ -3,7 +3,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "destination.h"
+#include "cli/destination.h"
 #include "fleet/copy.h"
 
 struct request {

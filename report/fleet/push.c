@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "companion.h"
+#include "cli/companion.h"
 #include "fleet/sender.h"
 
 #define DEFAULT_RETRIES 5

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/scan.h"
 #include "export/pprof.h"
-#include "quality.h"
-#include "scan.h"
+#include "view/quality.h"
 
 /* A power cut repeats no more than this much sending, and flash is spared a write per request. */
 #define SAVE_EVERY (2 * SECOND)

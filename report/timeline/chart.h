@@ -1,7 +1,7 @@
 /* The load of stores over time: for each board, rows of one step with the breaks between them. */
 #pragma once
 
-#include "input.h"
+#include "cli/input.h"
 
 enum entry_kind {
 	ENTRY_LOAD,

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "formats/json_output.h"
-#include "when.h"
+#include "cli/when.h"
+#include "view/json_output.h"
 
 #define BAR_WIDTH 25
 #define MIN_CONSUMER_PERCENT 0.5

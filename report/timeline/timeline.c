@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
-#include "quality.h"
 #include "timeline/print.h"
+#include "view/quality.h"
 
 /* With the titles and the last lines, this is a screen of 24 lines or a little more. */
 #define DEFAULT_ROWS 24

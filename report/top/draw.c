@@ -4,9 +4,9 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "quality.h"
 #include "top/keys.h"
 #include "top/terminal.h"
+#include "view/quality.h"
 
 #define MIN_COLUMNS 40
 #define MIN_LINES 10

@@ -1,8 +1,8 @@
 #include "top/keys.h"
 
-#include "annotate/top_page.h"
-#include "quality.h"
+#include "top/annotated_page.h"
 #include "top/terminal.h"
+#include "view/quality.h"
 
 /* More rows than any listing has, and safe to add to a cursor. */
 #define ALL_THE_WAY (INT_MAX / 2)

@@ -1,7 +1,7 @@
 /* The rows that one place in top has for a profile. Nothing here knows the terminal. */
 #pragma once
 
-#include "table.h"
+#include "view/table.h"
 
 #define PLACE_NAME_SIZE 256
 

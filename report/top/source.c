@@ -10,7 +10,7 @@
 /* About 4 MiB. Where stacks differ more than that, the window gets shorter. */
 #define MAX_WINDOW_ENTRIES 120000
 
-static bool connect_to_service(struct source *source, struct error *error)
+static bool connect_to_service(struct top_source *source, struct error *error)
 {
 	source->socket_fd = control_send(control_socket_path(source->options.socket),
 					 (struct control_request){ .verb = CONTROL_WATCH }, error);
@@ -19,7 +19,7 @@ static bool connect_to_service(struct source *source, struct error *error)
 	return source->socket_fd >= 0;
 }
 
-static bool start_recorder(struct source *source, struct error *error)
+static bool start_recorder(struct top_source *source, struct error *error)
 {
 	struct recorder_options options = { .request = source->options.sampling,
 					    .notices = source->input->symbols.notices };
@@ -35,8 +35,8 @@ static bool start_recorder(struct source *source, struct error *error)
 	return source->recorder;
 }
 
-bool source_open(struct source *source, const struct source_options *options, struct input *input,
-		 struct error *error)
+bool source_open(struct top_source *source, const struct source_options *options,
+		 struct input *input, struct error *error)
 {
 	source->options = *options;
 	source->input = input;
@@ -49,7 +49,7 @@ bool source_open(struct source *source, const struct source_options *options, st
 	return !options->socket && control_found_no_daemon(error) && start_recorder(source, error);
 }
 
-void source_free(struct source *source)
+void source_free(struct top_source *source)
 {
 	vec_for_each(slice, &source->slices)
 		profile_free(slice->profile);
@@ -60,7 +60,7 @@ void source_free(struct source *source)
 	closep(&source->socket_fd);
 }
 
-int source_fd(const struct source *source)
+int source_fd(const struct top_source *source)
 {
 	return source->recorder ? recorder_fd(source->recorder) : source->socket_fd;
 }
@@ -72,7 +72,7 @@ static void add_losses(struct losses *losses, const struct profile *profile)
 	losses->dropped += profile_fact_sum(profile, FACT_DROPPED);
 }
 
-static void drop_old_slices(struct source *source, int64_t now)
+static void drop_old_slices(struct top_source *source, int64_t now)
 {
 	struct slice *slices = source->slices.items;
 	int64_t oldest = now - source->options.window + SLICE_LENGTH / 2;
@@ -88,7 +88,7 @@ static void drop_old_slices(struct source *source, int64_t now)
 }
 
 /* Takes over `profile`. */
-static void add_slice(struct source *source, struct profile *profile, int64_t now)
+static void add_slice(struct top_source *source, struct profile *profile, int64_t now)
 {
 	add_losses(&source->losses, profile);
 	if (vec_push(&source->slices, (struct slice){ profile, now })) {
@@ -99,7 +99,7 @@ static void add_slice(struct source *source, struct profile *profile, int64_t no
 	}
 }
 
-static bool advance_recorder(struct source *source, int64_t now)
+static bool advance_recorder(struct top_source *source, int64_t now)
 {
 	pid_t target = source->options.sampling.pid;
 
@@ -126,7 +126,7 @@ static bool advance_recorder(struct source *source, int64_t now)
 	return true;
 }
 
-static bool advance_service(struct source *source, bool is_readable, int64_t now)
+static bool advance_service(struct top_source *source, bool is_readable, int64_t now)
 {
 	struct error error;
 
@@ -157,7 +157,7 @@ static bool advance_service(struct source *source, bool is_readable, int64_t now
 	return true;
 }
 
-bool source_advance(struct source *source, bool is_readable)
+bool source_advance(struct top_source *source, bool is_readable)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
@@ -195,7 +195,7 @@ static bool measure_cores(struct snapshot *snapshot, const struct profile *profi
 	return true;
 }
 
-static bool read_stores(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool read_stores(struct top_source *source, struct snapshot *snapshot, struct error *error)
 {
 	snapshot->profile = input_read(source->input, error);
 	if (!snapshot->profile || !input_event(source->input, snapshot->profile, error))
@@ -206,7 +206,7 @@ static bool read_stores(struct source *source, struct snapshot *snapshot, struct
 	return measure_cores(snapshot, snapshot->profile) || fail_memory(error);
 }
 
-bool source_snapshot(struct source *source, struct snapshot *snapshot, struct error *error)
+bool source_snapshot(struct top_source *source, struct snapshot *snapshot, struct error *error)
 {
 	struct merge_options options = { .selection = &source->input->query.selection,
 					 .dropped_labels = TASK_ID_LABELS };

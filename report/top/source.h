@@ -1,7 +1,7 @@
 /* Where top's samples come from. A live source keeps only those of the last few seconds. */
 #pragma once
 
-#include "input.h"
+#include "cli/input.h"
 #include "recorder/recorder.h"
 
 enum source_kind {
@@ -28,7 +28,7 @@ struct losses {
 };
 
 /* Zero it and set `socket_fd` to -1, then call source_open(). */
-struct source {
+struct top_source {
 	struct source_options options;
 	struct input *input;
 	struct losses losses;
@@ -56,14 +56,14 @@ struct snapshot {
 };
 
 /* Remarks go to the notices of the input's symbol options. */
-bool source_open(struct source *source, const struct source_options *options, struct input *input,
-		 struct error *error);
-void source_free(struct source *source);
+bool source_open(struct top_source *source, const struct source_options *options,
+		 struct input *input, struct error *error);
+void source_free(struct top_source *source);
 /* To wait on, or -1. */
-int source_fd(const struct source *source);
+int source_fd(const struct top_source *source);
 /* Call it several times a second. True if there is something new to show. */
-bool source_advance(struct source *source, bool is_readable);
+bool source_advance(struct top_source *source, bool is_readable);
 
 /* Replaces the contents of `snapshot`. Stores are read by this call. */
-bool source_snapshot(struct source *source, struct snapshot *snapshot, struct error *error);
+bool source_snapshot(struct top_source *source, struct snapshot *snapshot, struct error *error);
 void snapshot_free(struct snapshot *snapshot);

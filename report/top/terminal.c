@@ -9,7 +9,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
-#include "progress.h"
+#include "cli/progress.h"
 
 /* Long enough for the rest of a key's sequence on a slow serial line. */
 #define ESCAPE_DELAY_MS 100

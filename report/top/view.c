@@ -1,7 +1,7 @@
 #include "top/view.h"
 
 #include "base/text.h"
-#include "quality.h"
+#include "view/quality.h"
 
 #define MAX_REMARKS 20
 /* Files that stay open though the window has no samples in them. */

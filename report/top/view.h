@@ -20,7 +20,7 @@ struct step {
 struct top_view {
 	struct input *input;
 	struct source_search source_search;
-	struct source source;
+	struct top_source source;
 	struct snapshot snapshot;
 	struct listing listing;
 	struct step steps[VIEW_MAX_DEPTH];

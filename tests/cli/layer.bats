@@ -202,7 +202,7 @@ table_of() { readelf -n "rootfs$1" | awk '/Build ID/ { print $3 ".table" }'; }
 	[ "${#lines[@]}" -eq 1 ]
 	contains "$output" "NOTE: No unwind table for /usr/bin/bare" "no .debug_frame"
 	folder=$(setting "$TABLES" CAROM_UNWIND_FOLDER)
-	grep -qF "\"$folder\"" "$TOP/lib/sampler/images.h"
+	grep -qF "\"$folder\"" "$TOP/lib/tasks/images.h"
 	[ "$(ls "rootfs$folder")" = "$({ table_of '/usr/bin/two words' && table_of /usr/lib/libx.so.1; } | sort)" ]
 }
 

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_fixture fixture = { .machine = EM_ARM,
 				       .entry = FIXTURE_TEXT + 25,
 				       .text = { data, size } };
-	struct process *process = fuzz_process();
+	struct test_process *process = fuzz_process();
 
 	process_load(process, &fixture);
 	fuzz_walks(process);

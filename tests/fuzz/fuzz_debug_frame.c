@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct bytes start = WORDS(12, 0xffffffff, 0x7c020001, 0x000d0c0e, 12 + size, 0,
 				   FIXTURE_BIAS + FIXTURE_TEXT, 32);
 	CLEANUP(buffer_free) struct buffer section = { 0 };
-	struct process *process = fuzz_process();
+	struct test_process *process = fuzz_process();
 
 	buffer_bytes(&section, start.start, start.size);
 	buffer_bytes(&section, data, size);

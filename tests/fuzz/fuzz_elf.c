@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
 	struct build_id id;
 	struct error error;
-	struct process *process = fuzz_process();
+	struct test_process *process = fuzz_process();
 
 	fixture.text = fixture.debug_frame = (struct bytes){ code.next, code.left };
 	fixture_write(&fixture, &bytes);

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				       .text = FUZZ_CALLS,
 				       .extab = { data, size } };
 	CLEANUP(buffer_free) struct buffer index = { 0 };
-	struct process *process = fuzz_process();
+	struct test_process *process = fuzz_process();
 
 	buffer_integer(&index, (uint32_t)(FIXTURE_TEXT - FIXTURE_EXIDX) & INT32_MAX, 4);
 	buffer_integer(&index, FIXTURE_EXTAB - FIXTURE_EXIDX - 4, 4);

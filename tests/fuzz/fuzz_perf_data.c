@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/clock.h"
-#include "import/convert.h"
+#include "perfdata/convert.h"
 
 static bool check_record(void *samples, const struct buffer *record, struct error *error)
 {

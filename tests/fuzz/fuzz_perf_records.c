@@ -2,8 +2,8 @@
  */
 #include "fuzz.h"
 
-#include "sampler/records.h"
-#include "sampler/ring.h"
+#include "perf/records.h"
+#include "perf/ring.h"
 
 enum {
 	RING_SIZE = 1024

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "store/rollup.h"
 #include "store/store_reader.h"
-#include "table.h"
+#include "view/table.h"
 
 static struct profile *read_all(const void *bytes, size_t size)
 {

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct elf_fixture fixture = { .machine = EM_ARM, .build_id = 1, .text = FUZZ_CALLS };
 	struct bytes id = WORDS(4, 1, 0, 0, 0, 0, 0, 0, 0);
-	struct process *process = fuzz_process();
+	struct test_process *process = fuzz_process();
 	struct buffer *table = &process->companions[UNWIND_TABLE];
 
 	if (size < COUNTS_SIZE)

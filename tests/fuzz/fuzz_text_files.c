@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "config.h"
-#include "sampler/jit_map.h"
+#include "tasks/jit_map.h"
 
 static int open_map(void *path, UNUSED const struct proc_file *file)
 {

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
-#include "when.h"
+#include "cli/when.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

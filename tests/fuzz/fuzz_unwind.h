@@ -13,15 +13,15 @@ enum {
 #define FUZZ_CALLS HALVES(0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798, 0x4798)
 
 /* One unwinder serves all inputs: a new one each time would cost more than the walks. */
-static inline struct process *fuzz_process(void)
+static inline struct test_process *fuzz_process(void)
 {
-	static struct process process;
+	static struct test_process process;
 
 	return &process;
 }
 
 /* A stack of likely addresses takes a walk much further than one of random bytes would. */
-static inline void fuzz_walk(struct process *process, uint32_t offset)
+static inline void fuzz_walk(struct test_process *process, uint32_t offset)
 {
 	bool narrow = process->input.is_32_bit;
 	uint32_t stack[FUZZ_STACK_WORDS] = { 0 };
@@ -42,7 +42,7 @@ static inline void fuzz_walk(struct process *process, uint32_t offset)
 			abort();
 }
 
-static inline void fuzz_walks(struct process *process)
+static inline void fuzz_walks(struct test_process *process)
 {
 	static uint64_t version;
 

@@ -1,9 +1,9 @@
 /* Every raw version of LLVM, laid out here by the offsets of its format; and torn counters. */
 #include "unit.h"
 
+#include "counter_files/output.h"
 #include "counters/llvm_layout.h"
 #include "counters/llvm_read.h"
-#include "counters/output.h"
 #include "counters/snapshot.h"
 
 #define BASE 0x10000

@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 
-#include "counters/harvest.h"
+#include "counter_files/harvest.h"
+#include "counter_files/output.h"
 #include "counters/ledger.h"
-#include "counters/output.h"
-#include "harvest_targets.h"
+#include "harvest/targets.h"
 #include "store/retention.h"
 #include "store/writer.h"
 #include "store_fixture.h"
@@ -148,11 +148,11 @@ static void write_history(unsigned readings, int64_t step, unsigned phase_from, 
 static uint64_t stored_calls(const char *phase, const char *unit)
 {
 	CLEANUP(harvest_free) struct harvest harvest = { 0 };
-	struct input input = { .query = STORE_QUERY_ALL };
-	struct harvest_request request = { .input = &input, .notices = &(struct notices){ 0 } };
+	struct store_query query = STORE_QUERY_ALL;
+	struct harvest_request request = { .query = &query, .notices = &(struct notices){ 0 } };
 	const char *path = "store";
 
-	input.query.selection = (struct selection){ .phase = phase, .unit = unit };
+	query.selection = (struct selection){ .phase = phase, .unit = unit };
 	assert_works(harvest_stores, &request, &(struct path_list){ { &path, 1, 1 } }, &harvest);
 	return counts_get(&harvest.objects.items->counts, FIRST);
 }

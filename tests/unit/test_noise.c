@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "noise.h"
+#include "view/noise.h"
 
 #define FUNCTIONS 40
 

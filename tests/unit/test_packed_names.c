@@ -1,4 +1,4 @@
-#include "sampler/packed_names.h"
+#include "tasks/packed_names.h"
 #include "unit.h"
 
 static void names_come_back_as_they_were(UNUSED void **state)

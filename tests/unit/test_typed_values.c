@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
-#include "when.h"
+#include "cli/when.h"
 
 /* Thursday 2026-03-05 12:00:00 in Berlin, where summer time starts on 29 March. */
 #define NOW (INT64_C(1772708400) * SECOND)

@@ -31,7 +31,8 @@ enum {
 	WORDS(0xd63f0000, [0x20] = 0xa9be7bfd, 0x910003fd, 0xd63f0000, 0xa8c27bfd, 0xd65f03c0, \
 	      0x91000400, 0xd65f03c0)
 
-static void load(struct process *process, unsigned machine, struct bytes text, struct bytes frames)
+static void load(struct test_process *process, unsigned machine, struct bytes text,
+		 struct bytes frames)
 {
 	process_load(process, &(struct elf_fixture){ .machine = machine,
 						     .entry = FIXTURE_TEXT,

@@ -18,7 +18,7 @@ enum {
 #define ROOT THUMB(2)
 #define NO_STACK ((struct bytes){ 0 })
 
-static void load(struct process *process, struct bytes text)
+static void load(struct test_process *process, struct bytes text)
 {
 	process_load(process, &(struct elf_fixture){
 				      .machine = EM_ARM, .entry = THUMB_ENTRY, .text = text });

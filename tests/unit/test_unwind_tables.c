@@ -20,7 +20,7 @@
 static const struct elf_fixture plain = { .machine = EM_ARM, .entry = THUMB_ENTRY, .build_id = 1 };
 
 /* Checks that the function's frame is `words` long, with its return address on top. */
-static void check_frame(struct process *process, size_t words, const char *expected)
+static void check_frame(struct test_process *process, size_t words, const char *expected)
 {
 	uint32_t stack[256] = { THUMB(0xc) };
 
@@ -140,7 +140,7 @@ static void debug_frame_programs_are_followed(UNUSED void **state)
 	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0f, 1, 0x30), "=8 c no-rule"); /* an expression */
 }
 
-static void load_stripped(struct process *process)
+static void load_stripped(struct test_process *process)
 {
 	struct elf_fixture fixture = plain;
 

@@ -16,7 +16,7 @@ enum {
 	MAX_TEST_FRAMES = 1024
 };
 
-struct process {
+struct test_process {
 	struct unwinder *unwinder;
 	struct elf_file *file;
 	struct unwind_image *image;
@@ -30,7 +30,7 @@ struct process {
 /* Frames get whole addresses as offsets, except in the image. */
 static inline bool process_locate(void *context, uint64_t address, struct unwind_place *place)
 {
-	struct process *process = context;
+	struct test_process *process = context;
 	uint64_t offset = address - (TEXT(0) - FIXTURE_TEXT), page = address & ~UINT64_C(0xfff);
 
 	if (offset < FIXTURE_LOADED) {
@@ -46,7 +46,7 @@ static inline bool process_locate(void *context, uint64_t address, struct unwind
 static inline int process_open_companion(void *context, UNUSED const struct elf_file *file,
 					 enum unwind_companion kind)
 {
-	struct process *process = context;
+	struct test_process *process = context;
 	const struct buffer *contents = &process->companions[kind];
 
 	process->companions_asked++;
@@ -54,7 +54,7 @@ static inline int process_open_companion(void *context, UNUSED const struct elf_
 }
 
 /* Takes over the file and replaces the image; the unwinder stays. A zeroed process is ready. */
-static inline void process_map(struct process *process, struct elf_file *file)
+static inline void process_map(struct test_process *process, struct elf_file *file)
 {
 	unsigned machine = elf_file_machine(file);
 
@@ -75,12 +75,12 @@ static inline void process_map(struct process *process, struct elf_file *file)
 		process->input.machine = UNWIND_ARM;
 }
 
-static inline void process_load(struct process *process, const struct elf_fixture *fixture)
+static inline void process_load(struct test_process *process, const struct elf_fixture *fixture)
 {
 	process_map(process, fixture_open(fixture));
 }
 
-static inline void process_release(struct process *process)
+static inline void process_release(struct test_process *process)
 {
 	unwinder_free(process->unwinder);
 	unwind_image_free(process->image);
@@ -90,7 +90,7 @@ static inline void process_release(struct process *process)
 }
 
 /* The other registers stay as the test has set them. */
-static inline struct unwind_result process_unwind(struct process *process, uint64_t pc,
+static inline struct unwind_result process_unwind(struct test_process *process, uint64_t pc,
 						  struct bytes stack)
 {
 	static const uint8_t sp_and_pc[][2] = {
@@ -110,8 +110,8 @@ static inline struct unwind_result process_unwind(struct process *process, uint6
  * As "=4 1a complete": hexadecimal offsets into the text, or addresses outside the image, with "="
  * before an exact one, and how the stack ends.
  */
-static inline const char *process_describe(struct process *process, uint64_t pc, struct bytes stack,
-					   struct buffer *text)
+static inline const char *process_describe(struct test_process *process, uint64_t pc,
+					   struct bytes stack, struct buffer *text)
 {
 	static const char *const ends[] = { "complete", "snapshot", "no-rule", "depth" };
 	struct unwind_result result = process_unwind(process, pc, stack);
@@ -134,7 +134,7 @@ static inline const char *process_describe(struct process *process, uint64_t pc,
 		assert_string_equal(process_describe(process, pc, stack, &text_), expected); \
 	} while (0)
 
-#define PROCESS(name) CLEANUP(process_release) struct process name = { 0 }
+#define PROCESS(name) CLEANUP(process_release) struct test_process name = { 0 }
 
 /* Thumb code for the first 8 bytes of a text: an entry point, whose call returns to 2. */
 #define THUMB_START 0x4798 /* blx r3 */, 0xde00, 0xde00, 0xde00 /* udf */

@@ -13,7 +13,7 @@ struct tally {
 
 static void print_address(const struct recording *recording, uint64_t address)
 {
-	const struct mapping *mapping = recording_find(recording, address);
+	const struct recorded_mapping *mapping = recording_find(recording, address);
 
 	if (mapping)
 		printf(" %s+%" PRIx64, basename(mapping->path),

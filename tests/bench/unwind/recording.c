@@ -5,16 +5,16 @@
 #include "base/file.h"
 #include "base/reader.h"
 
-const struct mapping *recording_find(const struct recording *recording, uint64_t address)
+const struct recorded_mapping *recording_find(const struct recording *recording, uint64_t address)
 {
-	const struct mapping *mapping = vec_floor(&recording->mappings, start, address);
+	const struct recorded_mapping *mapping = vec_floor(&recording->mappings, start, address);
 
 	return mapping && address < mapping->end ? mapping : NULL;
 }
 
 static bool locate(void *context, uint64_t address, struct unwind_place *place)
 {
-	const struct mapping *mapping = recording_find(context, address);
+	const struct recorded_mapping *mapping = recording_find(context, address);
 
 	if (mapping)
 		*place = (struct unwind_place){ mapping->kind, mapping->image,
@@ -25,12 +25,13 @@ static bool locate(void *context, uint64_t address, struct unwind_place *place)
 
 uint64_t frame_address(const struct unwind_frame *frame)
 {
-	const struct mapping *mapping = frame->object;
+	const struct recorded_mapping *mapping = frame->object;
 
 	return frame->offset + (mapping ? mapping->start - mapping->offset : 0);
 }
 
-int recording_open_debug_file(const struct recording *recording, const struct mapping *mapping)
+int recording_open_debug_file(const struct recording *recording,
+			      const struct recorded_mapping *mapping)
 {
 	CLEANUP(buffer_free) struct buffer beside = { 0 };
 	CLEANUP(buffer_free) struct buffer by_id = { 0 };
@@ -57,13 +58,13 @@ static int open_companion(void *context, const struct elf_file *file, enum unwin
 }
 
 /* Returns false for a mapping that is not executable. */
-static bool parse_mapping(char *line, struct mapping *mapping)
+static bool parse_mapping(char *line, struct recorded_mapping *mapping)
 {
 	const char *path = strpbrk(line, "/[");
 	char *next;
 
 	line[strcspn(line, "\n")] = '\0';
-	*mapping = (struct mapping){ .start = strtoull(line, &next, 16) };
+	*mapping = (struct recorded_mapping){ .start = strtoull(line, &next, 16) };
 	mapping->end = strtoull(next + 1, &next, 16);
 	if (strlen(next) < sizeof(" rwxp ") || next[3] != 'x')
 		return false;
@@ -90,7 +91,7 @@ static bool load_mappings(struct recording *recording, bool use_debug_files, str
 {
 	CLEANUP(fclosep) FILE *maps = fopen("maps", "re");
 	char line[PATH_MAX];
-	struct mapping mapping;
+	struct recorded_mapping mapping;
 
 	if (!maps)
 		return fail_errno(error, "cannot read maps");

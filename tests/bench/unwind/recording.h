@@ -5,7 +5,7 @@
 #include "snapshot.h"
 #include "unwind/unwind.h"
 
-struct mapping {
+struct recorded_mapping {
 	uint64_t start, end, offset;
 	char path[PATH_MAX];
 	enum unwind_place_kind kind;
@@ -16,7 +16,7 @@ struct mapping {
 struct recording {
 	enum unwind_machine machine;
 	const char *debug_root; /* holds usr/lib/debug */
-	VEC(struct mapping) mappings;
+	VEC(struct recorded_mapping) mappings;
 	struct buffer samples;
 	VEC(struct snapshot_header) headers; /* copied, since they are not aligned in `samples` */
 	VEC(struct unwind_input) inputs;
@@ -25,8 +25,9 @@ struct recording {
 /* Reads the current folder. The unwinder is offered debug files only if `use_debug_files`. */
 bool recording_load(struct recording *recording, bool use_debug_files, struct error *error);
 void recording_release(struct recording *recording);
-const struct mapping *recording_find(const struct recording *recording, uint64_t address);
+const struct recorded_mapping *recording_find(const struct recording *recording, uint64_t address);
 /* PATH.debug, or the file under debug_root with that build ID; -1 if there is neither. */
-int recording_open_debug_file(const struct recording *recording, const struct mapping *mapping);
+int recording_open_debug_file(const struct recording *recording,
+			      const struct recorded_mapping *mapping);
 /* The frame's run-time address. */
 uint64_t frame_address(const struct unwind_frame *frame);

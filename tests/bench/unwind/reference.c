@@ -90,7 +90,7 @@ void reference_release(struct reference *reference)
 
 bool is_entry_code(const struct recording *recording, uint64_t address)
 {
-	const struct mapping *mapping = recording_find(recording, address);
+	const struct recorded_mapping *mapping = recording_find(recording, address);
 	uint64_t entry;
 
 	return mapping && mapping->file && elf_file_entry(mapping->file) &&
@@ -100,7 +100,7 @@ bool is_entry_code(const struct recording *recording, uint64_t address)
 
 static bool follows_call(const struct reference *reference, uint64_t address)
 {
-	const struct mapping *mapping = recording_find(reference->recording, address);
+	const struct recorded_mapping *mapping = recording_find(reference->recording, address);
 	uint32_t word = 0;
 
 	if (!mapping || !mapping->file)

@@ -1,0 +1,134 @@
+#include "base/late.h"
+#include "code/describe.h"
+
+#define DIGITS(number) #number
+#define CAPSTONE_LIBRARY(major) "libcapstone.so." DIGITS(major)
+
+const bool decoder_is_built_in = true;
+
+static const struct architecture {
+	const char *name;
+	cs_arch arch;
+	cs_mode mode;
+	uint8_t smallest_size;
+	void (*describe)(const cs_insn *, struct recent_instructions *, struct instruction *);
+} architectures[SET_COUNT] = {
+	[SET_ARM] = { "ARM", CS_ARCH_ARM, CS_MODE_ARM, 4, describe_arm },
+	[SET_THUMB] = { "Thumb", CS_ARCH_ARM, CS_MODE_THUMB, 2, describe_arm },
+	[SET_AARCH64] = { "AArch64", CS_ARCH_ARM64, CS_MODE_ARM, 4, describe_aarch64 },
+	[SET_X86_64] = { "x86-64", CS_ARCH_X86, CS_MODE_64, 1, describe_x86_64 },
+};
+
+struct decoder {
+	const struct architecture *architecture;
+	void *capstone;
+	__typeof__(cs_disasm_iter) *decode;
+	csh handle;
+	cs_insn *decoded;
+	struct recent_instructions recent;
+	uint64_t next_address;
+	bool is_unknown;
+	char text[sizeof(cs_insn)];
+};
+
+struct decoder *decoder_new(enum instruction_set set, struct error *error)
+{
+	CLEANUP(decoder_freep) struct decoder *decoder = calloc(1, sizeof(*decoder));
+	const struct architecture *architecture = &architectures[set];
+	void *capstone = late_library(CAPSTONE_LIBRARY(CS_API_MAJOR));
+
+	if (!capstone) {
+		error_format(error, 0, "reading machine code needs capstone: %s", dlerror());
+		return NULL;
+	}
+
+	cs_err status = decoder ? LATE(capstone, cs_open)(architecture->arch, architecture->mode,
+							  &decoder->handle)
+				: CS_ERR_MEM;
+
+	if (decoder) {
+		decoder->capstone = capstone;
+		decoder->decode = LATE(capstone, cs_disasm_iter);
+	}
+
+	status = status ?: LATE(capstone, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (status || !(decoder->decoded = LATE(capstone, cs_malloc)(decoder->handle))) {
+		error_format(error, 0, "capstone cannot decode %s: %s", architecture->name,
+			     LATE(capstone, cs_strerror)(status ?: CS_ERR_MEM));
+		return NULL;
+	}
+	decoder->architecture = architecture;
+	return TAKE(decoder);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	if (decoder->decoded)
+		LATE(decoder->capstone, cs_free)(decoder->decoded, 1);
+	if (decoder->handle)
+		LATE(decoder->capstone, cs_close)(&decoder->handle);
+	free(decoder);
+}
+
+static size_t size_of_unknown(const struct decoder *decoder, struct reader bytes)
+{
+	bool is_wide =
+		decoder->architecture == &architectures[SET_THUMB] && reader_u16(&bytes) >= 0xe800;
+
+	return is_wide ? 4 : decoder->architecture->smallest_size;
+}
+
+bool decoder_next(struct decoder *decoder, struct reader *bytes, uint64_t address,
+		  struct instruction *instruction)
+{
+	struct reader rest = *bytes;
+
+	if (!bytes->left)
+		return false;
+	if (address != decoder->next_address)
+		decoder->recent = (struct recent_instructions){ 0 };
+	*instruction = (struct instruction){ .address = address };
+	decoder->is_unknown = !decoder->decode(decoder->handle, &rest.next, &rest.left, &address,
+					       decoder->decoded);
+	if (decoder->is_unknown) {
+		instruction->size = (uint8_t)MIN(size_of_unknown(decoder, *bytes), bytes->left);
+		instruction->flow = FLOW_UNKNOWN;
+	} else {
+		instruction->size = (uint8_t)decoder->decoded->size;
+		decoder->architecture->describe(decoder->decoded, &decoder->recent, instruction);
+	}
+	if (instruction->flow != FLOW_NEXT && !instruction->is_conditional)
+		decoder->recent = (struct recent_instructions){ 0 };
+	decoder->next_address = instruction->address + instruction->size;
+	reader_bytes(bytes, instruction->size);
+	return true;
+}
+
+const char *decoder_text(struct decoder *decoder)
+{
+	const cs_insn *decoded = decoder->decoded;
+
+	if (decoder->is_unknown)
+		return "(unknown)";
+	snprintf(decoder->text, sizeof(decoder->text), "%s%s%s", decoded->mnemonic,
+		 *decoded->op_str ? " " : "", decoded->op_str);
+	return decoder->text;
+}
+
+bool is_in_group(const cs_insn *decoded, unsigned group)
+{
+	return memchr(decoded->detail->groups, (int)group, decoded->detail->groups_count);
+}
+
+bool is_named(const cs_insn *decoded, const char *prefixes)
+{
+	for (size_t length; *prefixes; prefixes += length + !!prefixes[length]) {
+		length = (size_t)(strchrnul(prefixes, ' ') - prefixes);
+		if (*prefixes == *decoded->mnemonic &&
+		    !strncmp(decoded->mnemonic, prefixes, length))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,205 @@
+#include "pgo/model.h"
+
+/* The solver first finds balanced counts, then learns the costs, and then settles. */
+#define ROUGH_STEPS 8
+#define LEARNING_STEPS 32
+#define SETTLING_STEPS 8
+
+static void model_free(struct model *model)
+{
+	for (size_t i = 0; model->functions && i < model->counts->functions.count; i++) {
+		graph_free(&model->functions[i].graph);
+		free(model->functions[i].edge_counts);
+	}
+	free(model->functions);
+	network_free(&model->network);
+	costs_free(&model->costs);
+	vec_free(&model->calls);
+	vec_free(&model->beliefs);
+}
+
+/* A cold part belongs to its function's graph. It stands alone only if that has no samples. */
+static bool build_graphs(struct model *model, struct code *code, bool of_cold_parts)
+{
+	for (size_t i = 0; i < model->counts->functions.count; i++) {
+		struct function_runs *function = &model->counts->functions.items[i], *part;
+		struct graph *graph = &model->functions[i].graph;
+
+		if (is_cold_part(&function->symbol) != of_cold_parts ||
+		    (of_cold_parts && function->samples <= 0))
+			continue;
+		if (!graph_build(graph, code, &function->symbol))
+			return false;
+		function->is_unsound = !graph->is_sound;
+		if (graph->cold_part &&
+		    (part = run_counts_function(model->counts, graph->cold_part->start))) {
+			function->samples += part->samples;
+			part->samples = 0;
+		}
+	}
+	return true;
+}
+
+/* One end of a block, where the counts of its edges must add up to its own. */
+struct end {
+	uint32_t edge_count, balance;
+	bool is_its_edge;
+};
+
+/* A block's only edge at one end needs no count of its own, which halves the network. */
+static uint32_t count_of_edge(struct model *model, const struct modelled_function *function,
+			      const struct edge *edge, struct end *ins, struct end *outs,
+			      double start)
+{
+	if (edge->to != OUTSIDE && ins[edge->to].edge_count == 1) {
+		ins[edge->to].is_its_edge = true;
+		return function->first_block + edge->to;
+	}
+	if (edge->from != OUTSIDE && outs[edge->from].edge_count == 1) {
+		outs[edge->from].is_its_edge = true;
+		return function->first_block + edge->from;
+	}
+	return network_add_counts(&model->network, 1, start);
+}
+
+static void add_balances(struct model *model, const struct modelled_function *function,
+			 struct end *ends)
+{
+	for (uint32_t i = 0; i < function->graph.blocks.count; i++) {
+		if (ends[i].is_its_edge)
+			continue;
+		ends[i].balance = network_add_balances(&model->network, 1);
+		network_add_term(&model->network, ends[i].balance, function->first_block + i, -1);
+	}
+}
+
+static bool add_function(struct model *model, struct modelled_function *function, double start)
+{
+	const struct graph *graph = &function->graph;
+	CLEANUP(freep) struct end *ins = calloc(graph->blocks.count + 1, 2 * sizeof(*ins));
+
+	function->edge_counts = calloc(graph->edges.count + 1, sizeof(uint32_t));
+	if (!ins || !function->edge_counts)
+		return false;
+
+	struct end *outs = ins + graph->blocks.count;
+
+	function->first_block = network_add_counts(&model->network, graph->blocks.count, start);
+	vec_for_each(edge, &graph->edges) {
+		if (edge->to != OUTSIDE)
+			ins[edge->to].edge_count++;
+		if (edge->from != OUTSIDE)
+			outs[edge->from].edge_count++;
+	}
+	for (size_t i = 0; i < graph->edges.count; i++)
+		function->edge_counts[i] =
+			count_of_edge(model, function, &graph->edges.items[i], ins, outs, start);
+	add_balances(model, function, ins);
+	add_balances(model, function, outs);
+	for (size_t i = 0; i < graph->edges.count; i++) {
+		const struct edge *edge = &graph->edges.items[i];
+		struct belief even_split = { function->edge_counts[i], OUTSIDE, 1, FAINT_BELIEF };
+
+		if (edge->to != OUTSIDE && !ins[edge->to].is_its_edge)
+			network_add_term(&model->network, ins[edge->to].balance, even_split.part,
+					 1);
+		if (edge->from != OUTSIDE) {
+			if (!outs[edge->from].is_its_edge)
+				network_add_term(&model->network, outs[edge->from].balance,
+						 even_split.part, 1);
+			even_split.whole = function->first_block + edge->from;
+			even_split.share /= outs[edge->from].edge_count;
+		}
+		model_believe(model, even_split);
+	}
+	return costs_observe(&model->costs, graph, function->first_block, model->samples);
+}
+
+static void solve(struct model *model)
+{
+	struct count *counts = model->network.counts.items;
+
+	for (unsigned step = 0; step < ROUGH_STEPS + LEARNING_STEPS + SETTLING_STEPS; step++) {
+		vec_for_each(count, &model->network.counts) {
+			/* A slight pull towards where it is, so that none is without evidence. */
+			count->seen = FAINT_BELIEF / 100;
+			count->exposure = count->seen / count->value;
+		}
+		vec_for_each(belief, &model->beliefs) {
+			counts[belief->part].seen += belief->samples;
+			if (belief->whole != OUTSIDE)
+				counts[belief->part].exposure +=
+					belief->samples /
+					(belief->share * counts[belief->whole].value);
+		}
+		if (step >= ROUGH_STEPS && step < ROUGH_STEPS + LEARNING_STEPS)
+			costs_learn(&model->costs, counts, step % TRAIT_COUNT);
+		costs_weigh(&model->costs, counts, step >= ROUGH_STEPS);
+		network_step(&model->network);
+	}
+}
+
+static bool take_function(struct model *model, size_t number)
+{
+	struct function_runs *counted = &model->counts->functions.items[number];
+	const struct modelled_function *function = &model->functions[number];
+	const struct count *counts = model->network.counts.items;
+	const struct graph *graph = &function->graph;
+
+	counted->first_address = model->counts->addresses.count;
+	for (uint32_t i = 0; i < graph->blocks.count; i++) {
+		const struct block *block = &graph->blocks.items[i];
+
+		counted->entries = counts[function->edge_counts[0]].value;
+		counted->address_count += block->count;
+		for (uint32_t at = block->first; at < block->first + block->count; at++)
+			if (!vec_push(&model->counts->addresses,
+				      (struct counted_address){
+					      graph->instructions.all.items[at].address,
+					      counts[function->first_block + i].value }))
+				return false;
+	}
+	return true;
+}
+
+static bool take_counts(struct model *model)
+{
+	for (size_t i = 0; i < model->counts->functions.count; i++)
+		if (!take_function(model, i))
+			return false;
+	vec_for_each(call, &model->calls)
+		if (call->kind != CALL_ONWARD &&
+		    !vec_push(&model->counts->calls,
+			      (struct counted_call){ call->site, call->callee,
+						     model->network.counts.items[call->count].value,
+						     call->caller, call->kind == CALL_INDIRECT }))
+			return false;
+	return true;
+}
+
+bool run_counts_infer(struct run_counts *counts, const struct samples *samples, struct error *error)
+{
+	CLEANUP(code_freep) struct code *code = code_open(samples->binary, error);
+	CLEANUP(model_free) struct model model = { .samples = samples, .counts = counts };
+
+	costs_init(&model.costs, samples);
+	if (!code)
+		return false;
+	if (!run_counts_list_functions(counts, samples) ||
+	    !(model.functions = calloc(counts->functions.count + 1, sizeof(*model.functions))) ||
+	    !build_graphs(&model, code, false) || !build_graphs(&model, code, true))
+		return fail_memory(error);
+	for (size_t i = 0; i < counts->functions.count; i++) {
+		double size = (double)model.functions[i].graph.instructions.all.count;
+
+		if (!add_function(&model, &model.functions[i],
+				  (counts->functions.items[i].samples * model.costs.scale + 1) /
+					  (size + 1)))
+			return fail_memory(error);
+	}
+	model_link_calls(&model);
+	if (!network_prepare(&model.network))
+		return fail_memory(error);
+	solve(&model);
+	return take_counts(&model) || fail_memory(error);
+}

@@ -1,0 +1,17 @@
+/* From counts by address to counts by source position. */
+#pragma once
+
+#include "pgo/compiler.h"
+#include "pgo/line_profile.h"
+
+/* What came to light on the way. Amounts are samples. */
+struct placement {
+	double placed, by_other_compiler, unsound;
+	double by_clang, with_discriminators;
+	double in_namesakes;
+	const char *namesake; /* the hottest of the functions that share a name with another */
+};
+
+/* Fills and finishes `lines`. False when memory runs out. */
+bool place_counts(struct line_profile *lines, struct placement *placement,
+		  const struct run_counts *counts, struct binary *binary, struct compiler compiler);

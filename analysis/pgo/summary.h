@@ -1,0 +1,16 @@
+/* How far a compiler profile can be trusted, and what would make it better. */
+#pragma once
+
+#include "pgo/placement.h"
+
+struct summary {
+	const char *binary_path, *output_path; /* `output_path` is NULL if nothing was written */
+	const struct samples *samples;
+	const struct run_counts *counts;
+	const struct placement *placement;
+	struct compiler compiler;
+	bool is_raw;
+};
+
+/* Each sentence is one notice. */
+void summary_explain(const struct summary *summary, const struct notices *notices);

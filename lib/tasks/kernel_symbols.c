@@ -1,0 +1,302 @@
+#include "tasks/kernel_symbols.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "tasks/packed_names.h"
+
+/* Eight bytes each, since a kernel has some 100,000. */
+struct kernel_symbol {
+	uint32_t offset; /* in its part */
+	uint32_t name;
+};
+
+struct part {
+	struct kernel_part shown;
+	VEC(struct kernel_symbol) symbols;
+	struct packed_names names;
+	int64_t build_checked_at;
+};
+
+struct part_list {
+	VEC(struct part) parts;
+};
+
+struct kernel_symbols {
+	struct part kernel;
+	struct part_list modules;
+	int64_t modules_checked_at;
+	char found_name[PACKED_NAME_SIZE];
+};
+
+static void part_free(struct part *part)
+{
+	vec_free(&part->symbols);
+	packed_names_free(&part->names);
+}
+
+static void part_list_free(struct part_list *list)
+{
+	vec_for_each(part, &list->parts)
+		part_free(part);
+	vec_free(&list->parts);
+}
+
+static bool part_holds(const struct part *part, uint64_t address)
+{
+	return part->shown.start <= address && address < part->shown.end;
+}
+
+/* A module's size includes its data, so its range may reach over a later module's code. */
+static struct part *find_module(const struct part_list *modules, uint64_t address)
+{
+	struct part *nearest = NULL;
+
+	vec_for_each(module, &modules->parts)
+		if (part_holds(module, address) &&
+		    (!nearest || module->shown.start > nearest->shown.start))
+			nearest = module;
+	return nearest;
+}
+
+static uint64_t without_thumb_bit(uint64_t address)
+{
+#ifdef __arm__
+	return address & ~UINT64_C(1);
+#else
+	return address;
+#endif
+}
+
+static void list_modules(struct part_list *modules)
+{
+	CLEANUP(fclosep) FILE *file = fopen("/proc/modules", "re");
+	CLEANUP(freep) char *line = NULL;
+	size_t capacity = 0;
+
+	while (file && getline(&line, &capacity, file) > 0) {
+		struct part module = { .shown.is_module = true };
+		uint64_t size;
+
+		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.shown.name, &size,
+			   &module.shown.start) != 3 ||
+		    !module.shown.start)
+			continue;
+		module.shown.end = module.shown.start + size;
+		if (!vec_push(&modules->parts, module))
+			return;
+	}
+}
+
+static void add_symbol(struct part *part, uint64_t address, const char *name)
+{
+	struct kernel_symbol symbol = { (uint32_t)(address - part->shown.start),
+					packed_names_add(&part->names, name) };
+
+	part->names.numbers.failed |= !vec_push(&part->symbols, symbol);
+}
+
+static void add_kernel_symbol(struct part *kernel, uint64_t address, const char *name)
+{
+	if (!strcmp(name, "_stext") && address) {
+		kernel->shown.start = address;
+		kernel->shown.end = UINT64_MAX;
+	} else if (!strcmp(name, "_etext") && address) {
+		kernel->shown.end = address;
+	} else if (part_holds(kernel, address)) {
+		add_symbol(kernel, address, name);
+	}
+}
+
+/* A line is "address type name", with "\t[module]" after it for a module. */
+static void add_line(struct kernel_symbols *symbols, char *line, bool with_kernel)
+{
+	char *rest;
+	uint64_t address = without_thumb_bit(strtoull(line, &rest, 16));
+
+	/* On ARM, _etext is padded up to the read-only data, and has that type. */
+	if (strlen(rest) < 4 || (!strchr("tTwW", rest[1]) && strcmp(rest + 3, "_etext\n") != 0))
+		return;
+
+	char *name = rest + 3, *name_end = name + strcspn(name, "\t\n");
+	bool is_module = *name_end == '\t';
+
+	*name_end = 0;
+	/* Mapping symbols, and the padding before functions. */
+	if (*name == '$' || !strncmp(name, "__pfx_", 6))
+		return;
+
+	struct part *module = is_module ? find_module(&symbols->modules, address) : NULL;
+
+	if (module)
+		add_symbol(module, address, name);
+	else if (!is_module && with_kernel)
+		add_kernel_symbol(&symbols->kernel, address, name);
+}
+
+/* Of several names for one address the first is kept: kallsyms lists the best one first. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct kernel_symbol *a = left, *b = right;
+
+	return COMPARE(a->offset, b->offset) ?: COMPARE(b->name, a->name);
+}
+
+static bool read_build_id(const struct kernel_part *part, struct build_id *id)
+{
+	CLEANUP(buffer_free) struct buffer notes = { 0 };
+
+	return (part->is_module
+			? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->name)
+			: file_read(&notes, "/sys/kernel/notes")) &&
+	       build_id_from_notes(notes.items, notes.count, id);
+}
+
+static void finish_part(struct part *part)
+{
+	/* With names missing, their addresses would get their neighbours'. */
+	if (packed_names_failed(&part->names))
+		part->symbols.count = 0;
+	vec_sort(&part->symbols, compare_symbols);
+	read_build_id(&part->shown, &part->shown.build_id);
+}
+
+static void read_symbols(struct kernel_symbols *symbols, bool with_kernel)
+{
+	CLEANUP(fclosep) FILE *file = fopen("/proc/kallsyms", "re");
+	CLEANUP(freep) char *line = NULL;
+	size_t capacity = 0;
+
+	while (file && getline(&line, &capacity, file) > 0) {
+		/* Hidden addresses all read as zero. */
+		if (strstr(line, " _stext\n") && !strtoull(line, NULL, 16))
+			break;
+		add_line(symbols, line, with_kernel);
+	}
+	if (with_kernel)
+		finish_part(&symbols->kernel);
+	vec_for_each(module, &symbols->modules.parts)
+		finish_part(module);
+}
+
+static bool same_modules(const struct part_list *left, const struct part_list *right)
+{
+	if (left->parts.count != right->parts.count)
+		return false;
+	for (size_t i = 0; i < left->parts.count; i++) {
+		const struct kernel_part *a = &left->parts.items[i].shown,
+					 *b = &right->parts.items[i].shown;
+
+		if (a->start != b->start || a->end != b->end || strcmp(a->name, b->name))
+			return false;
+	}
+	return true;
+}
+
+static void refresh_modules(struct kernel_symbols *symbols)
+{
+	struct part_list current = { 0 };
+
+	list_modules(&current);
+	if (same_modules(&current, &symbols->modules)) {
+		part_list_free(&current);
+		return;
+	}
+	part_list_free(&symbols->modules);
+	symbols->modules = current;
+	read_symbols(symbols, false);
+}
+
+/* A module that is rebuilt and loaded again often keeps its address and its size. */
+static bool is_rebuilt(struct part *module, int64_t now)
+{
+	struct build_id current;
+
+	if (module->build_checked_at == now)
+		return false;
+	module->build_checked_at = now;
+	return read_build_id(&module->shown, &current) &&
+	       !build_id_equal(&current, &module->shown.build_id);
+}
+
+static struct part *find_current_module(struct kernel_symbols *symbols, uint64_t address,
+					int64_t now)
+{
+	if (symbols->modules_checked_at != now && !kernel_symbols_are_hidden(symbols)) {
+		symbols->modules_checked_at = now;
+		refresh_modules(symbols);
+	}
+
+	struct part *module = find_module(&symbols->modules, address);
+
+	if (!module || !is_rebuilt(module, now))
+		return module;
+	part_list_free(&symbols->modules);
+	refresh_modules(symbols);
+	return find_module(&symbols->modules, address);
+}
+
+struct kernel_symbols *kernel_symbols_new(void)
+{
+	struct kernel_symbols *symbols = calloc(1, sizeof(*symbols));
+
+	if (!symbols)
+		return NULL;
+	text_copy(symbols->kernel.shown.name, sizeof(symbols->kernel.shown.name), "kernel");
+	list_modules(&symbols->modules);
+	read_symbols(symbols, true);
+	if (symbols->kernel.shown.end == UINT64_MAX)
+		symbols->kernel.shown.end = 0;
+	return symbols;
+}
+
+void kernel_symbols_free(struct kernel_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	part_free(&symbols->kernel);
+	part_list_free(&symbols->modules);
+	free(symbols);
+}
+
+bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols)
+{
+	return !symbols->kernel.shown.end;
+}
+
+static const struct kernel_symbol *find_symbol(const struct part *part, uint64_t address)
+{
+	size_t low = 0, high = part_holds(part, address) ? part->symbols.count : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (part->symbols.items[middle].offset <= address - part->shown.start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &part->symbols.items[low - 1] : NULL;
+}
+
+struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
+					bool is_return, int64_t now)
+{
+	address = without_thumb_bit(address);
+
+	uint64_t inside = address - is_return;
+	struct part *part = part_holds(&symbols->kernel, inside)
+				    ? &symbols->kernel
+				    : find_current_module(symbols, inside, now);
+
+	if (!part)
+		return (struct kernel_place){ 0 };
+
+	const struct kernel_symbol *symbol = find_symbol(part, inside);
+
+	return (struct kernel_place){
+		&part->shown, address - part->shown.start,
+		symbol ? packed_names_get(&part->names, symbol->name, symbols->found_name) : NULL
+	};
+}

@@ -1,0 +1,30 @@
+/* The running kernel's and its modules' names. They change with each boot, so hits are saved. */
+#pragma once
+
+#include "tasks/images.h"
+
+/* The kernel itself, or one module. */
+struct kernel_part {
+	uint64_t start, end;
+	char name[64];
+	bool is_module;
+	struct build_id build_id;
+	struct memo object;
+};
+
+struct kernel_place {
+	struct kernel_part *part; /* NULL where addresses are hidden, or the code is in no part */
+	uint64_t offset;
+	const char *name; /* or NULL */
+};
+
+struct kernel_symbols;
+
+/* NULL when memory runs out. */
+struct kernel_symbols *kernel_symbols_new(void);
+void kernel_symbols_free(struct kernel_symbols *symbols);
+/* Whether kernel.kptr_restrict, or a kernel without kallsyms, keeps the addresses from us. */
+bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols);
+/* Looks for loaded and removed modules once for each `now`. Valid until the next call. */
+struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
+					bool is_return, int64_t now);

@@ -1,0 +1,273 @@
+#include "cli/input.h"
+
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "cli/progress.h"
+#include "cli/when.h"
+#include "control/client.h"
+
+#define MAX_NAMES_SHOWN 12
+
+void input_free(struct input *input)
+{
+	vec_free(&input->stores.paths);
+	vec_free(&input->symbols.sysroots.paths);
+	vec_free(&input->symbols.debug_dirs.paths);
+	vec_for_each(text, &input->owned)
+		free(*text);
+	vec_free(&input->owned);
+}
+
+static void require_memory(bool ok)
+{
+	struct error error;
+
+	if (!ok)
+		exit(cli_finish(fail_memory(&error), &error));
+}
+
+static const char *own(struct input *input, char *text)
+{
+	require_memory(text && vec_push(&input->owned, text));
+	return text;
+}
+
+/* A selector that is given twice takes both values. */
+static void add_selector(struct input *input, const char **patterns)
+{
+	char *joined = NULL;
+
+	*patterns =
+		!*patterns ? optarg
+			   : own(input,
+				 asprintf(&joined, "%s,%s", *patterns, optarg) < 0 ? NULL : joined);
+}
+
+static const char *existing_path(const char *option)
+{
+	struct error error;
+
+	if (access(optarg, R_OK) < 0)
+		exit(cli_finish(fail_errno(&error, "cannot read %s %s", option, optarg), &error));
+	return optarg;
+}
+
+void input_take_option(struct input *input, const struct command *command, int option)
+{
+	struct selection *selection = &input->query.selection;
+
+	switch (option) {
+	case OPTION_SINCE:
+		input->since = optarg;
+		break;
+	case OPTION_UNTIL:
+		input->until = optarg;
+		break;
+	case OPTION_PHASE:
+		add_selector(input, &selection->phase);
+		break;
+	case OPTION_PROCESS:
+		add_selector(input, &selection->process);
+		break;
+	case OPTION_UNIT:
+		add_selector(input, &selection->unit);
+		break;
+	case OPTION_CPU:
+		if (!*optarg || optarg[strspn(optarg, "0123456789,- ")])
+			cli_misuse(command, "--cpu takes a list such as 0 or 0,2-3, not '%s'",
+				   optarg);
+		add_selector(input, &selection->cpu);
+		break;
+	case OPTION_BOARD:
+		add_selector(input, &selection->board);
+		break;
+	case OPTION_EVENT:
+		input->event = optarg;
+		break;
+	case OPTION_SYSROOT:
+		require_memory(
+			vec_push(&input->symbols.sysroots.paths, existing_path("--sysroot")));
+		break;
+	case OPTION_DEBUG_DIR:
+		require_memory(
+			vec_push(&input->symbols.debug_dirs.paths, existing_path("--debug-dir")));
+		break;
+	default:
+		input->symbols.vmlinux = existing_path("--vmlinux");
+	}
+}
+
+void input_finish(struct input *input, const struct command *command, int argc, char **argv)
+{
+	struct store_query *query = &input->query;
+	int64_t now = clock_ns(CLOCK_REALTIME);
+	struct error error;
+
+	input->symbols.notices = cli_notices;
+	query->since = INT64_MIN;
+	query->until = INT64_MAX;
+	if (input->since)
+		cli_check(command, parse_when(input->since, now, NULL, &query->since, &error),
+			  &error);
+	if (input->until)
+		cli_check(command,
+			  parse_when(input->until, now, input->since ? &query->since : NULL,
+				     &query->until, &error),
+			  &error);
+	if (query->since >= query->until)
+		cli_misuse(command, "--since (%s) must be before --until (%s)",
+			   format_time(query->since).text, format_time(query->until).text);
+	for (; optind < argc; optind++)
+		require_memory(vec_push(&input->stores.paths, argv[optind]));
+}
+
+static const char *service_store(struct input *input)
+{
+	CLEANUP(buffer_free) struct buffer status = { 0 };
+	const char *key, *value;
+	struct error ignored;
+
+	if (control_ask(control_socket_path(NULL),
+			(struct control_request){ .verb = CONTROL_STATUS }, &status, &ignored) &&
+	    *buffer_text(&status))
+		for (char *rest = (char *)status.items; control_next_status(&rest, &key, &value);)
+			if (!strcmp(key, "store"))
+				return own(input, strdup(value));
+	return DEFAULT_SERVICE_STORE;
+}
+
+void input_use_default_store(struct input *input)
+{
+	const char *store = access(DEFAULT_STORE, F_OK) == 0 ? DEFAULT_STORE : service_store(input);
+	struct error error;
+
+	if (access(store, F_OK) < 0 && errno == ENOENT)
+		exit(cli_finish(
+			fail(&error,
+			     "there is no ./" DEFAULT_STORE
+			     " and no service store in %s; name a store, or make one with 'carom record'",
+			     store),
+			&error));
+	require_memory(vec_push(&input->stores.paths, store));
+}
+
+static bool read_stores(const struct input *input, const struct store_query *query,
+			struct profile *profile, struct store_findings *findings,
+			struct error *error)
+{
+	struct progress_parts stores = { "Reading", 0, input->stores.paths.count };
+	struct store_query watched = *query;
+	bool ok = profile || fail_memory(error);
+
+	watched.progress = (struct store_progress){ progress_show_part, &stores };
+	for (; ok && stores.done < stores.count; stores.done++)
+		ok = store_read(input->stores.paths.items[stores.done], &watched, profile, findings,
+				error);
+	progress_clear();
+	return ok;
+}
+
+static void add_name(struct intern *seen, struct buffer *list, const char *name)
+{
+	uint32_t count = seen->count;
+
+	if (name && intern_add_string(seen, name) == count && count <= MAX_NAMES_SHOWN)
+		buffer_printf(list, "%s%s", count ? ", " : "",
+			      count < MAX_NAMES_SHOWN ? name : "...");
+}
+
+static void list_label_values(const struct profile *profile, const char *key,
+			      struct buffer *message)
+{
+	CLEANUP(intern_free) struct intern seen = { 0 };
+
+	buffer_printf(message, "\n--%s can be: ", key);
+	for (uint32_t labels = 0; labels < profile->label_sets.count; labels++)
+		add_name(&seen, message, profile_label(profile, labels, key));
+	if (!seen.count)
+		buffer_printf(message, "nothing; none was recorded");
+}
+
+static bool has_selectors(const struct selection *selection)
+{
+	return selection->phase || selection->process || selection->unit || selection->cpu ||
+	       selection->board;
+}
+
+static bool fail_to_match(const struct input *input, struct error *error)
+{
+	const struct selection *selection = &input->query.selection;
+	const char *const selectors[][2] = {
+		{ LABEL_PHASE, selection->phase }, { LABEL_PROCESS, selection->process },
+		{ LABEL_UNIT, selection->unit },   { LABEL_CPU, selection->cpu },
+		{ LABEL_BOARD, selection->board },
+	};
+	struct store_query unselected = { .since = input->query.since,
+					  .until = input->query.until };
+	CLEANUP(profile_freep) struct profile *all = profile_new();
+	CLEANUP(buffer_free) struct buffer choices = { 0 };
+	struct store_findings findings = { 0 };
+
+	if (!read_stores(input, &unselected, all, &findings, error))
+		return false;
+	if (!findings.intervals)
+		return fail(error,
+			    "nothing was recorded in that period; the data runs from %s to %s",
+			    format_time(findings.stored_start).text,
+			    format_time(findings.stored_end).text);
+	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
+		if (selectors[i][1])
+			list_label_values(all, selectors[i][0], &choices);
+	return fail(error, "no samples match the selectors%s", buffer_text(&choices));
+}
+
+bool input_check_period(const struct input *input, struct error *error)
+{
+	return input->findings.intervals || !input->findings.stored_intervals ||
+	       fail_to_match(input, error);
+}
+
+struct profile *input_read(struct input *input, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+
+	if (!input->stores.paths.count)
+		input_use_default_store(input);
+	if (!read_stores(input, &input->query, profile, &input->findings, error) ||
+	    !input_check_period(input, error))
+		return NULL;
+	if (!profile->rows.count && has_selectors(&input->query.selection) &&
+	    input->findings.intervals && !input->findings.expired && !fail_to_match(input, error))
+		return NULL;
+	return TAKE(profile);
+}
+
+const char *input_event(const struct input *input, const struct profile *profile,
+			struct error *error)
+{
+	CLEANUP(intern_free) struct intern seen = { 0 };
+	CLEANUP(buffer_free) struct buffer list = { 0 };
+	const char *with_modifier = NULL;
+
+	if (!input->event)
+		return profile_main_event(profile);
+	for (uint32_t row = 0, last = 0; row < profile->rows.count;
+	     last = profile_row(profile, row++)->event) {
+		const char *name = profile_string(profile, profile_row(profile, row)->event);
+		size_t length = strlen(input->event);
+
+		if (profile_row(profile, row)->event == last)
+			continue;
+		if (!strcasecmp(name, input->event))
+			return name;
+		if (!strncasecmp(name, input->event, length) && name[length] == ':')
+			with_modifier = name;
+		add_name(&seen, &list, name);
+	}
+	if (!with_modifier)
+		error_format(error, 0, "there are no samples of '%s'; --event can be: %s",
+			     input->event, buffer_text(&list));
+	return with_modifier;
+}

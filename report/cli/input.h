@@ -1,0 +1,81 @@
+/* What every reading command takes: stores, selectors and where to look for symbols. */
+#pragma once
+
+#include "cli/cli.h"
+#include "store/store_reader.h"
+#include "symbols/finder.h"
+
+#define DEFAULT_STORE "carom.data"
+
+enum input_option {
+	OPTION_SINCE = 0x100,
+	OPTION_UNTIL,
+	OPTION_PHASE,
+	OPTION_PROCESS,
+	OPTION_UNIT,
+	OPTION_CPU,
+	OPTION_BOARD,
+	OPTION_EVENT,
+	OPTION_SYSROOT,
+	OPTION_DEBUG_DIR,
+	OPTION_VMLINUX,
+	OPTION_FIRST_OWN, /* a command numbers its own long options from here */
+};
+
+/* clang-format off */
+#define INPUT_OPTIONS \
+	{ "since", required_argument, NULL, OPTION_SINCE }, \
+	{ "until", required_argument, NULL, OPTION_UNTIL }, \
+	{ "phase", required_argument, NULL, OPTION_PHASE }, \
+	{ "process", required_argument, NULL, OPTION_PROCESS }, \
+	{ "unit", required_argument, NULL, OPTION_UNIT }, \
+	{ "cpu", required_argument, NULL, OPTION_CPU }, \
+	{ "board", required_argument, NULL, OPTION_BOARD }, \
+	{ "event", required_argument, NULL, OPTION_EVENT }, \
+	{ "sysroot", required_argument, NULL, OPTION_SYSROOT }, \
+	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR }, \
+	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
+	CLI_HELP_OPTION
+
+#define INPUT_USAGE \
+	"Without a STORE, ./carom.data is read if it exists, else the service's store.\n" \
+	"\n" \
+	"Selectors (names take commas and shell patterns):\n" \
+	"  --since TIME, --until TIME  10m, \"2 hours ago\", 03:10, \"tuesday 03:10\", 2026-03-01\n" \
+	"  --phase NAME                from 'carom mark NAME' to the next mark\n" \
+	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME\n" \
+	"  --event NAME                the event to show; default: the first one recorded\n" \
+	"\n" \
+	"Symbols (only files with the recorded build ID are used):\n" \
+	"  --sysroot DIR               a copy of the board's root, or of its debug files\n" \
+	"  --debug-dir DIR|FILE        searched by build ID, to any depth\n" \
+	"  --vmlinux FILE              gives kernel frames lines and inlined calls\n"
+/* clang-format on */
+
+/* Zero it, give it the options, then call input_finish(). */
+struct input {
+	struct path_list stores;
+	struct store_query query;
+	const char *event; /* as typed, or NULL */
+	struct symbol_options symbols;
+	struct store_findings findings; /* of input_read() */
+
+	const char *since, *until;
+	VEC(char *) owned;
+};
+
+void input_free(struct input *input);
+/* Takes an option that cli_next_option() gave and that is one of INPUT_OPTIONS. */
+void input_take_option(struct input *input, const struct command *command, int option);
+/* Takes the remaining arguments as stores. */
+void input_finish(struct input *input, const struct command *command, int argc, char **argv);
+/* For a command that reads stores and was given none. */
+void input_use_default_store(struct input *input);
+
+/* Reads the stores. Selectors that match nothing are an error that says what there is. */
+struct profile *input_read(struct input *input, struct error *error);
+/* After reading with store_visit(): fails likewise if no interval matched. */
+bool input_check_period(const struct input *input, struct error *error);
+/* The profile's own name for the chosen event, or NULL if it has no such event. */
+const char *input_event(const struct input *input, const struct profile *profile,
+			struct error *error);

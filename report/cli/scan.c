@@ -1,0 +1,55 @@
+#include "cli/scan.h"
+
+bool scan_stores(struct scan *scan, struct error *error)
+{
+	struct input *input = scan->input;
+	struct progress_parts *stores = &scan->stores;
+	struct store_query query = input->query;
+	bool ok = true;
+
+	if (!input->stores.paths.count)
+		input_use_default_store(input);
+	input->findings = (struct store_findings){ 0 };
+	query.progress = (struct store_progress){ progress_show_part, stores };
+	stores->count = input->stores.paths.count;
+	for (stores->done = 0; ok && stores->done < stores->count; stores->done++)
+		ok = store_visit(input->stores.paths.items[stores->done], &query, scan->visit,
+				 scan->context, &input->findings, error);
+	progress_clear();
+	return ok && input_check_period(input, error);
+}
+
+bool scan_read_interval(struct input *input, struct segment_cursor *cursor,
+			struct merge_options options, struct profile **profile, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *selected = profile_new();
+	size_t damaged = input->findings.damaged;
+
+	*profile = NULL;
+	options.selection = &input->query.selection;
+	if (!selected)
+		return fail_memory(error);
+	if (!store_merge_interval(cursor, selected, &options, &input->findings, error))
+		return false;
+	if (cursor->sizes.body && input->findings.damaged == damaged)
+		*profile = TAKE(selected);
+	return true;
+}
+
+bool scan_fail_for_no_samples(struct input *input, struct error *error)
+{
+	input->findings = (struct store_findings){ 0 };
+
+	/* If the selectors are at fault, this says what they could have been. */
+	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
+
+	if (!profile)
+		return false;
+	if (input->findings.expired)
+		return fail(
+			error,
+			"the samples of that period have expired; 'carom timeline' still has its load");
+	if (input->findings.damaged)
+		return fail(error, "no samples could be read: the store is damaged");
+	return fail(error, "there are no samples; record for longer, or while the program is busy");
+}

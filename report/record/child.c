@@ -1,0 +1,89 @@
+#include "record/child.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define POLITE_WAIT_MS 5000
+
+static _Noreturn void wait_and_exec(int channel, char *const *argv, const sigset_t *mask)
+{
+	char go;
+
+	if (read(channel, &go, 1) == 1) {
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		execvp(argv[0], argv);
+
+		int code = errno;
+
+		send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+		_exit(code == ENOENT ? 127 : 126);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask,
+		   struct error *error)
+{
+	int channel[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) < 0)
+		return fail_errno(error, "cannot run %s", argv[0]);
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		close(channel[0]);
+		wait_and_exec(channel[1], argv, mask);
+	}
+	closep(&channel[1]);
+	if (pid < 0) {
+		closep(&channel[0]);
+		return fail_errno(error, "cannot run %s", argv[0]);
+	}
+	*child = (struct child){ .pid = pid, .channel = channel[0] };
+	return true;
+}
+
+static bool reap(struct child *child, int flags)
+{
+	int status;
+
+	if (child->pid && waitpid(child->pid, &status, flags) == child->pid) {
+		child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		child->pid = 0;
+	}
+	return !child->pid;
+}
+
+bool child_release(struct child *child, const char *name, struct error *error)
+{
+	CLEANUP(closep) int channel = take_fd(&child->channel);
+	int code;
+
+	send(channel, "", 1, MSG_NOSIGNAL);
+	/* A successful exec closes the other end. */
+	if (read(channel, &code, sizeof(code)) != sizeof(code))
+		return true;
+	reap(child, 0);
+	error_format(error, code, "cannot run %s", name);
+	return false;
+}
+
+bool child_has_ended(struct child *child)
+{
+	return reap(child, WNOHANG);
+}
+
+void child_end(struct child *child)
+{
+	if (!child->pid)
+		return;
+	closep(&child->channel);
+	kill(child->pid, SIGTERM);
+	for (int waited = 0; waited < POLITE_WAIT_MS && !child_has_ended(child); waited += 10)
+		poll(NULL, 0, 10);
+	if (child->pid)
+		kill(child->pid, SIGKILL);
+	reap(child, 0);
+}

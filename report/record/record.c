@@ -1,0 +1,300 @@
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "cli/destination.h"
+#include "cli/input.h"
+#include "record/child.h"
+#include "recorder/recorder.h"
+
+#define DEFAULT_RATE 1000
+#define RECORDER_NICE (-10)
+/* Files are opened, and JIT maps read, this soon after a process uses them. */
+#define POLL_INTERVAL (40 * MILLISECOND)
+#define MAX_INTERVAL_ENTRIES 200000
+
+struct request {
+	struct sampling_request sampling;
+	const char *store;
+	bool appends, is_system_wide, has_rate, has_stack_size, has_no_stacks;
+	int64_t duration, interval;
+	char **command; /* or NULL */
+};
+
+struct session {
+	const struct request *request;
+	struct child child;
+	struct destination destination;
+	struct recorder *recorder;
+	struct record_codec *codec;
+	int signal_fd;
+	uint64_t samples, lost;
+	bool ran_out_of_time;
+};
+
+static void session_free(struct session *session)
+{
+	child_end(&session->child);
+	recorder_free(session->recorder);
+	destination_free(&session->destination);
+	record_codec_free(session->codec);
+	closep(&session->signal_fd);
+}
+
+static bool start(struct session *session, struct error *error)
+{
+	const struct request *request = session->request;
+	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
+	sigset_t handled, original;
+
+	sigemptyset(&handled);
+	sigaddset(&handled, SIGINT);
+	sigaddset(&handled, SIGTERM);
+	sigaddset(&handled, SIGHUP);
+	sigaddset(&handled, SIGCHLD);
+	/* If it is ignored, the kernel throws the command's status away. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &handled, &original);
+	session->signal_fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	session->codec = record_codec_new();
+	if (session->signal_fd < 0 || !session->codec)
+		return fail_errno(error, "cannot start recording");
+	if (request->command && !child_prepare(&session->child, request->command, &original, error))
+		return false;
+	if (request->command && !request->is_system_wide && !request->sampling.pid) {
+		options.request.pid = session->child.pid;
+		options.request.starts_at_exec = true;
+	}
+	/* Where that is allowed, so that a busy machine does not leave the rings to overflow. */
+	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), RECORDER_NICE));
+	return destination_reserve(&session->destination, request->store, request->appends,
+				   error) &&
+	       (session->recorder = recorder_new(&options, error)) &&
+	       (!request->command || child_release(&session->child, request->command[0], error)) &&
+	       destination_begin(&session->destination, error);
+}
+
+static bool write_interval(struct session *session, struct error *error)
+{
+	CLEANUP(span_free) struct span span = { 0 };
+	CLEANUP(profile_freep) struct profile *profile = recorder_take(session->recorder, &span);
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+
+	if (!profile)
+		return fail_memory(error);
+	session->samples += profile_total(profile, NULL).samples;
+	session->lost += profile_fact_sum(profile, FACT_LOST);
+	record_encode_interval(session->codec, &span, profile, &record);
+	return store_writer_append(session->destination.writer, &record, error);
+}
+
+static bool should_stop(struct session *session)
+{
+	const struct request *request = session->request;
+	struct signalfd_siginfo received;
+
+	while (read(session->signal_fd, &received, sizeof(received)) > 0) {
+		if (received.ssi_signo == SIGCHLD)
+			continue;
+		if (!request->command)
+			return true;
+		/* The command decides what a signal means. One from the terminal has reached it
+		 * already. */
+		if (received.ssi_code != SI_KERNEL)
+			kill(session->child.pid, (int)received.ssi_signo);
+	}
+	return request->command && child_has_ended(&session->child);
+}
+
+static bool sample_until_done(struct session *session, struct error *error)
+{
+	const struct request *request = session->request;
+	int64_t now = clock_ns(CLOCK_MONOTONIC), interval_end = now + request->interval,
+		target_seen = now;
+	int64_t end = request->duration ? now + request->duration : INT64_MAX;
+
+	while (!should_stop(session) && !(session->ran_out_of_time = now >= end)) {
+		struct pollfd fds[] = { { recorder_fd(session->recorder), POLLIN, 0 },
+					{ session->signal_fd, POLLIN, 0 } };
+
+		if (now >= interval_end ||
+		    recorder_entries(session->recorder) > MAX_INTERVAL_ENTRIES) {
+			interval_end = now + request->interval;
+			if (!write_interval(session, error))
+				return false;
+		}
+		if (request->sampling.pid && !request->command &&
+		    now - target_seen > 5 * POLL_INTERVAL) {
+			if (target_has_gone(request->sampling.pid))
+				break;
+			target_seen = now;
+		}
+		poll(fds, ARRAY_SIZE(fds),
+		     milliseconds_until(MIN(now + POLL_INTERVAL, MIN(end, interval_end)), now));
+		recorder_poll(session->recorder);
+		now = clock_ns(CLOCK_MONOTONIC);
+	}
+	recorder_stop(session->recorder);
+	return write_interval(session, error) &&
+	       store_writer_finish(session->destination.writer, error);
+}
+
+static int record(const struct request *request)
+{
+	CLEANUP(session_free) struct session session = { .request = request, .signal_fd = -1 };
+	struct error error;
+
+	if (!start(&session, &error)) {
+		cli_finish(false, &error);
+		return session.child.status ?: EXIT_FAILURE;
+	}
+	if (!request->command && !request->duration)
+		text_print_message("recording; press Ctrl-C to stop");
+	if (!sample_until_done(&session, &error)) {
+		text_print_message("%s; the intervals before that are kept", error.message);
+		/* The command's own work is not to be lost with ours. */
+		recorder_free(TAKE(session.recorder));
+		while (request->command && !session.ran_out_of_time && !should_stop(&session))
+			poll(&(struct pollfd){ session.signal_fd, POLLIN, 0 }, 1, -1);
+		return EXIT_FAILURE;
+	}
+	text_print_message("wrote %" PRIu64 " samples (%s) to %s; %" PRIu64 " lost",
+			   session.samples,
+			   format_size(store_writer_bytes_written(session.destination.writer)).text,
+			   session.destination.path, session.lost);
+	return session.ran_out_of_time ? EXIT_SUCCESS : session.child.status;
+}
+
+enum {
+	OPTION_DURATION = OPTION_FIRST_OWN,
+	OPTION_INTERVAL,
+	OPTION_STACK_SIZE,
+	OPTION_NO_STACKS,
+	OPTION_MODE,
+	OPTION_APPEND,
+};
+
+static bool parse_positive(bool is_parsed, bool is_positive, const char *option,
+			   struct error *error)
+{
+	return is_parsed && (is_positive || fail(error, "%s must be above zero", option));
+}
+
+static bool take_option(int option, struct request *request, struct buffer *events,
+			struct error *error)
+{
+	struct sampling_request *sampling = &request->sampling;
+	bool ok = true;
+
+	switch (option) {
+	case 'o':
+		request->store = optarg;
+		return true;
+	case 'F':
+		request->has_rate = true;
+		return parse_rate(optarg, &sampling->rate, error);
+	case 'c':
+		ok = parse_count(optarg, &sampling->period, error);
+		return parse_positive(ok, sampling->period, "the period", error);
+	case 'e':
+		buffer_printf(events, "%s,", optarg);
+		sampling->events = buffer_text(events);
+		return true;
+	case 'a':
+		request->is_system_wide = true;
+		return true;
+	case 'p':
+		return parse_pid(optarg, &sampling->pid, error);
+	case OPTION_DURATION:
+		ok = parse_duration(optarg, &request->duration, error);
+		return parse_positive(ok, request->duration, "the duration", error);
+	case OPTION_INTERVAL:
+		return parse_interval(optarg, &request->interval, error);
+	case OPTION_STACK_SIZE:
+		request->has_stack_size = true;
+		return parse_stack_size(optarg, &sampling->stack_size, error);
+	case OPTION_NO_STACKS:
+		request->has_no_stacks = true;
+		return true;
+	case OPTION_MODE:
+		return sampling_mode_parse(optarg, &sampling->best_mode, error);
+	default:
+		request->appends = true;
+		return true;
+	}
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "rate", required_argument, NULL, 'F' },
+		{ "period", required_argument, NULL, 'c' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "all", no_argument, NULL, 'a' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "duration", required_argument, NULL, OPTION_DURATION },
+		{ "interval", required_argument, NULL, OPTION_INTERVAL },
+		{ "stack-size", required_argument, NULL, OPTION_STACK_SIZE },
+		{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
+		{ "mode", required_argument, NULL, OPTION_MODE },
+		{ "append", no_argument, NULL, OPTION_APPEND },
+		CLI_HELP_OPTION,
+		{ 0 },
+	};
+	struct request request = { .sampling = { .rate = DEFAULT_RATE,
+						 .stack_size = DEFAULT_STACK_SIZE },
+				   .store = DEFAULT_STORE,
+				   .interval = DEFAULT_INTERVAL };
+	CLEANUP(buffer_free) struct buffer events = { 0 };
+	struct error error;
+
+	for (int option;
+	     (option = cli_next_option(command, argc, argv, "+o:F:c:e:ap:", options)) >= 0;)
+		cli_check(command, take_option(option, &request, &events, &error), &error);
+	request.command = optind < argc ? argv + optind : NULL;
+	if (!request.command && !request.is_system_wide && !request.sampling.pid)
+		cli_misuse(
+			command,
+			"say what to record: a command after --, -p PID, or -a for the whole system");
+	if (request.is_system_wide && request.sampling.pid)
+		cli_misuse(command, "give -a or -p, not both");
+	if (request.has_rate && request.sampling.period)
+		cli_misuse(command, "give -F or -c, not both");
+	if (request.has_no_stacks && request.has_stack_size)
+		cli_misuse(command, "give --stack-size or --no-stacks, not both");
+	if (request.has_no_stacks)
+		request.sampling.stack_size = 0;
+	if (request.sampling.pid && !find_target(&request.sampling.pid, &error))
+		return cli_finish(false, &error);
+	return record(&request);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a command, a process or the whole system into a store",
+	.usage =
+		"Usage: carom record [OPTION...] [-a | -p PID] [-- COMMAND...]\n"
+		"\n"
+		"  -o, --output STORE   default: ./carom.data; an earlier store is kept as STORE.old\n"
+		"      --append         add to an earlier store instead\n"
+		"  -a, --all            the whole system\n"
+		"  -p, --pid PID        that process and its descendants\n"
+		"      --duration TIME  stop after that long, and end COMMAND\n"
+		"  -F, --rate HZ        samples per second of a busy core; default: 1000\n"
+		"  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"
+		"  -e, --event LIST     such as cycles:u, r68 or @cache; see 'carom events'\n"
+		"      --mode MODE      auto (default), weighted or timer\n"
+		"      --stack-size N   bytes of stack to unwind from; default: 16KiB, at most 64KiB\n"
+		"      --no-stacks      only the sampled instruction\n"
+		"      --interval TIME  the store's time resolution; default: 10s\n"
+		"\n"
+		"The exit status is that of COMMAND.\n"
+		"\n"
+		"Example: carom record -e cycles,instructions -- ./server --once\n",
+	.run = run,
+};

@@ -1,0 +1,27 @@
+#include "view/json_output.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+json_t *json_text(const char *text)
+{
+	CLEANUP(buffer_free) struct buffer scratch = { 0 };
+
+	return json_string(text_printable(&scratch, text, ""));
+}
+
+bool json_print(json_t *value)
+{
+	if (!value)
+		return false;
+	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	putchar('\n');
+	json_decref(value);
+	return true;
+}
+
+double json_rounded(double value)
+{
+	return round(value * 1000) / 1000;
+}

@@ -1,0 +1,35 @@
+#include "view/notes.h"
+
+#include "base/text.h"
+#include "cli/progress.h"
+
+static void keep_note(void *context, const char *message)
+{
+	struct intern *notes = context;
+	uint32_t count = notes->count;
+
+	progress_clear();
+	if (intern_add_string(notes, message) == count || notes->failed)
+		text_print_message("%s", message);
+}
+
+struct notices notes_keeper(struct intern *notes)
+{
+	return (struct notices){ keep_note, notes };
+}
+
+void notes_explain(const struct profile *profile, const struct store_findings *findings,
+		   const struct breakdown *breakdown, struct symbolizer *symbolizer,
+		   const struct notices *notices)
+{
+	quality_explain_sampling(profile, notices);
+	quality_explain_store(findings, notices);
+	quality_explain_cuts(profile, breakdown->events[0], notices);
+	quality_explain_names(profile, breakdown, symbolizer, "name", notices);
+}
+
+bool event_name_is_timer(const char *event)
+{
+	return strcasestr(event, "cpu-clock") || strcasestr(event, "task-clock") ||
+	       strcasestr(event, "cpu_clock") || strcasestr(event, "task_clock");
+}

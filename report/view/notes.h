@@ -1,0 +1,13 @@
+/* Notices that are printed and also kept, once each, to go into the file that a view writes. */
+#pragma once
+
+#include "view/quality.h"
+
+/* `notes` is a zeroed set of strings. */
+struct notices notes_keeper(struct intern *notes);
+/* All that quality.h has to say. */
+void notes_explain(const struct profile *profile, const struct store_findings *findings,
+		   const struct breakdown *breakdown, struct symbolizer *symbolizer,
+		   const struct notices *notices);
+/* Whether that event's weights are nanoseconds. */
+bool event_name_is_timer(const char *event);

@@ -1,0 +1,206 @@
+#include "view/quality.h"
+
+#include <inttypes.h>
+
+#include "base/quantity.h"
+
+#define MAX_OBJECTS_EXPLAINED 3
+#define MIN_PERCENT_EXPLAINED 1.0
+
+const char *quality_modes(struct buffer *scratch, const struct profile *profile)
+{
+	struct fact fact;
+
+	scratch->count = 0;
+	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_MODE, &cursor, &fact);)
+		buffer_printf(scratch, "%s%s", scratch->count ? ", " : "", fact.text);
+	return buffer_text(scratch);
+}
+
+void quality_explain_sampling(const struct profile *profile, const struct notices *notices)
+{
+	uint64_t duration = profile_fact_sum(profile, FACT_DURATION), count;
+	struct fact fact;
+
+	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_CAVEAT, &cursor, &fact);) {
+		if (fact.number >= duration)
+			notice(notices, "%s", fact.text);
+		else
+			notice(notices, "for %s of %s: %s",
+			       format_duration((int64_t)fact.number).text,
+			       format_duration((int64_t)duration).text, fact.text);
+	}
+	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_GAP, &cursor, &fact);)
+		notice(notices,
+		       "CPU %s was busy and gave no samples for %s, so its work is under-counted; run 'carom doctor'",
+		       fact.text, format_duration((int64_t)fact.number).text);
+	if ((count = profile_fact_sum(profile, FACT_LOST)))
+		notice(notices,
+		       "%" PRIu64
+		       " records were lost because the recorder fell behind; lower the rate or the stack size",
+		       count);
+	if ((count = profile_fact_sum(profile, FACT_THROTTLED)))
+		notice(notices,
+		       "the kernel throttled sampling %" PRIu64
+		       " times; lower the rate, or raise the sysctl kernel.perf_event_max_sample_rate",
+		       count);
+	if ((count = profile_fact_sum(profile, FACT_DROPPED)))
+		notice(notices,
+		       "%" PRIu64
+		       " samples were dropped because the store could not be written or memory ran out",
+		       count);
+}
+
+void quality_explain_store(const struct store_findings *findings, const struct notices *notices)
+{
+	if (findings->interrupted)
+		notice(notices,
+		       "recording was interrupted %zu time%s; the interval that was open then is lost, and every finished one was read",
+		       findings->interrupted, findings->interrupted == 1 ? "" : "s");
+	if (findings->damaged)
+		notice(notices,
+		       "the store is damaged in %zu place%s; the intervals there were left out",
+		       findings->damaged, findings->damaged == 1 ? "" : "s");
+	if (findings->still_recording)
+		notice(notices,
+		       "the store is still being written; the open interval is not included");
+	if (findings->expired)
+		notice(notices,
+		       "the samples of %s in this period have expired; 'carom timeline' still has their load",
+		       format_duration(findings->expired).text);
+}
+
+/* The index of the largest value, which is then cleared. */
+static size_t take_largest(uint64_t *values, size_t count, uint64_t *largest)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i < count; i++)
+		if (values[i] > values[best])
+			best = i;
+	*largest = values[best];
+	values[best] = 0;
+	return best;
+}
+
+static const char *cut_remedy(enum cut_reason reason, enum object_kind kind)
+{
+	if (reason == CUT_SNAPSHOT_ENDED)
+		return "the copy of the stack ends there; raise --stack-size (stack_size in caromd.conf), which cannot help past an alternate signal stack or an untouched page";
+	if (reason == CUT_TOO_DEEP)
+		return "they are deeper than the recorder keeps";
+	if (reason == CUT_ROLLED_UP)
+		return "rare stacks of old intervals were rolled up to their last frame; a larger store keeps them for longer";
+	if (kind != OBJECT_ELF)
+		return "that code has no file with unwind rules; make its generator keep frame pointers";
+	return "its code does not reveal the caller; build it with -funwind-tables, or on ARM install its table from 'carom unwind-table'";
+}
+
+/* Adds the weight of each cut stack at [reason][object of its outermost frame]. */
+static uint64_t weigh_cuts(const struct profile *profile, const char *event, uint32_t *outermost,
+			   uint64_t *weights)
+{
+	uint64_t total = 0;
+
+	/* For each stack: the one that holds only its root and the frame after that. */
+	for (uint32_t id = 1; id < profile->stacks.count; id++)
+		outermost[id] = outermost[profile_stack(profile, id)->caller]
+					?: profile_stack(profile, id)->caller ? id
+									      : 0;
+	for (uint32_t id = 0; id < profile->rows.count; id++) {
+		const struct row *row = profile_row(profile, id);
+
+		if (!outermost[row->stack] || strcmp(profile_string(profile, row->event), event))
+			continue;
+
+		const struct stack *pair = profile_stack(profile, outermost[row->stack]);
+		const struct frame *root =
+			profile_frame(profile, profile_stack(profile, pair->caller)->frame);
+
+		if (profile_object(profile, root->object)->kind != OBJECT_CUT)
+			continue;
+
+		size_t reason =
+			root->offset < CUT_REASON_COUNT ? (size_t)root->offset : CUT_NO_RULE;
+
+		weights[reason * profile->objects.count +
+			profile_frame(profile, pair->frame)->object] +=
+			profile->amounts.items[id].weight;
+		total += profile->amounts.items[id].weight;
+	}
+	return total;
+}
+
+void quality_explain_cuts(const struct profile *profile, const char *event,
+			  const struct notices *notices)
+{
+	size_t objects = profile->objects.count;
+	CLEANUP(freep) uint32_t *outermost = calloc(profile->stacks.count, sizeof(*outermost));
+	CLEANUP(freep) uint64_t *weights = calloc(objects * CUT_REASON_COUNT, sizeof(*weights));
+	CLEANUP(buffer_free) struct buffer message = { 0 };
+	CLEANUP(buffer_free) struct buffer name = { 0 };
+	uint64_t weight = outermost && weights ? weigh_cuts(profile, event, outermost, weights) : 0;
+	double percent_per_unit = 100.0 / (double)MAX(profile_total(profile, event).weight, 1);
+
+	/* Less would read as 0.0%. */
+	if ((double)weight * percent_per_unit < 0.05)
+		return;
+	buffer_printf(&message, "%.1f%% of the stacks end early, under [cut]:",
+		      (double)weight * percent_per_unit);
+	for (int shown = 0; shown < MAX_OBJECTS_EXPLAINED; shown++) {
+		size_t index = take_largest(weights, objects * CUT_REASON_COUNT, &weight);
+		uint32_t object = (uint32_t)(index % objects);
+
+		if (!weight || (shown && (double)weight * percent_per_unit < MIN_PERCENT_EXPLAINED))
+			break;
+		buffer_printf(&message, "\n%.1f%% in %s: %s", (double)weight * percent_per_unit,
+			      object_short_name(&name, profile, object),
+			      cut_remedy((enum cut_reason)(index / objects),
+					 profile_object(profile, object)->kind));
+	}
+	notice(notices, "%s", buffer_text(&message));
+}
+
+void quality_explain_names(const struct profile *profile, const struct breakdown *breakdown,
+			   struct symbolizer *symbolizer, const char *what_is_missing,
+			   const struct notices *notices)
+{
+	CLEANUP(freep) uint64_t *weights = calloc(profile->objects.count, sizeof(*weights));
+	double percent_per_unit =
+		100.0 / (double)MAX(profile_total(profile, breakdown->events[0]).weight, 1);
+	char digits[BUILD_ID_TEXT_SIZE];
+	uint64_t weight;
+
+	for (uint32_t id = 0; weights && id < profile->objects.count; id++)
+		if (profile_object(profile, id)->kind == OBJECT_ELF &&
+		    *profile_string(profile, profile_object(profile, id)->path) == '/')
+			weights[id] = breakdown->unnamed.items[id];
+	for (int shown = 0; weights && shown < MAX_OBJECTS_EXPLAINED; shown++) {
+		uint32_t id = (uint32_t)take_largest(weights, profile->objects.count, &weight);
+		const struct object *object = profile_object(profile, id);
+		double percent = (double)weight * percent_per_unit;
+		const struct binary *binary = percent >= MIN_PERCENT_EXPLAINED
+						      ? symbolizer_binary(symbolizer, profile, id)
+						      : NULL;
+
+		if (!binary)
+			return;
+
+		const struct buffer *tried = &binary_files(binary)->tried;
+		const char *path = profile_string(profile, object->path);
+
+		if (object->identity_kind == IDENTITY_NONE)
+			notice(notices,
+			       "%.1f%% of the samples are in %s, which could not be opened while recording, so no file can be trusted to name them",
+			       percent, path);
+		else
+			notice(notices,
+			       "%.1f%% of the samples have no %s in %s (build ID %s); give its debug file with --sysroot or --debug-dir.%s%.*s",
+			       percent, what_is_missing, path,
+			       object->identity_kind == IDENTITY_BUILD_ID
+				       ? build_id_format(&object->identity, digits)
+				       : "missing",
+			       tried->count ? " Tried:" : "", (int)tried->count,
+			       tried->count ? (const char *)tried->items : "");
+	}
+}

@@ -1,0 +1,70 @@
+#include "view/ratios.h"
+
+/* With fewer samples of its base, a ratio's standard error is over a fifth of it. */
+#define MIN_SAMPLES 25
+
+static const char *const cycle_names[] = { "cycles", "CPU_CYCLES", "CLOCK_CYCLES",
+					   "UNHALTED_CORE_CYCLES", NULL };
+static const char *const instruction_names[] = { "instructions", "INST_OUT_OF_RENAME_STAGE",
+						 "INST_RETIRED", "INSTRUCTIONS_RETIRED", NULL };
+static const char *const timer_names[] = { "cpu-clock", "task-clock", NULL };
+
+static bool is_one_of(const char *event, const char *const *names)
+{
+	size_t length = strcspn(event, ":");
+
+	for (; *names; names++)
+		if (strlen(*names) == length && !strncmp(event, *names, length))
+			return true;
+	return false;
+}
+
+/* The number of events if there is none. */
+static size_t find_event(const struct breakdown *breakdown, const char *const *names)
+{
+	size_t event = 0;
+
+	while (event < breakdown->event_count && !is_one_of(breakdown->events[event], names))
+		event++;
+	return event;
+}
+
+void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
+		   const struct profile *profile)
+{
+	size_t count = breakdown->event_count, cycles = find_event(breakdown, cycle_names);
+	size_t instructions = find_event(breakdown, instruction_names);
+
+	ratios->count = 0;
+	for (size_t event = 0; event < count; event++) {
+		const char *name = breakdown->events[event];
+		bool counts_cycles = strcasestr(name, "cycles");
+		struct ratio ratio = { .event = event,
+				       .base = instructions < count && !counts_cycles ? instructions
+										      : cycles,
+				       .scale = 1000 };
+
+		if (event == instructions)
+			ratio = (struct ratio){ "IPC", event, cycles, 1, false };
+		else
+			snprintf(ratio.name, sizeof(ratio.name), "%s/%s", name,
+				 ratio.base == cycles ? "kcycle" : "kinst");
+		/* The timer is there because the counters failed, so it covers another time than
+		 * they do. */
+		if (ratio.base == count || event == cycles || is_one_of(name, timer_names))
+			continue;
+		ratio.is_estimate =
+			profile_has_fact(profile, FACT_ESTIMATE, name) ||
+			profile_has_fact(profile, FACT_ESTIMATE, breakdown->events[ratio.base]);
+		ratios->all[ratios->count++] = ratio;
+	}
+}
+
+bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value)
+{
+	if (amounts[ratio->base].samples < MIN_SAMPLES || !amounts[ratio->base].weight)
+		return false;
+	*value = ratio->scale * (double)amounts[ratio->event].weight /
+		 (double)amounts[ratio->base].weight;
+	return true;
+}

@@ -1,0 +1,21 @@
+/* Ratios between events, such as instructions per cycle, for rows with several. */
+#pragma once
+
+#include "view/breakdown.h"
+
+struct ratio {
+	char name[128]; /* "IPC", or "EVENT/kinst": so many in 1,000 instructions */
+	size_t event, base;
+	double scale;
+	bool is_estimate;
+};
+
+struct ratios {
+	size_t count;
+	struct ratio all[BREAKDOWN_MAX_EVENTS];
+};
+
+void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
+		   const struct profile *profile);
+/* False where there are too few samples to say. `amounts` has one for each event. */
+bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value);

@@ -1,0 +1,150 @@
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "view/formats.h"
+#include "view/join.h"
+
+/* Deeper rows show their depth as a number, to stay on the screen. */
+#define MAX_INDENT 30
+#define MAX_OBJECT_WIDTH 28
+
+struct printer {
+	const struct report *report;
+	struct buffer scratch;
+	int object_width;
+};
+
+static const char *printable(struct printer *printer, const char *text)
+{
+	return text_printable(&printer->scratch, text, "");
+}
+
+static const char *printable_string(struct printer *printer, uint32_t string)
+{
+	return printable(printer, breakdown_string(printer->report->breakdown, string));
+}
+
+static void print_summary(struct printer *printer)
+{
+	const struct report *report = printer->report;
+	const char *event = report->breakdown->events[0];
+	struct fact rate;
+
+	if (!report->findings->intervals || !*event) {
+		puts("No samples");
+		return;
+	}
+	printf("%" PRIu64 " samples of %s%s", report->table->sum[0].samples,
+	       printable(printer, event),
+	       profile_has_fact(report->profile, FACT_ESTIMATE, event) ? " (estimate)" : "");
+	printf(" in %s; mode: %s",
+	       format_duration((int64_t)profile_fact_sum(report->profile, FACT_DURATION)).text,
+	       printable(printer, report->modes));
+	for (uint32_t cursor = 0; profile_next_fact(report->profile, FACT_RATE, &cursor, &rate);)
+		printf(", %s Hz", printable(printer, rate.text));
+	printf("; %" PRIu64 " lost\n%s to %s\n", profile_fact_sum(report->profile, FACT_LOST),
+	       format_time(report->findings->start).text, format_time(report->findings->end).text);
+}
+
+static int column_width(const char *title)
+{
+	return (int)MAX(strlen(title) + 1, 7);
+}
+
+static void print_titles(struct printer *printer)
+{
+	const struct report *report = printer->report;
+
+	printf("\n%s  Total  Samples", report->is_callers ? "" : "   Self");
+	for (size_t event = 1; event < report->breakdown->event_count; event++)
+		printf(" %*s", column_width(report->breakdown->events[event]),
+		       printable(printer, report->breakdown->events[event]));
+	for (const struct ratio *ratio = report->ratios.all;
+	     ratio < report->ratios.all + report->ratios.count; ratio++)
+		printf(" %*s%s", column_width(ratio->name) - ratio->is_estimate,
+		       printable(printer, ratio->name), ratio->is_estimate ? "~" : "");
+	join_text_titles(report->join);
+	if (printer->object_width)
+		printf("  %-*s", printer->object_width, "Object");
+	if (!strcmp(report->by, "cpu") || text_ends_with(report->by, "id"))
+		printf("  %s\n", !strcmp(report->by, "cpu") ? "CPU"
+				 : *report->by == 'p'	    ? "PID"
+							    : "TID");
+	else
+		printf("  %c%s%s\n", *report->by - 'a' + 'A', report->by + 1,
+		       report->is_callers ? ", then its callers" : "");
+}
+
+static void print_numbers(const struct report *report, const struct table_row *row)
+{
+	const struct amount *shown = report->is_tree ? row->total : row->self;
+	double value;
+
+	if (!report->is_callers)
+		printf("%6.1f%%", table_percent(report->table, row->self, 0));
+	printf("%6.1f%% %8" PRIu64, table_percent(report->table, row->total, 0), shown->samples);
+	for (size_t event = 1; event < report->breakdown->event_count; event++)
+		printf(" %*.1f%%", column_width(report->breakdown->events[event]) - 1,
+		       table_percent(report->table, shown, event));
+	for (const struct ratio *ratio = report->ratios.all;
+	     ratio < report->ratios.all + report->ratios.count; ratio++) {
+		if (ratio_value(ratio, shown, &value))
+			printf(" %*.2f", column_width(ratio->name), value);
+		else
+			printf(" %*s", column_width(ratio->name), "-");
+	}
+}
+
+static void print_row(struct printer *printer, const struct table_row *row)
+{
+	const struct entity *entity = breakdown_entity(printer->report->breakdown, row->entity);
+
+	print_numbers(printer->report, row);
+	join_text_cells(printer->report->join, row);
+	if (printer->object_width)
+		printf("  %-*s", printer->object_width, printable_string(printer, entity->object));
+	printf("  %*s", 2 * (int)MIN(row->depth, MAX_INDENT), "");
+	if (row->depth > MAX_INDENT)
+		printf("(%" PRIu32 ") ", row->depth);
+	fputs(printable_string(printer, entity->name), stdout);
+	if (entity->function)
+		printf("  %s", printable_string(printer, entity->function));
+	if (entity->path && !printer->report->has_objects)
+		printf("  %s", printable_string(printer, entity->path));
+	if (entity->build_id && !printer->report->has_objects)
+		printf("  %.12s", printable_string(printer, entity->build_id));
+	puts(row->is_inlined ? " (inlined)" : "");
+}
+
+bool format_text(const struct report *report)
+{
+	struct printer printer = { .report = report };
+	bool has_estimates = false;
+
+	vec_for_each(row, &report->table->rows) {
+		size_t width = strlen(printable_string(
+			&printer, breakdown_entity(report->breakdown, row->entity)->object));
+
+		if (report->has_objects)
+			printer.object_width = MAX(printer.object_width,
+						   (int)MIN(MAX(width, 6), MAX_OBJECT_WIDTH));
+	}
+	print_summary(&printer);
+	if (report->table->rows.count)
+		print_titles(&printer);
+	vec_for_each(row, &report->table->rows)
+		print_row(&printer, row);
+	if (report->rows_left_out)
+		printf("(%zu more rows; --all shows them)\n", report->rows_left_out);
+	for (size_t i = 0; i < report->ratios.count; i++)
+		has_estimates |= report->ratios.all[i].is_estimate;
+	if (has_estimates)
+		puts("~ is an estimate: the core counts one of its events only approximately, or a timer read them");
+	join_text_footer(report->join);
+
+	bool ok = !printer.scratch.failed;
+
+	buffer_free(&printer.scratch);
+	return ok;
+}
