@@ -9,15 +9,18 @@ noinst_LIBRARIES = libcarom.a libanalysis.a libreport.a libdaemon.a
 # What both programs share. A folder includes only those listed before it.
 libcarom_a_SOURCES = \
 	lib/base/buffer.c lib/base/buffer.h \
-	lib/base/clock.h \
+	lib/base/byte_source.c lib/base/byte_source.h \
+	lib/base/clock.c lib/base/clock.h \
 	lib/base/digest.h \
 	lib/base/error.c lib/base/error.h \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \
 	lib/base/intern.c lib/base/intern.h \
 	lib/base/late.h \
+	lib/base/partial_copy.c lib/base/partial_copy.h \
 	lib/base/quantity.c lib/base/quantity.h \
 	lib/base/reader.c lib/base/reader.h \
+	lib/base/serial.c lib/base/serial.h \
 	lib/base/text.c lib/base/text.h \
 	lib/base/util.h \
 	lib/base/vec.c lib/base/vec.h \
@@ -66,17 +69,27 @@ libcarom_a_SOURCES = \
 	lib/unwind/trail.c lib/unwind/trail.h \
 	lib/unwind/unwind.c lib/unwind/unwind.h \
 	lib/perf/events.c lib/perf/events.h \
+	lib/perf/kernel.c lib/perf/kernel.h \
 	lib/perf/perf.c lib/perf/perf.h \
 	lib/perf/pfm_events.c lib/perf/pfm_events.h \
 	lib/perf/records.c lib/perf/records.h \
 	lib/perf/ring.c lib/perf/ring.h \
+	lib/tasks/file_access.c lib/tasks/file_access.h \
+	lib/tasks/file_helper.c lib/tasks/file_helper.h \
+	lib/tasks/file_server.c lib/tasks/file_server.h \
 	lib/tasks/images.c lib/tasks/images.h \
 	lib/tasks/jit_map.c lib/tasks/jit_map.h \
+	lib/tasks/kallsyms.c lib/tasks/kallsyms.h \
 	lib/tasks/kernel_symbols.c lib/tasks/kernel_symbols.h \
+	lib/tasks/live_file.c lib/tasks/live_file.h \
+	lib/tasks/live_images.c lib/tasks/live_images.h \
+	lib/tasks/live_tasks.c lib/tasks/live_tasks.h \
 	lib/tasks/packed_names.c lib/tasks/packed_names.h \
 	lib/tasks/proc_files.c lib/tasks/proc_files.h \
+	lib/tasks/proc_maps.c lib/tasks/proc_maps.h \
 	lib/tasks/proc_scan.c lib/tasks/proc_scan.h \
 	lib/tasks/process.c lib/tasks/process.h \
+	lib/tasks/shares.c lib/tasks/shares.h \
 	lib/tasks/tasks.c lib/tasks/tasks.h \
 	lib/sampler/advice.c \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
@@ -99,9 +112,12 @@ libcarom_a_SOURCES = \
 	lib/counters/reading.c lib/counters/reading.h \
 	lib/counters/shape.c lib/counters/shape.h \
 	lib/counters/snapshot.c lib/counters/snapshot.h \
+	lib/recorder/builder.c lib/recorder/builder.h \
+	lib/recorder/id_cache.c lib/recorder/id_cache.h \
+	lib/recorder/kernel_stack.c lib/recorder/kernel_stack.h \
 	lib/recorder/recorder.c lib/recorder/recorder.h \
-	lib/recorder/stacks.c lib/recorder/stacks.h \
 	lib/recorder/used_images.c lib/recorder/used_images.h \
+	lib/recorder/user_stack.c lib/recorder/user_stack.h \
 	lib/control/client.c lib/control/client.h \
 	lib/control/protocol.c lib/control/protocol.h
 libcarom_libs = libcarom.a $(CORE_LIBS) $(PFM_LIBS)
@@ -141,14 +157,13 @@ libanalysis_a_SOURCES = \
 	analysis/pgo/sparse.c analysis/pgo/sparse.h \
 	analysis/pgo/summary.c analysis/pgo/summary.h \
 	analysis/pgo/writers.h \
+	analysis/perfdata/attributes.c analysis/perfdata/attributes.h \
 	analysis/perfdata/convert.c analysis/perfdata/convert.h \
-	analysis/perfdata/fields.c analysis/perfdata/fields.h \
 	analysis/perfdata/files.c analysis/perfdata/files.h \
 	analysis/perfdata/header.c analysis/perfdata/header.h \
 	analysis/perfdata/intervals.c analysis/perfdata/intervals.h \
 	analysis/perfdata/kernel.c analysis/perfdata/kernel.h \
 	analysis/perfdata/order.c analysis/perfdata/order.h \
-	analysis/perfdata/processes.c analysis/perfdata/processes.h \
 	analysis/perfdata/stream.c analysis/perfdata/stream.h \
 	analysis/counter_files/calls.c analysis/counter_files/calls.h \
 	analysis/counter_files/from_core.c \
@@ -177,6 +192,7 @@ libreport_a_SOURCES = \
 	report/cli/companion.c report/cli/companion.h \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/input.c report/cli/input.h \
+	report/cli/output.c report/cli/output.h \
 	report/cli/progress.c report/cli/progress.h \
 	report/cli/scan.c report/cli/scan.h \
 	report/cli/when.c report/cli/when.h \
@@ -251,12 +267,15 @@ libdaemon_a_SOURCES = \
 	daemon/harvest/targets.c daemon/harvest/targets.h \
 	daemon/archive.c daemon/archive.h \
 	daemon/archiver.c daemon/archiver.h \
-	daemon/broker.c daemon/broker.h \
 	daemon/budget.c daemon/budget.h \
 	daemon/config.c daemon/config.h \
-	daemon/daemon.c daemon/daemon.h \
+	daemon/daemon.h \
+	daemon/folders.c daemon/folders.h \
 	daemon/history.c daemon/history.h \
+	daemon/loop.c \
+	daemon/parts.c \
 	daemon/privileges.c daemon/privileges.h \
+	daemon/reload.c \
 	daemon/requests.c \
 	daemon/server.c daemon/server.h \
 	daemon/supervisor.c daemon/supervisor.h

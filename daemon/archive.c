@@ -1,6 +1,7 @@
 #include "archive.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "profile/merge.h"
 #include "store/retention.h"
@@ -20,7 +21,10 @@ struct archive {
 	char *path;
 	uint64_t cap;
 	struct notices notices;
-	struct store_writer *writer; /* NULL until the folder can be made */
+	struct store_writer *writer;	    /* NULL until the folder can be made */
+	const struct folder_keeper *keeper; /* or NULL */
+	bool was_removed;
+	uint64_t written_earlier; /* by writers before this one */
 	struct record_codec *codec;
 	VEC(struct waiting_record) backlog;
 	size_t backlog_bytes;
@@ -36,11 +40,36 @@ static bool may_pass(const struct error *error)
 	       error->code == EIO;
 }
 
+static void leave_removed_store(struct archive *archive)
+{
+	notice(&archive->notices, "the store %s was removed or moved; a new one is started",
+	       archive->path);
+	archive->written_earlier += store_writer_bytes_written(archive->writer);
+	store_writer_free(TAKE(archive->writer));
+	archive->was_removed = true;
+	/* So that the totals of counters are written again. */
+	archive->status.lost_records++;
+}
+
+static bool open_writer(struct archive *archive, struct error *error)
+{
+	if (archive->keeper)
+		folder_keeper_ask(archive->keeper);
+	/* Not folder_make(): the umask that it sets is the other threads' too. */
+	file_make_parents(archive->path);
+	archive->writer = store_writer_open(archive->path, archive->cap, error);
+	if (archive->writer)
+		store_writer_mark_as_service(archive->writer);
+	return archive->writer;
+}
+
 static bool reach_disk(struct archive *archive, struct error *error)
 {
-	if (!archive->writer)
-		archive->writer = store_writer_open(archive->path, archive->cap, error);
-	return archive->writer && store_writer_begin(archive->writer, error);
+	if (archive->writer && !store_writer_is_in_place(archive->writer))
+		leave_removed_store(archive);
+	if (!archive->writer && !open_writer(archive, error))
+		return false;
+	return store_writer_begin(archive->writer, error);
 }
 
 /* Speaks only when things change, since this may go on for weeks. */
@@ -53,8 +82,11 @@ static void note_outcome(struct archive *archive, bool ok, const struct error *e
 		notice(&archive->notices, "writing to the store %s again", archive->path);
 	text_copy(archive->status.problem, sizeof(archive->status.problem),
 		  ok ? "" : error->message);
-	archive->status.bytes_written =
-		archive->writer ? store_writer_bytes_written(archive->writer) : 0;
+	archive->status.is_homeless =
+		archive->was_removed && !archive->writer && access(archive->path, F_OK) < 0;
+	archive->status.bytes_written = archive->written_earlier;
+	if (archive->writer)
+		archive->status.bytes_written += store_writer_bytes_written(archive->writer);
 }
 
 static void archive_free(struct archive *archive)
@@ -122,6 +154,11 @@ bool archive_close(struct archive *archive)
 		       archive->backlog.count);
 	archive_free(archive);
 	return ok;
+}
+
+void archive_set_keeper(struct archive *archive, const struct folder_keeper *keeper)
+{
+	archive->keeper = keeper;
 }
 
 void archive_set_cap(struct archive *archive, uint64_t cap)

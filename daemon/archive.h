@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "folders.h"
 #include "store/writer.h"
 
 struct archive_status {
 	uint64_t bytes_written;
 	uint64_t dropped; /* samples */
 	uint64_t lost_records;
+	bool is_homeless;  /* the store was removed, and we have no right to make it again */
 	char problem[512]; /* empty while all is well */
 };
 
@@ -21,6 +23,8 @@ struct archive *archive_open(const char *path, uint64_t cap, struct notices noti
 /* Writes what it can, and ends the segment. False if anything stays unwritten. */
 bool archive_close(struct archive *archive);
 
+/* It is asked when the store has been removed, and must outlive the archive. */
+void archive_set_keeper(struct archive *archive, const struct folder_keeper *keeper);
 void archive_set_cap(struct archive *archive, uint64_t cap);
 /* Notes in `profile` any samples that were dropped before. `next_length` is the longest that the
  * next interval can be. */

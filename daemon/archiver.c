@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define MAX_JOBS 8
 /* Well within what the rings hold. */
@@ -129,6 +130,9 @@ struct archive_status archiver_status(struct archiver *archiver)
 
 	status.dropped += archiver->refused_samples;
 	status.lost_records += archiver->refused_jobs;
+	if (archiver->count == MAX_JOBS && !*status.problem)
+		text_copy(status.problem, sizeof(status.problem),
+			  "the store's disk does not answer, or is far too slow");
 	pthread_mutex_unlock(&archiver->lock);
 	return status;
 }

@@ -7,11 +7,15 @@
 #include "perf/events.h"
 #include "store/retention.h"
 
+#define MIN_MEMORY_LIMIT (1 << 20)
+
 static const struct config defaults = {
 	.rate = 100,
 	.has_call_stacks = true,
 	.stack_size = DEFAULT_STACK_SIZE,
 	.cpu_budget = 1,
+	/* Unwind tables for 64-bit programs are held whole. */
+	.memory_limit = sizeof(void *) == 4 ? 16 << 20 : 64 << 20,
 	.store = DEFAULT_SERVICE_STORE,
 	.max_size = 64 << 20,
 	.interval = DEFAULT_INTERVAL,
@@ -72,6 +76,17 @@ static bool set_cpu_budget(struct config *config, const char *value, struct erro
 		((config->cpu_budget > 0 && config->cpu_budget <= 100) ||
 		 fail(error, "the budget must be above 0 and at most 100%%, or 'none', not '%s'",
 		      value)));
+}
+
+static bool set_memory_limit(struct config *config, const char *value, struct error *error)
+{
+	if (!parse_size(value, &config->memory_limit, error))
+		return false;
+	if (config->memory_limit < MIN_MEMORY_LIMIT || config->memory_limit > SIZE_MAX / 2)
+		return fail(error,
+			    "write a size of at least 1MiB that this machine can address, not '%s'",
+			    value);
+	return true;
 }
 
 static bool set_store(struct config *config, const char *value, struct error *error)
@@ -142,6 +157,7 @@ static const struct setting {
 	{ "sampling", "call_stacks", set_call_stacks },
 	{ "sampling", "stack_size", set_stack_size },
 	{ "sampling", "cpu_budget", set_cpu_budget },
+	{ "sampling", "memory_limit", set_memory_limit },
 	{ "store", "path", set_store },
 	{ "store", "max_size", set_max_size },
 	{ "store", "interval", set_interval },
@@ -195,8 +211,7 @@ static bool visit_pair(void *context, const char *section, const char *key, cons
 		    : fail_on_key(section, key, error);
 }
 
-/* Clients are told the store's path, and they run in other folders. */
-static bool override_path(char path[PATH_MAX], const char *given, struct error *error)
+bool config_absolute_path(char path[PATH_MAX], const char *given, struct error *error)
 {
 	CLEANUP(freep) char *folder = given && *given != '/' ? getcwd(NULL, 0) : NULL;
 
@@ -217,7 +232,8 @@ bool config_load(const struct config_source *source, struct config *config, stru
 	config->pid = source->pid;
 	if (source->socket)
 		text_copy(config->socket, sizeof(config->socket), source->socket);
-	return override_path(config->store, source->store, error);
+	/* Clients are told the store's path, and they run in other folders. */
+	return config_absolute_path(config->store, source->store, error);
 }
 
 struct sampling_request config_sampling_request(const struct config *config)
@@ -229,6 +245,17 @@ struct sampling_request config_sampling_request(const struct config *config)
 		.stack_size = config->has_call_stacks ? config->stack_size : 0,
 		.pid = config->pid,
 	};
+}
+
+bool config_check_reloadable(const struct config *old, const struct config *next,
+			     struct error *error)
+{
+	if (strcmp(next->store, old->store) || strcmp(next->socket, old->socket) ||
+	    strcmp(next->user, old->user))
+		return fail(error, "path, socket and user change only with a restart");
+	if (memcmp(&next->harvest_targets, &old->harvest_targets, sizeof(old->harvest_targets)))
+		return fail(error, "units and processes change only with a restart");
+	return true;
 }
 
 bool config_samples_alike(const struct config *left, const struct config *right)

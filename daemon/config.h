@@ -17,7 +17,8 @@ struct config {
 	bool has_call_stacks;
 	uint32_t stack_size;
 	double cpu_budget; /* in percent of all online cores; 0 for none */
-	pid_t pid;	   /* 0 for the whole system */
+	uint64_t memory_limit;
+	pid_t pid; /* 0 for the whole system */
 
 	char store[PATH_MAX];
 	uint64_t max_size;
@@ -39,6 +40,11 @@ struct config_source {
 };
 
 bool config_load(const struct config_source *source, struct config *config, struct error *error);
+/* Leaves `path` as it is if `given` is NULL. */
+bool config_absolute_path(char path[PATH_MAX], const char *given, struct error *error);
 /* It points into `config`. */
 struct sampling_request config_sampling_request(const struct config *config);
+/* Fails if they differ in a setting that takes a restart. */
+bool config_check_reloadable(const struct config *old, const struct config *next,
+			     struct error *error);
 bool config_samples_alike(const struct config *left, const struct config *right);

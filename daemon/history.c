@@ -76,6 +76,11 @@ void history_end_interval(struct history *history, struct recorder *recorder)
 {
 	history_take_slice(history, recorder);
 	submit(history);
+	history_restart_interval(history);
+}
+
+void history_restart_interval(struct history *history)
+{
 	history->interval_end = clock_ns(CLOCK_MONOTONIC) + history->config->interval;
 }
 

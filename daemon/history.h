@@ -30,3 +30,5 @@ int64_t history_advance(struct history *history, struct recorder *recorder, int6
 /* Moves what was sampled so far into the open interval and the totals. */
 void history_take_slice(struct history *history, struct recorder *recorder);
 void history_end_interval(struct history *history, struct recorder *recorder);
+/* After new settings: counts the open interval from now. */
+void history_restart_interval(struct history *history);

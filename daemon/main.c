@@ -3,7 +3,9 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "control/client.h"
 #include "daemon.h"
 #include "supervisor.h"
 
@@ -20,7 +22,7 @@ static const char usage[] =
 	"  --store STORE  default: " DEFAULT_SERVICE_STORE "\n"
 	"  --socket PATH  default: " DEFAULT_SOCKET_PATH "\n"
 	"  --pid PID      sample only that process and its descendants\n"
-	"  --check        read the configuration, report any mistake, and exit\n"
+	"  --check        report what a reload would refuse, and exit\n"
 	"  --version\n"
 	"\n"
 	"SIGHUP reads the configuration again; SIGTERM and SIGINT stop it.\n"
@@ -72,10 +74,69 @@ static bool parse_arguments(int argc, char **argv, struct config_source *source)
 	return only_checks;
 }
 
-int main(int argc, char **argv)
+/* Only the running daemon knows which settings it cannot change, and whether it may read the file.
+ */
+static bool ask_daemon(const struct config_source *source, const struct config *config,
+		       struct error *error)
+{
+	const char *socket = source->socket ?: getenv("CAROM_SOCKET") ?: config->socket;
+	CLEANUP(buffer_free) struct buffer body = { 0 };
+	bool reads_same_file = false;
+	const char *key, *value;
+
+	if (!control_ask(socket, (struct control_request){ .verb = CONTROL_CHECK }, &body, error) ||
+	    !*buffer_text(&body))
+		return true;
+	for (char *rest = (char *)body.items; control_next_status(&rest, &key, &value);) {
+		if (!strcmp(key, "config"))
+			reads_same_file = file_is_same(value, source->path ?: DEFAULT_CONFIG_PATH);
+		if (!strcmp(key, "problem") && reads_same_file)
+			return fail(error, "the running daemon would refuse a reload: %s", value);
+	}
+	return true;
+}
+
+static bool check(const struct config_source *source, const struct config *config,
+		  struct error *error)
+{
+	struct sampling_request request = config_sampling_request(config);
+
+	return plan_check(&request, error) && ask_daemon(source, config, error);
+}
+
+/* It would keep its file system busy for years. */
+static void leave_working_folder(struct config_source *source, const struct config *config)
+{
+	static char path[PATH_MAX], store[PATH_MAX];
+	struct error ignored;
+
+	if (source->path && config_absolute_path(path, source->path, &ignored))
+		source->path = path;
+	text_copy(store, sizeof(store), config->store);
+	if (source->store)
+		source->store = store;
+	/* A socket's path may be too short to hold the folder. */
+	if (*config->socket == '/' && (!source->path || *source->path == '/'))
+		(void)!chdir("/");
+}
+
+static bool run(struct config_source *source, bool only_checks, struct error *error)
 {
 	/* Not on the stack, where it would push main() out of the daemon's samples of itself. */
 	static struct config config;
+
+	if (source->pid && !find_target(&source->pid, error))
+		return false;
+	if (!config_load(source, &config, error))
+		return false;
+	if (only_checks)
+		return check(source, &config, error);
+	leave_working_folder(source, &config);
+	return daemon_run(source, &config, (struct notices){ .receive = text_print_notice }, error);
+}
+
+int main(int argc, char **argv)
+{
 	struct config_source source = { 0 };
 	struct error error;
 
@@ -89,10 +150,7 @@ int main(int argc, char **argv)
 
 	bool only_checks = parse_arguments(argc, argv, &source);
 
-	if ((!source.pid || find_target(&source.pid, &error)) &&
-	    config_load(&source, &config, &error) &&
-	    (only_checks || daemon_run(&source, &config,
-				       (struct notices){ .receive = text_print_notice }, &error)))
+	if (run(&source, only_checks, &error))
 		return EXIT_SUCCESS;
 	text_print_message("%s", error.message);
 	supervisor_tell("STATUS=%.*s", (int)strcspn(error.message, "\n"), error.message);

@@ -1,13 +1,16 @@
 /* The process that parses other people's files keeps only what sampling needs. */
 #pragma once
 
+#include <pwd.h>
+
 #include "config.h"
 
-/*
- * As root: hands the store and the socket's folder to the configured user, and becomes that user
- * with all capabilities still held. As anyone else it does nothing.
- */
-bool privileges_become_user(const struct config *config, const struct notices *notices,
-			    struct error *error);
+/* The configured user if we are root and it exists; else NULL, and we stay who we are. */
+const struct passwd *privileges_find_user(const struct config *config,
+					  const struct notices *notices);
+/* All capabilities are still held afterwards. */
+bool privileges_become_user(const struct passwd *user, struct error *error);
 bool privileges_keep_for_sampling(struct error *error);
 bool privileges_keep_for_opening(struct error *error);
+/* Turns the capabilities that this thread has kept on or off. */
+bool privileges_use(bool is_wanted);

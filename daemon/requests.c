@@ -27,7 +27,7 @@ static void put_sampling(const struct daemon *daemon, struct buffer *body)
 {
 	const struct plan *plan = recorder_plan(daemon->recorder);
 
-	put_text(body, "mode", sampling_mode_name(plan->mode));
+	put_text(body, "mode", plan_mode_name(plan));
 	for (size_t i = 0; i < plan->list.count; i++)
 		buffer_printf(body, "%s%s", i ? "," : "events ", plan->list.events[i].name);
 	buffer_printf(body, "\n");
@@ -62,9 +62,22 @@ static void put_status(const struct daemon *daemon, struct buffer *body)
 	put_number(body, "peak_memory_bytes", memory_of(buffer_text(&process), "\nVmHWM:"));
 	put_text(body, "store", daemon->config.store);
 	put_number(body, "store_limit_bytes", daemon->config.max_size);
+	if (!*store.problem && access(daemon->config.store, F_OK) < 0)
+		text_copy(store.problem, sizeof(store.problem),
+			  "the store was removed; it is made again with the next interval");
 	put_text(body, "store_problem", store.problem);
 	put_number(body, "bytes_written", store.bytes_written);
 	put_number(body, "bytes_per_day", (uint64_t)((double)store.bytes_written * DAY / uptime));
+}
+
+static void put_check(const struct daemon *daemon, struct buffer *body)
+{
+	CLEANUP(freep) struct config *next = malloc(sizeof(*next));
+	struct error error = { 0 };
+
+	put_text(body, "config", daemon->source->path ?: DEFAULT_CONFIG_PATH);
+	if (next && !daemon_read_next_config(daemon, next, &error))
+		put_text(body, "problem", error.message);
 }
 
 void daemon_answer(void *context, const struct control_request *request, struct buffer *body)
@@ -82,6 +95,9 @@ void daemon_answer(void *context, const struct control_request *request, struct 
 		harvester_read(daemon->harvester);
 		text_copy(history->phase, sizeof(history->phase), request->argument);
 		archiver_catch_up(history->archiver);
+		break;
+	case CONTROL_CHECK:
+		put_check(daemon, body);
 		break;
 	case CONTROL_WATCH:
 		/* The first slice is what was sampled since the last one, so the screen fills at

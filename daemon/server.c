@@ -1,6 +1,5 @@
 #include "server.h"
 
-#include <libgen.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -8,6 +7,7 @@
 #include "base/text.h"
 
 #define REQUEST_TIMEOUT (5 * SECOND)
+#define DEAF_TIME (200 * MILLISECOND)
 /* The others' places stay free for requests. */
 #define MAX_WATCHERS (SERVER_MAX_CLIENTS / 2)
 #define MAX_UNSENT (256 << 10)
@@ -33,6 +33,9 @@ struct server {
 	int fd;
 	server_handler *handle;
 	void *context;
+	/* Out of descriptors, the socket would stay readable and the loop spin. */
+	int64_t deaf_until;
+	bool is_deaf;
 	struct client clients[SERVER_MAX_CLIENTS];
 };
 
@@ -58,10 +61,6 @@ static bool remove_dead_socket(const struct sockaddr_un *address, struct error *
 static int listen_on(const struct sockaddr_un *address, struct error *error)
 {
 	CLEANUP(closep) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	char folder[sizeof(address->sun_path)];
-
-	text_copy(folder, sizeof(folder), address->sun_path);
-	mkdir(dirname(folder), 0750);
 
 	/* Connecting needs write permission, which only the owner and the group get. */
 	mode_t mask = umask(0117);
@@ -191,6 +190,8 @@ static void accept_client(struct server *server, int64_t now)
 		if (client->state != WATCHING &&
 		    (!place || client->accepted_at < place->accepted_at))
 			place = client;
+	if (fd < 0 && errno != EAGAIN)
+		server->deaf_until = now + DEAF_TIME;
 	if (fd < 0 || !place)
 		return;
 	drop(place);
@@ -207,7 +208,8 @@ void server_poll_fds(const struct server *server, struct pollfd *fds)
 						    : client->unsent.count  ? POLLOUT
 									    : 0 };
 	}
-	fds[SERVER_MAX_CLIENTS] = (struct pollfd){ .fd = server->fd, .events = POLLIN };
+	fds[SERVER_MAX_CLIENTS] =
+		(struct pollfd){ .fd = server->is_deaf ? -1 : server->fd, .events = POLLIN };
 }
 
 void server_serve(struct server *server, const struct pollfd *fds, int64_t now)
@@ -228,6 +230,7 @@ void server_serve(struct server *server, const struct pollfd *fds, int64_t now)
 	}
 	if (fds[SERVER_MAX_CLIENTS].revents)
 		accept_client(server, now);
+	server->is_deaf = now < server->deaf_until;
 }
 
 void server_broadcast(struct server *server, const struct buffer *bytes)

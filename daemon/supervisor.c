@@ -1,5 +1,10 @@
 #include "supervisor.h"
 
+bool supervisor_is_present(void)
+{
+	return getenv("NOTIFY_SOCKET") && getenv("STATE_DIRECTORY");
+}
+
 #ifdef HAVE_SYSTEMD
 
 #include <stdarg.h>

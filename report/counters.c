@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/destination.h"
 #include "cli/input.h"
+#include "cli/output.h"
 #include "counter_files/from_dump.h"
 #include "counter_files/output.h"
 #include "counter_files/warnings.h"
@@ -140,6 +141,28 @@ static bool gather(const struct harvest_request *request, const struct options *
 	return harvest_stores(request, &options->input->stores, harvest, error);
 }
 
+/* A dump is given as FILE or as FILE@ADDRESS. */
+static bool check_apart_from_dumps(const char *output, const struct path_list *dumps,
+				   const char *option, struct error *error)
+{
+	vec_for_each(dump, &dumps->paths) {
+		const char *at = strrchr(*dump, '@');
+		CLEANUP(freep) char *file = at ? strndup(*dump, (size_t)(at - *dump)) : NULL;
+
+		if (!output_check_apart(output, *dump, option, error) ||
+		    !output_check_apart(output, file, option, error))
+			return false;
+	}
+	return true;
+}
+
+static bool check_output(const struct options *options, struct error *error)
+{
+	return output_check(options->output, options->input, error) &&
+	       check_apart_from_dumps(options->output, &options->dump->dumps, "--dump", error) &&
+	       check_apart_from_dumps(options->output, &options->dump->earlier, "--minus", error);
+}
+
 static bool convert(struct harvest_request *request, const struct options *options,
 		    struct error *error)
 {
@@ -149,7 +172,7 @@ static bool convert(struct harvest_request *request, const struct options *optio
 	request->finder = finder_new(request->symbols);
 	if (!request->finder)
 		return fail_memory(error);
-	if (!gather(request, options, &harvest, error))
+	if (!check_output(options, error) || !gather(request, options, &harvest, error))
 		return false;
 	if (format == FORMAT_STORE)
 		return harvest_warn(request, &harvest, error) &&

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/input.h"
+#include "cli/output.h"
 #include "code/decoder.h"
 #include "pgo/compare.h"
 #include "pgo/kernel.h"
@@ -117,10 +118,22 @@ static bool write_results(struct conversion *conversion, struct error *error)
 	       (!request->compare || file_replace("-", &comparison, error));
 }
 
+static bool check_outputs(const struct request *request, const struct input *input,
+			  struct error *error)
+{
+	return output_check(request->output, input, error) &&
+	       output_check(request->order, input, error) &&
+	       output_check_apart(request->output, request->order, "--order", error) &&
+	       output_check_apart(request->output, request->compare, "--compare", error) &&
+	       output_check_apart(request->order, request->compare, "--compare", error);
+}
+
 static bool convert(struct input *input, struct conversion *conversion, struct error *error)
 {
 	const struct request *request = &conversion->request;
 
+	if (!check_outputs(request, input, error))
+		return false;
 	if (request->compare && !read_profdata(&conversion->profdata, request->compare, error))
 		return false;
 	if (!vec_push(&input->symbols.debug_dirs.paths, request->binary))

@@ -130,20 +130,26 @@ static int run(const struct command *command, int argc, char **argv)
 
 	json_t *status = parse_status(*buffer_text(&body) ? (char *)body.items : NULL);
 
-	if (wants_json || !status)
-		return cli_finish(json_print(status) || fail_memory(&error), &error);
-	print_status(status);
-	json_decref(status);
-	return EXIT_SUCCESS;
+	bool is_writing = !*text_of(status, "store_problem");
+
+	if (!wants_json && status) {
+		print_status(status);
+		json_decref(status);
+	} else if (!json_print(status)) {
+		return cli_finish(fail_memory(&error), &error);
+	}
+	return cli_finish(is_writing || fail(&error, "history is not being written"), &error);
 }
 
 const struct command status_command = {
 	.name = "status",
 	.summary = "Show how the service is doing, and what it costs",
-	.usage = "Usage: carom status [--socket PATH] [--format text|json]\n"
-		 "\n"
-		 "The socket is $CAROM_SOCKET if that is set, else " DEFAULT_SOCKET_PATH ".\n"
-		 "\n"
-		 "Example: carom status --format json | jq .lost\n",
+	.usage =
+		"Usage: carom status [--socket PATH] [--format text|json]\n"
+		"\n"
+		"The socket is $CAROM_SOCKET if that is set, else " DEFAULT_SOCKET_PATH ".\n"
+		"The exit status is 1 while the service does not answer, or cannot write its history.\n"
+		"\n"
+		"Example: carom status --format json | jq .lost\n",
 	.run = run,
 };

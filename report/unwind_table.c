@@ -1,30 +1,9 @@
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "unwind/table_make.h"
-
-/* With the folders above it, since a new image has none of /usr/lib/carom/unwind. */
-static bool make_folder(const char *folder, struct error *error)
-{
-	CLEANUP(freep) char *path = strdup(folder);
-
-	if (!path)
-		return fail_memory(error);
-	for (char *end = path; *end;) {
-		end = strchrnul(end + 1, '/');
-
-		char separator = *end;
-
-		*end = 0;
-		if (mkdir(path, 0755) < 0 && errno != EEXIST)
-			return fail_errno(error, "cannot create %s", path);
-		*end = separator;
-	}
-	return true;
-}
 
 static bool write_table(const char *path, const char *folder, struct error *error)
 {
@@ -38,10 +17,11 @@ static bool write_table(const char *path, const char *folder, struct error *erro
 		return fail_errno(error, "cannot read %s", path);
 	if (!file || !unwind_table_make(file, &table, error))
 		return fail(error, "%s: %s", path, error->message);
-	if (!make_folder(folder, error))
-		return false;
 	snprintf(output, sizeof(output), "%s/%s.table", folder,
 		 build_id_format(elf_file_build_id(file), digits));
+	/* A new image has none of /usr/lib/carom/unwind. */
+	if (!file_make_parents(output))
+		return fail_errno(error, "cannot create %s", folder);
 	if (!file_replace(output, &table, error))
 		return false;
 	puts(text_printable(&scratch, output, ""));

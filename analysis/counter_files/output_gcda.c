@@ -1,6 +1,5 @@
 /* The format is that of gcc/gcov-io.h, written as libgcov writes it. */
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "counter_files/output.h"
@@ -194,11 +193,8 @@ static bool write_file(const struct gcda_file *file, const char *folder, int dep
 
 	if (snprintf(path, sizeof(path), "%s%s", folder, stripped(file->name, depth)) >= PATH_MAX)
 		return fail(error, "the path of %s is too long", file->name);
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = 0;
-		if (mkdir(path, 0777) < 0 && errno != EEXIST)
-			return fail_errno(error, "cannot create %s", path);
-	}
+	if (!file_make_parents(path))
+		return fail_errno(error, "cannot create the folder of %s", path);
 	put_unit(file->counters, file->unit, file->largest, &bytes);
 	return file_replace(path, &bytes, error);
 }

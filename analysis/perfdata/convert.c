@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
-#include "perfdata/fields.h"
+#include "perfdata/attributes.h"
 #include "perfdata/kernel.h"
 #include "perfdata/order.h"
-#include "perfdata/processes.h"
 #include "perfdata/stream.h"
 
 #define FORMAT_LOST (1U << 4)
+/* A JIT map that is still being written is looked at again after so many samples. */
+#define SAMPLES_PER_ROUND 1024
 
 static const char unchecked_caveat[] =
 	"perf recorded no build ID for some files, so those now at their paths were taken on trust; 'perf record --buildid-mmap' avoids that";
@@ -32,9 +33,8 @@ struct conversion {
 	struct record_order order;
 	struct recorded_files files;
 	struct recorded_kernel *kernel;
-	struct recorded_processes processes;
-	struct foreign_machine machine;
-	struct stack_maker maker;
+	struct tasks tasks;
+	struct builder *builder;
 	struct intervals intervals;
 	uint64_t lost_by_rings, lost_by_events;
 };
@@ -42,26 +42,16 @@ struct conversion {
 static void conversion_free(struct conversion *conversion)
 {
 	record_order_free(&conversion->order);
-	recorded_processes_free(&conversion->processes);
+	builder_free(conversion->builder);
+	tasks_free(&conversion->tasks);
 	recorded_kernel_free(conversion->kernel);
-	recorded_files_free(&conversion->files);
 	finder_free(conversion->files.finder);
-	vec_free(&conversion->maker.used_images.images);
-	unwinder_free(conversion->maker.unwinder);
-	profile_free(conversion->maker.profile);
 	record_codec_free(conversion->intervals.codec);
 	perf_header_free(&conversion->header);
 	free(conversion);
 }
 
 DEFINE_CLEANUP(struct conversion, conversion_free)
-
-static void open_image(void *context, struct image *image)
-{
-	struct conversion *conversion = context;
-
-	recorded_files_open(&conversion->files, image);
-}
 
 static struct kernel_place find_in_kernel(void *context, uint64_t address, bool is_return)
 {
@@ -80,90 +70,53 @@ static struct conversion *conversion_new(const struct conversion_options *option
 	new->options = options;
 	new->result = result;
 	new->header.written_at = options->written_at;
-	new->files =
-		(struct recorded_files){ .header = &new->header,
-					 .options = options->symbols,
-					 .finder = options->symbols ? finder_new(options->symbols)
-								    : NULL };
+	new->files = (struct recorded_files){ .header = &new->header, .options = options->symbols };
+	if (options->symbols)
+		new->files.finder = finder_new(options->symbols);
 	new->kernel = recorded_kernel_new(&new->files, options->kallsyms);
-	new->machine = (struct foreign_machine){ UNWIND_ARM, open_image, find_in_kernel, new };
-	new->maker.foreign = &new->machine;
-	new->maker.opener = (struct proc_opener){ recorded_files_open_jit_map, &new->files };
-	new->maker.profile = profile_new();
-	new->maker.generation = 1;
-	new->maker.unwinder = unwinder_new();
+	new->tasks.source = recorded_files_source(&new->files);
+	new->tasks.may_have_build_ids = true;
+	new->builder = builder_new(
+		&(struct builder_options){ &new->tasks, { find_in_kernel, new }, true });
 	new->intervals = (struct intervals){ .header = &new->header,
-					     .maker = &new->maker,
+					     .builder = new->builder,
 					     .sink = options->sink,
 					     .length = options->interval };
-	if (!new->kernel || !new->maker.profile || !new->maker.unwinder ||
-	    (options->symbols && !new->files.finder))
+	if (!new->kernel || !new->builder || (options->symbols && !new->files.finder))
 		return NULL;
 	return TAKE(new);
 }
 
-/* The kernel follows frame pointers blindly, so a chain is believed as far as it stays in code. */
-static uint32_t stack_of_chain(struct conversion *conversion, struct process *process,
-			       struct reader chain)
+static void add_caveat(struct conversion *conversion, const char *caveat)
 {
-	struct stack_maker *maker = &conversion->maker;
-	bool is_arm = conversion->machine.kind == UNWIND_ARM;
-	uint32_t frames[MAX_USER_FRAMES], stack = 0;
-	size_t count = 0;
-
-	if (is_arm)
-		intervals_add_caveat(&conversion->intervals, arm_chain_caveat);
-	while (chain.left && !stack) {
-		uint64_t address = reader_u64(&chain) & (is_arm ? ~UINT64_C(1) : UINT64_MAX);
-		uint32_t frame = stack_user_frame(maker, process, address, count > 0);
-
-		if (!frame && !count)
-			return 0;
-		if (frame && count < MAX_USER_FRAMES)
-			frames[count++] = frame;
-		else
-			stack = profile_add_cut(maker->profile, frame ? CUT_TOO_DEEP : CUT_NO_RULE);
-	}
-	while (count--)
-		stack = profile_add_stack(maker->profile, stack, frames[count]);
-	return stack;
+	sampling_notes_add_caveat(&conversion->intervals.notes, caveat);
 }
 
-static uint32_t stack_of(struct conversion *conversion, const struct perf_sample *parsed,
-			 struct process *process)
+static void note_what_stack_lacks(struct conversion *conversion, const struct sample_record *record,
+				  const struct perf_event_attr *attr, enum unwind_machine machine)
 {
-	const struct perf_event_attr *attr = &parsed->event->attr;
-	struct sample sample = { .record = parsed->record, .process = process };
-	struct stack_maker *maker = &conversion->maker;
-	uint32_t stack = 0;
-
-	maker->now++;
-	if (sample.record.has_registers)
-		stack = stack_unwind(maker, &sample);
-	else if (parsed->user_chain.left)
-		stack = stack_of_chain(conversion, process, parsed->user_chain);
-	else if (sample.record.stack.left)
-		intervals_add_caveat(&conversion->intervals, registers_caveat);
-	else if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-		intervals_add_caveat(&conversion->intervals, branch_stack_caveat);
-	/* A precise event has a better PC than the registers, and that is the one that perf counts.
-	 */
-	if (stack && !sample.record.in_kernel) {
-		uint32_t leaf = stack_user_frame(maker, process, sample.record.pc, false);
-
-		stack = profile_add_stack(maker->profile,
-					  profile_stack(maker->profile, stack)->caller, leaf);
+	if (record->has_registers)
+		return;
+	if (record->user_chain.left) {
+		if (machine == UNWIND_ARM)
+			add_caveat(conversion, arm_chain_caveat);
+	} else if (record->stack.left) {
+		add_caveat(conversion, registers_caveat);
+	} else if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
+		add_caveat(conversion, branch_stack_caveat);
 	}
-	stack = stack_make_on(maker, &sample, stack);
-	if (conversion->files.has_unchecked_file)
-		intervals_add_caveat(&conversion->intervals, unchecked_caveat);
-	if (conversion->files.has_unknown_file ||
-	    (conversion->files.has_missing_file && sample.record.has_registers))
-		intervals_add_caveat(&conversion->intervals, missing_caveat);
+}
+
+static void note_missing_files(struct conversion *conversion, const struct sample_record *record)
+{
+	const struct recorded_files *files = &conversion->files;
+
+	if (files->has_unchecked_file)
+		add_caveat(conversion, unchecked_caveat);
+	if (files->has_unknown_file || (files->has_missing_file && record->has_registers))
+		add_caveat(conversion, missing_caveat);
 	if (recorded_kernel_caveat(conversion->kernel))
-		intervals_add_caveat(&conversion->intervals,
-				     recorded_kernel_caveat(conversion->kernel));
-	return stack;
+		add_caveat(conversion, recorded_kernel_caveat(conversion->kernel));
 }
 
 static void count_sample(struct conversion *conversion, const struct perf_event *event,
@@ -175,74 +128,72 @@ static void count_sample(struct conversion *conversion, const struct perf_event 
 
 /* As in perf, a sample with counter readings counts for each event that has moved since the last.
  */
-static void count_readings(struct conversion *conversion, struct perf_sample *sample,
+static void count_readings(struct conversion *conversion, struct sample_record *record,
 			   struct row row)
 {
-	for (uint64_t id, value; perf_sample_next_value(sample, &id, &value);) {
-		struct perf_counter *counter = perf_header_counter(&conversion->header, id);
+	for (struct counter_value reading; sample_next_value(record, &reading);) {
+		struct perf_counter *counter = perf_header_counter(&conversion->header, reading.id);
 
 		if (!counter)
 			continue;
-		if (value > counter->last_value)
+		if (reading.value > counter->last_value)
 			count_sample(conversion, &conversion->header.events.items[counter->event],
-				     row, value - counter->last_value, sample->record.pid);
-		counter->last_value = value;
+				     row, reading.value - counter->last_value, record->pid);
+		counter->last_value = reading.value;
 	}
 }
 
-static bool apply_sample(struct conversion *conversion, struct reader record,
+static uint64_t weight_of(const struct sample_record *record, const struct perf_event_attr *attr)
+{
+	if (attr->sample_type & PERF_SAMPLE_PERIOD)
+		return record->period;
+	return attr->freq ? 1 : attr->sample_period;
+}
+
+static bool apply_sample(struct conversion *conversion, struct reader bytes,
 			 const struct perf_event *event, struct error *error)
 {
-	bool can_unwind = perf_machine_of(&conversion->header, event, &conversion->machine.kind);
-	struct perf_sample sample;
+	enum unwind_machine machine;
+	bool can_unwind = perf_machine_of(&conversion->header, event, &machine);
+	struct sample sample;
+	struct sample_record *record = &sample.record;
 
 	if (!perf_event_check(event, error))
 		return false;
-	if (!perf_sample_parse(record, event,
-			       can_unwind ? unwind_register_mask(conversion->machine.kind) : 0,
-			       &sample))
+	if (!record_parse_sample(bytes, &event->attr,
+				 can_unwind ? unwind_register_mask(machine) : 0, record))
 		return fail_damaged(error, "a sample of %s is too short for its fields",
 				    event->name);
-	if (sample.is_guest) {
-		intervals_add_caveat(&conversion->intervals, guest_caveat);
+	if (record->is_guest) {
+		add_caveat(conversion, guest_caveat);
 		return true;
 	}
-	if (!intervals_advance(&conversion->intervals, perf_record_time(event, record), error))
+	if (!intervals_advance(&conversion->intervals, (uint64_t)record->time, error))
 		return false;
-
-	struct process *process = recorded_process(&conversion->processes, sample.record.pid);
-	struct thread *thread = process ? recorded_thread(process, sample.record.tid) : NULL;
-
-	if (!thread)
+	if (!tasks_place_sample(&conversion->tasks, &sample))
 		return fail_memory(error);
+	if (conversion->result->samples % SAMPLES_PER_ROUND == 0)
+		tasks_begin_round(&conversion->tasks, record->time);
+	builder_set_machine(conversion->builder, machine);
 
-	struct row row = { .stack = stack_of(conversion, &sample, process) };
+	struct row row = builder_place(conversion->builder, &sample);
 
-	row.labels = stack_labels(
-		&conversion->maker,
-		&(struct sample){ .cpu = sample.cpu, .process = process, .thread = thread });
-	if (sample.values.left)
-		count_readings(conversion, &sample, row);
+	note_what_stack_lacks(conversion, record, &event->attr, machine);
+	note_missing_files(conversion, record);
+	if (record->values.left && (event->attr.read_format & PERF_FORMAT_ID))
+		count_readings(conversion, record, row);
 	else
-		count_sample(conversion, event, row, sample.record.period, sample.record.pid);
+		count_sample(conversion, event, row, weight_of(record, &event->attr), record->pid);
 	return true;
 }
 
-static bool apply_mmap(struct conversion *conversion, const struct mmap_record *mmap, uint16_t misc)
+static bool apply_kernel_mmap(struct conversion *conversion, struct reader record)
 {
-	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mmap_record mmap;
 
-	if (mode == PERF_RECORD_MISC_KERNEL)
-		return recorded_kernel_map(conversion->kernel, mmap);
-	if (mode != PERF_RECORD_MISC_USER || (misc & PERF_RECORD_MISC_MMAP_DATA))
+	if (!record_parse_mmap(record, true, &mmap) || !mmap.is_of_kernel)
 		return true;
-
-	struct process *process = recorded_process(&conversion->processes, mmap->pid);
-	struct image *image = process ? recorded_files_image(&conversion->files, mmap) : NULL;
-
-	if (image)
-		process_map_image(process, mmap, image);
-	return image;
+	return recorded_kernel_map(conversion->kernel, &mmap);
 }
 
 /* Since Linux 6.0 perf ends with each event's own count of the losses that the rings reported. */
@@ -252,14 +203,15 @@ static void apply_loss(struct conversion *conversion, struct reader record,
 	bool is_of_ring = record_type(record) == PERF_RECORD_LOST;
 	bool is_recount = !is_of_ring && (event->attr.read_format & FORMAT_LOST);
 
-	reader_bytes(&record, is_of_ring ? 16 : 8);
-	*(is_recount ? &conversion->lost_by_events : &conversion->lost_by_rings) +=
-		reader_u64(&record);
+	if (is_recount)
+		conversion->lost_by_events += record_lost_count(record);
+	else
+		conversion->lost_by_rings += record_lost_count(record);
 
 	uint64_t total = MAX(conversion->lost_by_rings, conversion->lost_by_events);
 
 	if (total > conversion->result->lost)
-		profile_add_fact(conversion->maker.profile, FACT_LOST, "",
+		builder_add_fact(conversion->builder, FACT_LOST, "",
 				 total - conversion->result->lost);
 	conversion->result->lost = total;
 }
@@ -267,10 +219,6 @@ static void apply_loss(struct conversion *conversion, struct reader record,
 static bool apply(struct conversion *conversion, struct reader record, struct error *error)
 {
 	const struct perf_event *event = perf_record_event(&conversion->header, record);
-	uint16_t misc = perf_record_misc(record);
-	struct mmap_record mmap;
-	struct comm_record comm;
-	struct task_record task;
 
 	if (!event)
 		return fail_damaged(error, "it has a record of an event that it does not list");
@@ -279,30 +227,21 @@ static bool apply(struct conversion *conversion, struct reader record, struct er
 		return apply_sample(conversion, record, event, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		if (!perf_record_parse_mmap(record, &mmap))
-			break;
-		return apply_mmap(conversion, &mmap, misc) || fail_memory(error);
-	case PERF_RECORD_COMM:
-		if (!record_parse_comm(record, &comm))
-			break;
-		return recorded_processes_name(&conversion->processes, &comm) || fail_memory(error);
-	case PERF_RECORD_FORK:
-		if (!record_parse_task(record, &task))
-			break;
-		return recorded_processes_fork(&conversion->processes, &task,
-					       misc & PERF_RECORD_MISC_FORK_EXEC) ||
-		       fail_memory(error);
+		if (!apply_kernel_mmap(conversion, record))
+			return fail_memory(error);
+		break;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		apply_loss(conversion, record, event);
 		return true;
 	case PERF_RECORD_THROTTLE:
-		profile_add_fact(conversion->maker.profile, FACT_THROTTLED, "", 1);
+		builder_add_fact(conversion->builder, FACT_THROTTLED, "", 1);
 		return true;
 	default:
-		return true;
+		break;
 	}
-	return fail_damaged(error, "a record about a process is too short for its fields");
+	return tasks_apply(&conversion->tasks, record, record_time(record, &event->attr)) ||
+	       fail_damaged(error, "a record about a process is too short for its fields");
 }
 
 static bool apply_due(struct conversion *conversion, struct error *error)
@@ -321,12 +260,13 @@ static bool take_record(struct conversion *conversion, struct reader record, str
 	}
 
 	const struct perf_event *event = perf_record_event(&conversion->header, record);
-	uint64_t time = event && event->attr.sample_id_all ? perf_record_time(event, record) : 0;
+	int64_t time = event && event->attr.sample_id_all ? record_time(record, &event->attr) : 0;
 
 	if (!time)
 		return apply(conversion, record, error);
-	return record_order_add(&conversion->order, record, time) ? apply_due(conversion, error)
-								  : fail_memory(error);
+	return record_order_add(&conversion->order, record, (uint64_t)time)
+		       ? apply_due(conversion, error)
+		       : fail_memory(error);
 }
 
 static bool read_records(struct conversion *conversion, struct perf_stream *stream,
@@ -370,13 +310,15 @@ bool perf_convert(FILE *file, const struct conversion_options *options,
 	record_order_end(&conversion->order);
 	if (!survives(apply_due(conversion, error), result, error))
 		return false;
-	if (result->damage.code && !(options->salvages && result->samples))
-		return *error = result->damage, false;
+	if (result->damage.code && !(options->salvages && result->samples)) {
+		*error = result->damage;
+		return false;
+	}
 	if (!result->samples)
 		return fail(error,
 			    "it holds no samples; record for longer, or with an event that occurs");
 	if (result->damage.code)
-		intervals_add_caveat(&conversion->intervals, salvage_caveat);
-	memcpy(result->caveats, conversion->intervals.caveats, sizeof(result->caveats));
+		add_caveat(conversion, salvage_caveat);
+	memcpy(result->caveats, conversion->intervals.notes.caveats, sizeof(result->caveats));
 	return intervals_finish(&conversion->intervals, error);
 }

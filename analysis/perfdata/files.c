@@ -5,90 +5,20 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 
-#define DELETED_MARK " (deleted)"
-
-struct recorded_image {
-	struct image image; /* first, so that one leads to the other */
+/* An image's `origin`, once it has been sought. */
+struct recorded_origin {
 	const struct recorded_files *files;
 	char *debug_path;
-	bool is_deleted, was_sought;
+	bool is_from_cache; /* perf's, where reports do not look */
 };
 
-static void image_free(struct recorded_image *recorded)
+static void free_origin(void *context)
 {
-	unwind_image_free(recorded->image.unwind);
-	elf_file_free(recorded->image.elf);
-	free(recorded->image.path);
-	free(recorded->debug_path);
-	free(recorded);
-}
+	struct recorded_origin *origin = context;
 
-void recorded_files_free(struct recorded_files *files)
-{
-	vec_for_each(image, &files->images)
-		image_free(*image);
-	vec_free(&files->images);
-	intern_free(&files->keys);
-}
-
-static enum unwind_place_kind place_of(const char *path)
-{
-	if (*path == '/' || !strncmp(path, "[vdso", 5))
-		return UNWIND_IN_IMAGE;
-	return !strcmp(path, "[sigpage]")   ? UNWIND_IN_SIGPAGE
-	       : !strcmp(path, "[vectors]") ? UNWIND_IN_VECTORS
-					    : UNWIND_IN_ANONYMOUS;
-}
-
-static struct recorded_image *image_new(const struct recorded_files *files,
-					const struct mmap_record *mmap)
-{
-	struct recorded_image *recorded = calloc(1, sizeof(*recorded));
-	bool is_generated = image_path_is_generated(mmap->path) && !mmap->build_id.size;
-	char *path = strdup(is_generated ? "[anon]" : mmap->path);
-
-	if (!recorded || !path) {
-		free(recorded);
-		free(path);
-		return NULL;
-	}
-	*recorded = (struct recorded_image){ .image = { .path = path,
-							.place = place_of(path),
-							.is_generated = is_generated,
-							.identity = mmap->build_id,
-							.inode = mmap->inode,
-							.fd = -1 },
-					     .files = files,
-					     .is_deleted = text_ends_with(path, DELETED_MARK) };
-	if (recorded->is_deleted)
-		path[strlen(path) - strlen(DELETED_MARK)] = 0;
-	return recorded;
-}
-
-struct image *recorded_files_image(struct recorded_files *files, const struct mmap_record *mmap)
-{
-	CLEANUP(buffer_free) struct buffer key = { 0 };
-	uint32_t id;
-
-	buffer_string(&key, mmap->path);
-	buffer_varint(&key, mmap->inode);
-	buffer_bytes(&key, mmap->build_id.bytes, mmap->build_id.size);
-	if (key.failed || files->keys.failed)
-		return NULL;
-	if (intern_find(&files->keys, key.items, key.count, &id))
-		return &files->images.items[id]->image;
-
-	struct recorded_image *recorded = vec_reserve(&files->images, files->images.count + 1)
-						  ? image_new(files, mmap)
-						  : NULL;
-
-	if (!recorded)
-		return NULL;
-	files->images.items[files->images.count++] = recorded;
-	intern_add(&files->keys, key.items, key.count);
-	return &recorded->image;
+	free(origin->debug_path);
+	free(origin);
 }
 
 bool perf_cache_path(const struct build_id *id, const char *kind, char path[PATH_MAX])
@@ -111,41 +41,36 @@ static int open_in_sysroots(const struct recorded_files *files, const char *path
 
 	vec_for_each(root, &files->options->sysroots.paths) {
 		snprintf(full, sizeof(full), "%s%s", *root, path);
-		fd = fd < 0 ? file_open_regular(full) : fd;
+		if (fd < 0)
+			fd = file_open_regular(full);
 	}
 	return fd;
 }
 
-static int open_companion(void *context, const struct elf_file *file, enum unwind_companion kind)
+static bool open_companion(void *context, const struct elf_file *file, enum unwind_companion kind,
+			   struct byte_source *source)
 {
-	const struct recorded_image *recorded = context;
-	char path[PATH_MAX], digits[BUILD_ID_TEXT_SIZE];
+	const struct image *image = context;
+	const struct recorded_origin *origin = image->origin;
+	char path[PATH_MAX];
 
 	if (kind == UNWIND_DEBUG_FILE)
-		return recorded->debug_path ? file_open_regular(recorded->debug_path) : -1;
-	snprintf(path, sizeof(path), UNWIND_TABLE_FOLDER "/%s.table",
-		 build_id_format(elf_file_build_id(file), digits));
-	return open_in_sysroots(recorded->files, path);
+		return origin->debug_path &&
+		       byte_source_from_fd(source, file_open_regular(origin->debug_path));
+	image_table_path(file, path, sizeof(path));
+	return byte_source_from_fd(source, open_in_sysroots(origin->files, path));
 }
 
 /* Takes over `fd`. An image with no identity yet gets the file's. */
-static bool attach(struct recorded_image *recorded, int fd)
+static bool attach(struct image *image, int fd)
 {
-	struct image *image = &recorded->image;
 	struct error ignored;
 	CLEANUP(elf_file_freep) struct elf_file *elf = fd < 0 ? NULL : elf_file_open(fd, &ignored);
 
 	if (!elf ||
 	    (image->identity.size && !build_id_equal(elf_file_build_id(elf), &image->identity)))
 		return false;
-	image->identity = *elf_file_build_id(elf);
-	if (image->identity.size)
-		image->identity_kind = IDENTITY_BUILD_ID;
-	else if (elf_file_code_digest(elf, &image->identity))
-		image->identity_kind = IDENTITY_CODE_DIGEST;
-	image->fd = fd;
-	image->elf = TAKE(elf);
-	image->unwind = unwind_image_new(image->elf, open_companion, recorded);
+	image_attach(image, TAKE(elf), open_companion);
 	return true;
 }
 
@@ -157,26 +82,25 @@ static int open_local(const struct recorded_files *files, const struct image *im
 	int64_t written_at = files->header->written_at;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || (image->inode && status.st_ino != image->inode) ||
+	if (fd < 0 || fstat(fd, &status) < 0 ||
+	    (image->key.inode && status.st_ino != image->key.inode) ||
 	    (written_at && timespec_ns(status.st_ctim) > written_at))
 		return -1;
 	return take_fd(&fd);
 }
 
-static void open_by_path(struct recorded_files *files, struct recorded_image *recorded)
+static void open_by_path(struct recorded_files *files, struct image *image)
 {
-	struct image *image = &recorded->image;
-
-	if (*image->path != '/' || recorded->is_deleted)
+	if (!image_has_path(image) || image->was_deleted)
 		return;
-	if (attach(recorded, open_in_sysroots(files, image->path)) ||
-	    attach(recorded, open_local(files, image)))
+	if (attach(image, open_in_sysroots(files, image->path)) ||
+	    attach(image, open_local(files, image)))
 		files->has_unchecked_file = true;
 }
 
-static void open_by_identity(const struct recorded_files *files, struct recorded_image *recorded)
+static void open_by_identity(const struct recorded_files *files, struct image *image)
 {
-	struct image *image = &recorded->image;
+	struct recorded_origin *origin = image->origin;
 	struct object object = { .kind = OBJECT_ELF,
 				 .identity_kind = image->identity_kind,
 				 .identity = image->identity };
@@ -184,54 +108,84 @@ static void open_by_identity(const struct recorded_files *files, struct recorded
 	char cached[PATH_MAX];
 
 	finder_find(files->finder, &object, image->path, &found);
-	recorded->debug_path = TAKE(found.debug_path);
-	if (image->elf ||
-	    (found.program_path && attach(recorded, file_open_regular(found.program_path))))
+	origin->debug_path = TAKE(found.debug_path);
+	if (image->elf)
 		return;
-	/* Reports do not look in perf's cache, so the names are saved as those of a fleeting file.
-	 */
-	if (perf_cache_path(&image->identity, *image->path == '/' ? "elf" : "vdso", cached) &&
-	    attach(recorded, file_open_regular(cached)))
-		image->fd = -1;
+	if (found.program_path && attach(image, file_open_regular(found.program_path)))
+		return;
+	if (perf_cache_path(&image->identity, image_has_path(image) ? "elf" : "vdso", cached))
+		origin->is_from_cache = attach(image, file_open_regular(cached));
 }
 
-void recorded_files_open(struct recorded_files *files, struct image *image)
+static void seek_file(struct recorded_files *files, struct image *image)
 {
-	struct recorded_image *recorded = (struct recorded_image *)image;
-
-	if (recorded->was_sought || image->place != UNWIND_IN_IMAGE)
-		return;
-	recorded->was_sought = true;
-
 	/* That list goes by path, and tells of the file that took a deleted one's place. */
 	const struct build_id *listed = perf_header_build_id(files->header, image->path);
 
-	if (!image->identity.size && listed && !recorded->is_deleted)
-		image->identity = *listed;
-	if (image->identity.size)
-		image->identity_kind = IDENTITY_BUILD_ID;
+	if (!image->identity.size && listed && !image->was_deleted)
+		image_set_build_id(image, listed);
+	if (!image->identity.size && image_is_memory_file(image)) {
+		image_set_generated(image);
+		return;
+	}
 	if (!files->finder)
 		return;
 	if (!image->identity.size)
-		open_by_path(files, recorded);
+		open_by_path(files, image);
 	if (image->identity.size)
-		open_by_identity(files, recorded);
-	if (image->elf || *image->path != '/')
+		open_by_identity(files, image);
+	if (image->elf || !image_has_path(image))
 		return;
 	files->has_missing_file = true;
 	files->has_unknown_file |= !image->identity.size;
 }
 
-int recorded_files_open_jit_map(void *context, const struct proc_file *file)
+static void open_image(void *context, UNUSED struct process *process, struct mapping *mapping)
+{
+	struct image *image = mapping->image;
+	struct recorded_origin *origin = image->origin ? NULL : malloc(sizeof(*origin));
+
+	if (!origin)
+		return;
+	*origin = (struct recorded_origin){ .files = context };
+	image->origin = origin;
+	image->free_origin = free_origin;
+	seek_file(context, image);
+}
+
+static bool is_fleeting(UNUSED void *context, struct image *image)
+{
+	const struct recorded_origin *origin = image->origin;
+
+	return origin->is_from_cache;
+}
+
+static bool open_jit_map(void *context, const struct proc_file *file, struct open_file *opened,
+			 UNUSED struct buffer *true_path)
 {
 	const struct recorded_files *files = context;
 	char path[32];
 
-	if (!files->finder)
-		return -1;
 	snprintf(path, sizeof(path), "/tmp/perf-%" PRIu32 ".map", file->pid);
 
-	int fd = open_in_sysroots(files, path);
+	CLEANUP(closep) int fd = open_in_sysroots(files, path);
 
-	return fd < 0 && perf_header_is_local(files->header) ? file_open_regular(path) : fd;
+	if (fd < 0 && perf_header_is_local(files->header))
+		fd = file_open_regular(path);
+	*opened = (struct open_file){ .file = *file };
+	if (fd < 0 || !proc_file_examine(fd, file, &opened->facts))
+		return false;
+	opened->fd = take_fd(&fd);
+	return true;
+}
+
+struct task_source recorded_files_source(struct recorded_files *files)
+{
+	files->jit_maps = direct_access;
+	files->jit_maps.open = open_jit_map;
+	files->jit_maps.context = files;
+	return (struct task_source){ .open_image = open_image,
+				     .is_fleeting = is_fleeting,
+				     .access = files->finder ? &files->jit_maps : NULL,
+				     .context = files };
 }

@@ -1,11 +1,11 @@
-/* The files that the recorded processes had mapped, and where this machine has copies of them. */
+/* Where this machine has copies of the files that the recorded processes had mapped. */
 #pragma once
 
 #include <limits.h>
 
 #include "perfdata/header.h"
 #include "symbols/finder.h"
-#include "tasks/images.h"
+#include "tasks/tasks.h"
 
 /* Zero it, then set the first three members. */
 struct recorded_files {
@@ -13,20 +13,14 @@ struct recorded_files {
 	const struct symbol_options *options;
 	struct finder *finder; /* if NULL, no file is ever opened */
 
-	struct intern keys;
-	VEC(struct recorded_image *) images; /* by key */
-	bool has_unchecked_file;	     /* one was taken with no build ID to check it by */
-	bool has_unknown_file;		     /* one has neither a build ID nor a copy here */
-	bool has_missing_file;		     /* one has no copy here */
+	struct file_access jit_maps;
+	bool has_unchecked_file; /* one was taken with no build ID to check it by */
+	bool has_unknown_file;	 /* one has neither a build ID nor a copy here */
+	bool has_missing_file;	 /* one has no copy here */
 };
 
-void recorded_files_free(struct recorded_files *files);
-/* Opens nothing. NULL when memory runs out. */
-struct image *recorded_files_image(struct recorded_files *files, const struct mmap_record *mmap);
-/* Gives the image its identity and, if it can be found, its file. Only the first call acts. */
-void recorded_files_open(struct recorded_files *files, struct image *image);
-/* For a struct proc_opener: the perf-PID.map of a process. */
-int recorded_files_open_jit_map(void *context, const struct proc_file *file);
+/* It never reads /proc. `files` must outlive the tasks. */
+struct task_source recorded_files_source(struct recorded_files *files);
 
 /* Where perf keeps its copy of that "elf", "vdso" or "kallsyms". False if it can have none. */
 bool perf_cache_path(const struct build_id *id, const char *kind, char path[PATH_MAX]);

@@ -1,23 +1,11 @@
 #include "perfdata/intervals.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 
 #define MAX_INTERVAL_ENTRIES 200000
 #define MAX_DURATION (3650 * DAY)
 #define MAX_CPUS 8192
-
-void intervals_add_caveat(struct intervals *intervals, const char *caveat)
-{
-	for (size_t i = 0; i < MAX_CAVEATS; i++) {
-		if (!intervals->caveats[i] || intervals->caveats[i] == caveat) {
-			intervals->caveats[i] = caveat;
-			return;
-		}
-	}
-}
 
 static bool is_timer(const struct perf_event_attr *attr)
 {
@@ -37,28 +25,26 @@ static uint64_t time_of_sample(const struct perf_event_attr *attr)
 	return follows_time && attr->sample_freq ? SECOND / attr->sample_freq : 0;
 }
 
-static const char *mode_of(const struct perf_event_attr *attr)
+static const char *mode_of(const struct perf_header *header)
 {
-	if (is_timer(attr))
-		return "timer";
-	return attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ? "software"
-										      : "hardware";
+	struct event_list list = { 0 };
+
+	vec_for_each(event, &header->events)
+		if (list.count < MAX_EVENTS)
+			list.events[list.count++] = (struct event){ .type = event->attr.type,
+								    .config = event->attr.config };
+	return event_list_mode(&list);
 }
 
-static void add_facts(const struct intervals *intervals, const struct perf_event *event,
-		      uint64_t duration)
+static void add_notes(struct intervals *intervals, uint64_t duration)
 {
-	struct profile *profile = intervals->maker->profile;
-	char rate[24];
+	const struct perf_event *event =
+		&intervals->header->events.items[intervals->main_event - 1];
 
-	snprintf(rate, sizeof(rate), "%" PRIu64, (uint64_t)event->attr.sample_freq);
-	profile_add_fact(profile, FACT_DURATION, "", duration);
-	profile_add_fact(profile, FACT_MODE, mode_of(&event->attr), duration);
-	profile_add_fact(profile, FACT_EVENT, event->name, duration);
-	if (event->attr.freq)
-		profile_add_fact(profile, FACT_RATE, rate, duration);
-	for (size_t i = 0; i < MAX_CAVEATS && intervals->caveats[i]; i++)
-		profile_add_fact(profile, FACT_CAVEAT, intervals->caveats[i], duration);
+	intervals->notes.mode = mode_of(intervals->header);
+	intervals->notes.main_event = event->name;
+	intervals->notes.rate = event->attr.freq ? event->attr.sample_freq : 0;
+	builder_add_notes(intervals->builder, &intervals->notes, duration);
 }
 
 /*
@@ -80,39 +66,35 @@ static void place_in_time(const struct intervals *intervals, struct span *span)
 		span->wall_offset = (header->written_at ?: clock_ns(CLOCK_REALTIME)) - span->end;
 }
 
-static bool add_load(const struct intervals *intervals, struct span *span)
+static struct load load_of(const struct intervals *intervals, const struct span *span)
 {
-	struct load load = { .start = span->start,
-			     .end = span->end,
-			     .capacity = (uint64_t)(span->end - span->start) *
-					 MIN(intervals->header->cpu_count, MAX_CPUS) };
+	struct load load = { .start = span->start, .end = span->end };
 
+	load.capacity =
+		(uint64_t)(span->end - span->start) * MIN(intervals->header->cpu_count, MAX_CPUS);
 	load.busy = MIN(intervals->busy, load.capacity);
-	load_find_consumers(&load, intervals->maker->profile);
-	return !load.busy || vec_push(&span->loads, load);
+	return load;
 }
 
 static bool close_interval(struct intervals *intervals, int64_t end, struct error *error)
 {
-	struct stack_maker *maker = intervals->maker;
 	CLEANUP(span_free) struct span span = { .start = intervals->start, .end = end };
 	CLEANUP(buffer_free) struct buffer record = { 0 };
+	struct load load = load_of(intervals, &span);
 
 	place_in_time(intervals, &span);
-	add_facts(intervals, &intervals->header->events.items[intervals->main_event - 1],
-		  (uint64_t)(end - span.start));
-	used_images_release(&maker->used_images, maker->profile);
+	add_notes(intervals, (uint64_t)(end - span.start));
+
+	CLEANUP(profile_freep) struct profile *profile = builder_take(intervals->builder, &load);
+
 	if (!intervals->codec)
 		intervals->codec = record_codec_new();
-	if (!intervals->codec || !add_load(intervals, &span) || profile_failed(maker->profile))
+	if (!intervals->codec || !profile || (load.busy && !vec_push(&span.loads, load)))
 		return fail_memory(error);
-	record_encode_interval(intervals->codec, &span, maker->profile, &record);
-	profile_free(maker->profile);
-	maker->profile = profile_new();
-	maker->generation++;
+	record_encode_interval(intervals->codec, &span, profile, &record);
 	intervals->start = end;
 	intervals->busy = 0;
-	if (record.failed || !maker->profile)
+	if (record.failed)
 		return fail_memory(error);
 	return intervals->sink.take(intervals->sink.context, &record, error);
 }
@@ -133,7 +115,7 @@ bool intervals_advance(struct intervals *intervals, uint64_t time, struct error 
 	if (elapsed >= intervals->length)
 		return close_interval(intervals, intervals->now - elapsed % intervals->length,
 				      error);
-	return profile_entries(intervals->maker->profile) <= MAX_INTERVAL_ENTRIES ||
+	return builder_entries(intervals->builder) <= MAX_INTERVAL_ENTRIES ||
 	       close_interval(intervals, intervals->now, error);
 }
 
@@ -148,8 +130,7 @@ void intervals_count(struct intervals *intervals, const struct perf_event *event
 	}
 	if (number == intervals->main_event && !is_idle)
 		intervals->busy += time_of_sample(&event->attr);
-	row.event = profile_add_string(intervals->maker->profile, event->name);
-	profile_add_amount(intervals->maker->profile, row, (struct amount){ 1, weight });
+	builder_count(intervals->builder, row, event->name, (struct amount){ 1, weight });
 }
 
 bool intervals_finish(struct intervals *intervals, struct error *error)

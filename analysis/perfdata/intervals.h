@@ -2,10 +2,8 @@
 #pragma once
 
 #include "perfdata/header.h"
-#include "recorder/stacks.h"
+#include "recorder/builder.h"
 #include "store/record.h"
-
-#define MAX_CAVEATS 8
 
 struct interval_sink {
 	/* `record` is for store_writer_append(). */
@@ -13,24 +11,22 @@ struct interval_sink {
 	void *context;
 };
 
-/* Zero it, set the first four members, and give the maker a profile and a generation. */
+/* Zero it, then set the first four members. */
 struct intervals {
 	const struct perf_header *header;
-	struct stack_maker *maker;
+	struct builder *builder;
 	struct interval_sink sink;
 	int64_t length;
 
 	struct record_codec *codec;
-	const char *caveats[MAX_CAVEATS];
-	size_t main_event; /* the first of the header's that has samples, plus 1 */
-	uint64_t origin;   /* the time of the first sample */
+	struct sampling_notes notes; /* a caveat holds from the open interval on */
+	size_t main_event;	     /* the first of the header's that has samples, plus 1 */
+	uint64_t origin;	     /* the time of the first sample */
 	int64_t start, now;
 	uint64_t busy;
 };
 
-/* The text must be a constant. It holds from the open interval on. */
-void intervals_add_caveat(struct intervals *intervals, const char *caveat);
-/* Call it before adding a sample of that time to the maker's profile, which it may replace. */
+/* Call it before giving the builder a sample of that time. */
 bool intervals_advance(struct intervals *intervals, uint64_t time, struct error *error);
 void intervals_count(struct intervals *intervals, const struct perf_event *event, struct row row,
 		     uint64_t weight, bool is_idle);

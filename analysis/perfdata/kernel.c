@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/serial.h"
 #include "base/text.h"
 #include "elf/symbol_table.h"
+#include "tasks/kallsyms.h"
 
 /* The path in the kernel's mmap record; the name of a symbol follows, and its address is the
  * offset. */
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define RUNNING_KERNEL "/proc/kallsyms"
 
 #define NO_NAMES_CAVEAT \
 	"perf.data holds no kernel names; import it again with --kallsyms and a copy of the recorded machine's /proc/kallsyms, or with --vmlinux"
@@ -55,7 +56,9 @@ struct recorded_kernel *recorded_kernel_new(const struct recorded_files *files,
 	struct recorded_kernel *kernel = calloc(1, sizeof(*kernel));
 
 	if (kernel)
-		*kernel = (struct recorded_kernel){ files, kallsyms, .part.name = "kernel" };
+		*kernel = (struct recorded_kernel){
+			files, kallsyms, .part = { .name = "kernel", .serial = serial_next() }
+		};
 	return kernel;
 }
 
@@ -112,7 +115,8 @@ bool recorded_kernel_map(struct recorded_kernel *kernel, const struct mmap_recor
 		return false;
 	*module = (struct module){ mmap->start,
 				   { mmap->start, mmap->start + mmap->size, .is_module = true,
-				     .build_id = build_id_of(kernel, mmap, mmap->path) } };
+				     .build_id = build_id_of(kernel, mmap, mmap->path),
+				     .serial = serial_next() } };
 	name_module(&module->part, mmap->path);
 	return true;
 }
@@ -129,29 +133,29 @@ static const char *list_text(const struct symbol_list *list, uint32_t place)
 	return (const char *)list->names.items + place;
 }
 
-static void add_line(struct recorded_kernel *kernel, const char *line)
+static bool add_entry(void *context, const struct kallsyms_entry *entry)
 {
+	struct recorded_kernel *kernel = context;
 	struct symbol_list *list = &kernel->list;
-	char type, name[512], module[64] = "";
-	uint64_t address;
+	uint64_t address = without_thumb_bit(kernel, entry->address);
+	bool is_own = !*entry->module;
 
-	if (sscanf(line, "%" SCNx64 " %c %511s [%63[^]]", &address, &type, name, module) < 3)
-		return;
-	address = without_thumb_bit(kernel, address);
-	if (!*module && !strcmp(name, kernel->anchor_name))
+	if (is_own && !strcmp(entry->name, kernel->anchor_name))
 		list->anchor = address;
-	if (!*module && !strcmp(name, "_stext"))
+	if (is_own && !strcmp(entry->name, "_stext")) {
 		list->start = address;
-	else if (!*module && !strcmp(name, "_etext"))
+	} else if (is_own && !strcmp(entry->name, "_etext")) {
 		list->end = address;
-	else if (strchr("tTwW", type) && *name != '$') {
+	} else if (entry->is_function) {
 		struct listed_symbol symbol = { address, (uint32_t)list->names.count, 0 };
 
-		buffer_string(&list->names, name);
+		buffer_string(&list->names, entry->name);
 		symbol.module = (uint32_t)list->names.count;
-		buffer_string(&list->names, module);
-		list->names.failed |= !vec_push(&list->symbols, symbol);
+		buffer_string(&list->names, entry->module);
+		if (!vec_push(&list->symbols, symbol))
+			list->names.failed = true;
 	}
+	return true;
 }
 
 /* Of several names for one address the first is found: kallsyms lists the best one first. */
@@ -164,13 +168,9 @@ static int compare_symbols(const void *left, const void *right)
 
 static bool read_list(struct recorded_kernel *kernel, const char *path)
 {
-	CLEANUP(fclosep) FILE *file = fopen(path, "re");
-	CLEANUP(freep) char *line = NULL;
 	struct symbol_list *list = &kernel->list;
-	size_t capacity = 0;
 
-	while (file && getline(&line, &capacity, file) > 0)
-		add_line(kernel, line);
+	kallsyms_read(path, add_entry, kernel);
 	if (!list->anchor || !list->start || list->names.failed) {
 		symbol_list_free(list);
 		return false;
@@ -197,15 +197,13 @@ static bool read_given_list(struct recorded_kernel *kernel)
 /* With no build ID recorded, the same host name and the same address have to do. */
 static bool read_running_list(struct recorded_kernel *kernel)
 {
-	CLEANUP(buffer_free) struct buffer notes = { 0 };
 	const struct build_id *recorded = &kernel->part.build_id;
 	struct build_id running = { 0 };
 
-	if (file_read(&notes, "/sys/kernel/notes"))
-		build_id_from_notes(notes.items, notes.count, &running);
+	running_kernel_build_id(NULL, &running);
 	if (!(recorded->size ? build_id_equal(recorded, &running)
 			     : perf_header_is_local(kernel->files->header)) ||
-	    !read_list(kernel, RUNNING_KERNEL))
+	    !read_list(kernel, RUNNING_KALLSYMS))
 		return false;
 	if (!recorded->size && kernel->slide) {
 		symbol_list_free(&kernel->list);

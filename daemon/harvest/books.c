@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "counters/live.h"
 #include "store/retention.h"
 #include "store/store_reader.h"
+#include "tasks/proc_scan.h"
 
 /* Builds that no longer run, and whose totals are still renewed. */
 #define MAX_IDLE_ACCOUNTS 16
@@ -219,7 +219,20 @@ bool books_add(struct books *books, struct counters *counters, struct counter_so
 	       fail_memory(error);
 }
 
-/* Only a process that has ended: one that merely could not be read would be counted again. */
+/* If it is not known, it is taken to be: one that was forgotten too soon would be counted again. */
+static bool is_still_running(const struct books *books, const struct counter_source *source)
+{
+	const struct file_access *access = books->host->access;
+	uint32_t timeouts = access_timeouts(access);
+	struct process_life life;
+
+	if (source->boot != boot_number(&books->span))
+		return false;
+	if (proc_read_life(access, source->pid, &life))
+		return life.started == source->started;
+	return access_timeouts(access) != timeouts;
+}
+
 static bool forget_ended(const struct books *books, struct account *account)
 {
 	size_t files = 0;
@@ -227,10 +240,7 @@ static bool forget_ended(const struct books *books, struct account *account)
 
 	for (size_t i = account->baselines.count; i--;) {
 		const struct counter_source *source = &account->baselines.items[i].source;
-		struct process_life life;
-		bool is_alive = source->pid && source->boot == boot_number(&books->span) &&
-				process_life_read(source->pid, &life) &&
-				life.started == source->started;
+		bool is_alive = source->pid && is_still_running(books, source);
 
 		is_running |= is_alive;
 		if (source->pid ? !is_alive : ++files > MAX_SHARED_FILES)

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/clock.h"
-#include "counters/core.h"
 #include "counters/live.h"
 #include "counters/read.h"
 #include "harvest/books.h"
@@ -14,7 +13,6 @@
 
 struct harvester {
 	const struct harvest_host *host;
-	struct proc_opener opener;
 	struct books books;
 	int64_t due;
 	/* The mapped files in which the last reading, and this one, found no counters. */
@@ -46,23 +44,20 @@ static void complain(struct harvester *harvester, const char *name, const char *
 }
 
 /* False if the file is known to have no counters that can be read. */
-static bool read_region(struct harvester *harvester, const struct live_process *process,
-			const struct region *region, const char *unit)
+static bool read_object(struct harvester *harvester, const struct live_process *process,
+			struct live_object *object, const char *unit)
 {
-	struct error error;
-	CLEANUP(elf_file_freep) struct elf_file *file = live_process_file(process, region, &error);
 	CLEANUP(counters_free) struct counters counters = { 0 };
-	struct loaded_object object = { &process->memory, region->path, file, NULL, 0 };
-	struct mapped_header header;
+	const struct region *region = object->region;
+	struct error error;
+	enum live_object_state state = live_object_open(process, object, &error);
 
-	if (!file && memory_read_header(&process->memory, region, &header) && header.is_elf) {
+	if (state == OBJECT_FILE_LOST)
 		complain(harvester, region->path, error.message);
-		return true;
-	}
-	if (!file || !object_place(&object, region))
-		return false;
+	if (state != OBJECT_PLACED)
+		return state == OBJECT_FILE_LOST || !live_process_is_unchanged(process);
 
-	bool ok = counters_read(&object, &counters, &error);
+	bool ok = counters_read(&object->loaded, &counters, &error);
 
 	if (!live_process_is_unchanged(process))
 		return true;
@@ -90,22 +85,22 @@ static bool was_plain(const struct harvester *harvester, const struct mapping_ke
 static void read_process(struct harvester *harvester, uint32_t pid, const char *unit)
 {
 	CLEANUP(live_process_free)
-	struct live_process process = { .pid = pid, .opener = harvester->opener };
+	struct live_process process = { .pid = pid, .access = harvester->host->access };
+	CLEANUP(live_object_free) struct live_object object = { 0 };
 	struct error error;
 
 	if (!live_process_open(&process, &error)) {
-		if (process_life_read(pid, &process.life) && !process.life.is_over)
+		if (proc_read_life(process.access, pid, &process.life) && !process.life.is_over)
 			complain(harvester, process.life.name, error.message);
 		return;
 	}
-	vec_for_each(region, &process.memory.regions) {
+	while (live_object_next(&process, &object)) {
+		const struct region *region = object.region;
 		struct mapping_key key = { pid,		  process.life.started, process.stack_end,
-					   region->start, region->inode,	true };
+					   region->start, region->key.inode,	true };
 
-		if (!region_may_start_object(region))
-			continue;
 		if (!was_plain(harvester, &key)) {
-			if (read_region(harvester, &process, region, unit))
+			if (read_object(harvester, &process, &object, unit))
 				continue;
 			key.is_confirmed = false;
 			key.is_confirmed = was_plain(harvester, &key);
@@ -114,17 +109,17 @@ static void read_process(struct harvester *harvester, uint32_t pid, const char *
 	}
 }
 
-static bool descends_from(uint32_t pid, uint32_t ancestor)
+static bool descends_from(const struct file_access *access, uint32_t pid, uint32_t ancestor)
 {
 	for (int i = 0; pid && pid != ancestor && i < MAX_ANCESTORS; i++)
-		pid = proc_parent(pid);
+		pid = proc_parent(access, pid);
 	return pid == ancestor;
 }
 
 void harvester_read(struct harvester *harvester)
 {
 	CLEANUP(id_list_free) struct id_list pids = { 0 };
-	char unit[HARVEST_UNIT_SIZE];
+	char unit[UNIT_NAME_SIZE];
 
 	if (!harvester)
 		return;
@@ -132,10 +127,10 @@ void harvester_read(struct harvester *harvester)
 	const struct harvest_host *host = harvester->host;
 
 	books_begin_reading(&harvester->books);
-	proc_list_processes(&pids);
+	proc_list_processes(host->access, &pids);
 	vec_for_each(pid, &pids.ids)
-		if ((!host->root || descends_from(*pid, (uint32_t)host->root)) &&
-		    harvest_targets_include(host->targets, *pid, unit))
+		if ((!host->root || descends_from(host->access, *pid, (uint32_t)host->root)) &&
+		    harvest_targets_include(host->targets, host->access, *pid, unit))
 			read_process(harvester, *pid, unit);
 	books_end_reading(&harvester->books);
 	intern_free(&harvester->were_plain);
@@ -156,8 +151,7 @@ int64_t harvester_advance(struct harvester *harvester, int64_t now)
 	return harvester->due;
 }
 
-struct harvester *harvester_start(const struct harvest_host *host, struct proc_opener opener,
-				  struct error *error)
+struct harvester *harvester_start(const struct harvest_host *host, struct error *error)
 {
 	struct harvester *harvester = malloc(sizeof(*harvester));
 
@@ -165,7 +159,7 @@ struct harvester *harvester_start(const struct harvest_host *host, struct proc_o
 		(void)fail_memory(error);
 		return NULL;
 	}
-	*harvester = (struct harvester){ .host = host, .opener = opener };
+	*harvester = (struct harvester){ .host = host };
 	if (!books_open(&harvester->books, host, error)) {
 		harvester_free(harvester);
 		return NULL;

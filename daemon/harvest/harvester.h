@@ -9,8 +9,7 @@ struct harvester;
  * Goes on from what the store holds, and takes a first reading. `host` must outlive it.
  * The functions below accept NULL, which is a daemon with nothing to harvest.
  */
-struct harvester *harvester_start(const struct harvest_host *host, struct proc_opener opener,
-				  struct error *error);
+struct harvester *harvester_start(const struct harvest_host *host, struct error *error);
 void harvester_free(struct harvester *harvester);
 
 /* What was counted since the last reading goes to the host's present phase. */

@@ -11,6 +11,7 @@ struct store_state {
 };
 
 struct harvest_host {
+	const struct file_access *access;
 	const struct harvest_targets *targets;
 	pid_t root; /* only it and its descendants are read; 0 for all */
 	const int64_t *interval;

@@ -1,11 +1,7 @@
 #include "harvest/targets.h"
 
-#include <inttypes.h>
-
-#include "base/file.h"
 #include "base/text.h"
 #include "profile/merge.h"
-#include "tasks/proc_scan.h"
 
 #define SEPARATORS ", \t"
 /* The kernel keeps no more of a process's name. */
@@ -45,34 +41,40 @@ bool harvest_targets_set_processes(struct harvest_targets *targets, const char *
 	return set_list(targets->processes, names, MAX_PROCESS_NAME, error);
 }
 
-bool harvest_targets_include(const struct harvest_targets *targets, uint32_t pid,
-			     char unit[HARVEST_UNIT_SIZE])
+bool harvest_targets_include(const struct harvest_targets *targets,
+			     const struct file_access *access, uint32_t pid,
+			     char unit[UNIT_NAME_SIZE])
 {
-	CLEANUP(buffer_free) struct buffer cgroups = { 0 };
-	char name[32];
-	bool is_named = *targets->processes &&
-			file_read_line(name, sizeof(name), "/proc/%" PRIu32 "/comm", pid) &&
+	char name[TASK_NAME_SIZE];
+	struct process_owner owner;
+	bool is_named = *targets->processes && proc_read_name(access, pid, name) &&
 			selection_matches(targets->processes, name);
 
 	*unit = 0;
-	if ((is_named || *targets->units) && file_read(&cgroups, "/proc/%" PRIu32 "/cgroup", pid) &&
-	    *buffer_text(&cgroups))
-		text_copy(unit, HARVEST_UNIT_SIZE, cgroup_unit((char *)cgroups.items) ?: "");
+	if ((is_named || *targets->units) && proc_read_owner(access, pid, &owner))
+		text_copy(unit, UNIT_NAME_SIZE, owner.unit);
 	return is_named ||
 	       (*unit && *targets->units && selection_matches_unit(targets->units, unit));
 }
 
-int harvest_targets_open(const struct harvest_targets *targets, const struct proc_file *file)
+static bool allow(const struct harvest_targets *targets, const struct proc_file *file)
 {
-	char unit[HARVEST_UNIT_SIZE];
+	char unit[UNIT_NAME_SIZE];
+	bool is_own_thread = !file->tid || proc_process_of(&direct_access, file->tid) == file->pid;
 
-	if (file->kind != PROC_MEMORY)
-		return proc_file_open(file);
-	if (!harvest_targets_include(targets, file->pid, unit))
+	if (is_own_thread && harvest_targets_include(targets, &direct_access, file->pid, unit))
+		return true;
+	errno = ESRCH;
+	return false;
+}
+
+int harvest_targets_open_memory(const struct harvest_targets *targets, const struct proc_file *file)
+{
+	if (!allow(targets, file))
 		return -1;
 
 	CLEANUP(closep) int fd = proc_file_open(file);
 
 	/* Again, in case the number has just passed to another process or program. */
-	return harvest_targets_include(targets, file->pid, unit) ? take_fd(&fd) : -1;
+	return fd >= 0 && allow(targets, file) ? take_fd(&fd) : -1;
 }

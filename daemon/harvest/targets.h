@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "tasks/proc_files.h"
+#include "tasks/proc_scan.h"
 
-#define HARVEST_UNIT_SIZE 256
 #define HARVEST_LIST_SIZE 512
 
 /* Comma-separated shell patterns; empty for none. */
@@ -23,7 +22,9 @@ bool harvest_targets_set_units(struct harvest_targets *targets, const char *name
 bool harvest_targets_set_processes(struct harvest_targets *targets, const char *names,
 				   struct error *error);
 /* Fills `unit` with the process's own, or "". */
-bool harvest_targets_include(const struct harvest_targets *targets, uint32_t pid,
-			     char unit[HARVEST_UNIT_SIZE]);
-/* proc_file_open() for the privileged child: it gives out the memory of the targets only. */
-int harvest_targets_open(const struct harvest_targets *targets, const struct proc_file *file);
+bool harvest_targets_include(const struct harvest_targets *targets,
+			     const struct file_access *access, uint32_t pid,
+			     char unit[UNIT_NAME_SIZE]);
+/* For the privileged child: it opens the memory of the targets only. */
+int harvest_targets_open_memory(const struct harvest_targets *targets,
+				const struct proc_file *file);

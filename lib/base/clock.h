@@ -15,13 +15,8 @@ static inline int64_t timespec_ns(struct timespec time)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static inline int64_t clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return timespec_ns(now);
-}
+/* It is alone in clock.c, so that a test can link a clock of its own. */
+int64_t clock_ns(clockid_t clock);
 
 /* For a poll() timeout: rounded up, and never negative. */
 static inline int milliseconds_until(int64_t deadline, int64_t now)

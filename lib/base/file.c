@@ -1,11 +1,14 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+
+#include "base/text.h"
 
 static int open_formatted(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 static int open_formatted(const char *format, va_list arguments)
@@ -57,6 +60,24 @@ long long file_read_number(const char *path, long long otherwise)
 	return end == line ? otherwise : number;
 }
 
+ssize_t file_read_at(int fd, uint64_t offset, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got < 0 && !done)
+			return -1;
+		if (got <= 0)
+			break;
+		done += (size_t)got;
+	}
+	return (ssize_t)done;
+}
+
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
 	for (const uint8_t *next = bytes; size;) {
@@ -80,26 +101,86 @@ static bool write_in_place(const char *path, const struct buffer *contents, stru
 	       fail_errno(error, "cannot write %s", path);
 }
 
+bool file_sync_parent(const char *path)
+{
+	char copy[PATH_MAX];
+
+	text_copy(copy, sizeof(copy), path);
+
+	CLEANUP(closep) int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* A folder may be writable and not readable, and not every file system syncs folders. */
+	return fd < 0 ? errno == EACCES : fsync(fd) == 0 || errno == EINVAL;
+}
+
+bool file_make_parents(const char *path)
+{
+	char folder[PATH_MAX];
+	struct stat status;
+
+	for (const char *slash = path; (slash = strchr(slash + !!*slash, '/'));) {
+		if (!slash[strspn(slash, "/")])
+			break;
+		snprintf(folder, sizeof(folder), "%.*s", (int)(slash - path), path);
+		if (stat(folder, &status) < 0 && mkdir(folder, 0777) < 0 && errno != EEXIST)
+			return false;
+	}
+	return true;
+}
+
+bool file_is_same(const char *left, const char *right)
+{
+	struct stat a, b;
+
+	return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+/* Without its group, the group's rights would go to other people. */
+static void inherit_rights(int fd, const struct stat *old)
+{
+	mode_t mode = old->st_mode & 0777;
+
+	if (fchown(fd, old->st_uid, old->st_gid) < 0 && fchown(fd, (uid_t)-1, old->st_gid) < 0)
+		mode &= ~(mode_t)S_IRWXG;
+	/* FAT has no modes to keep. */
+	(void)fchmod(fd, mode);
+}
+
+static bool write_and_rename(int fd, const struct buffer *contents, const char *from,
+			     const char *to)
+{
+	if (!file_write_all(fd, contents->items, contents->count) || fsync(fd) < 0)
+		return false;
+	if (rename(from, to) < 0)
+		return false;
+	return file_sync_parent(to);
+}
+
 bool file_replace(const char *path, const struct buffer *contents, struct error *error)
 {
 	char temporary[PATH_MAX + 32];
-	struct stat status;
+	struct stat old;
+	bool exists = lstat(path, &old) == 0;
 
 	if (contents->failed)
 		return fail_memory(error);
 	/* A rename would destroy a device, a pipe or a link such as /dev/stdout. */
-	if (!strcmp(path, "-") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+	if (!strcmp(path, "-") || (exists && !S_ISREG(old.st_mode)))
 		return write_in_place(path, contents, error);
 
 	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", path, (int)getpid());
-	CLEANUP(closep) int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	CLEANUP(closep)
+	int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
 
-	if (fd >= 0 && file_write_all(fd, contents->items, contents->count) && fsync(fd) == 0 &&
-	    rename(temporary, path) == 0)
+	if (fd < 0)
+		return fail_errno(error, "cannot write %s", path);
+	if (exists)
+		inherit_rights(fd, &old);
+	if (write_and_rename(fd, contents, temporary, path))
 		return true;
 	error_format(error, errno, "cannot write %s", path);
-	if (fd >= 0)
-		unlink(temporary);
+	unlink(temporary);
 	return false;
 }
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "profile/span.h"
 
-static const char *const verb_names[] = { "status", "mark", "watch" };
+static const char *const verb_names[] = { "status", "mark", "watch", "check" };
 
 const char *control_verb_name(enum control_verb verb)
 {
@@ -33,7 +33,7 @@ bool control_parse_request(char *line, struct control_request *request, struct e
 			return request->verb != CONTROL_MARK ||
 			       control_check_name(request->argument, error);
 	}
-	return fail(error, "unknown request; this daemon knows status, mark and watch");
+	return fail(error, "unknown request; this daemon knows status, mark, watch and check");
 }
 
 bool control_address(const char *path, struct sockaddr_un *address, struct error *error)

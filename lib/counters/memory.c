@@ -1,8 +1,7 @@
 #include "counters/memory.h"
 
-#include "base/text.h"
+#include "tasks/proc_maps.h"
 
-#define DELETED_MARK " (deleted)"
 #define MAX_PAGE_SIZE 65536
 /* Of a symbol table or its names. */
 #define MAX_TABLE_SIZE (256 << 20)
@@ -19,9 +18,7 @@ void memory_free(struct memory *memory)
 
 bool memory_add_region(struct memory *memory, struct region region)
 {
-	size_t mark = text_ends_with(region.path, DELETED_MARK) ? strlen(DELETED_MARK) : 0;
-
-	region.path = strndup(region.path, strlen(region.path) - mark);
+	region.path = strndup(region.path, maps_path_length(region.path));
 	if (region.path && vec_push(&memory->regions, region))
 		return true;
 	free(region.path);
@@ -106,6 +103,9 @@ void elf_find_variables(const struct elf_file *file, const char *const *names, u
 		    !gelf_getshdr(elf_getscn(elf, header.sh_link), &strings) ||
 		    (strings.sh_flags & SHF_COMPRESSED) ||
 		    MAX(header.sh_size, strings.sh_size) > MAX_TABLE_SIZE)
+			continue;
+		if (!elf_file_load_section(file, section) ||
+		    !elf_file_load_section(file, elf_getscn(elf, header.sh_link)))
 			continue;
 
 		Elf_Data *data = elf_getdata(section, NULL);

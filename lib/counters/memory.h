@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/vec.h"
-#include "elf/elf_file.h"
+#include "perf/records.h"
 
 /* A part of the address space that is mapped from a file. */
 struct region {
 	uint64_t start, end, offset;
-	uint64_t inode; /* 0 where it is not known */
+	struct file_key key; /* zeros where it is not known */
 	char *path;
 	bool is_shared; /* writable, and shared with the file */
 };

@@ -22,7 +22,7 @@ bool counters_read(const struct loaded_object *object, struct counters *counters
 		word_value(sections.counters.start + sections.counter_bias, sections.word_size));
 
 	if (sections.counter_bias && home)
-		counters->shared_file = region_hash(home, home->inode) | 1;
+		counters->shared_file = region_hash(home, home->key.inode) | 1;
 	counters->shape.identity_kind = elf_file_identity(object->file, &counters->shape.identity);
 	counters->shape.path = strdup(object->path);
 	return counters->shape.path || fail_memory(error);

@@ -11,7 +11,8 @@ struct debug_link debug_link_of(const struct elf_file *file)
 	Elf_Scn *section = elf_file_section(file, ".gnu_debuglink");
 	GElf_Shdr header;
 	bool is_sane = section && gelf_getshdr(section, &header) &&
-		       header.sh_size <= MAX_LINK_SECTION_SIZE;
+		       header.sh_size <= MAX_LINK_SECTION_SIZE &&
+		       elf_file_load_section(file, section);
 	Elf_Data *data = is_sane ? elf_rawdata(section, NULL) : NULL;
 	struct reader in =
 		data && data->d_buf ? reader_of(data->d_buf, data->d_size) : reader_of(NULL, 0);

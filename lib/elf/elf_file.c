@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/digest.h"
+#include "base/file.h"
+#include "base/partial_copy.h"
 #include "base/reader.h"
 #include "base/vec.h"
 
@@ -12,6 +14,8 @@ enum {
 	MAX_SEGMENTS = 1024,
 	MAX_SECTIONS = 1 << 18,
 	MAX_NOTES_SIZE = 4096,
+	/* About what libelf allocates for each. */
+	BYTES_PER_SECTION = 256,
 };
 
 enum {
@@ -26,8 +30,12 @@ struct segment {
 };
 
 struct elf_file {
-	int fd; /* -1 when the file is in `memory` */
+	/* It has one of these three. */
+	int fd;
 	char *memory;
+	struct partial_copy *copy;
+
+	struct byte_source owned_source;
 	uint64_t size;
 	Elf *elf;
 	unsigned machine;
@@ -96,8 +104,6 @@ bool build_id_from_notes(const void *bytes, size_t size, struct build_id *id)
 
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
 {
-	size_t done = 0;
-
 	if (offset >= file->size)
 		return 0;
 	size = (size_t)MIN(size, file->size - offset);
@@ -105,17 +111,41 @@ size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, 
 		memcpy(bytes, file->memory + offset, size);
 		return size;
 	}
-	while (done < size) {
-		ssize_t got =
-			pread(file->fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+	if (file->copy) {
+		const struct byte_source *source = &file->copy->source;
 
-		if (got < 0 && errno == EINTR)
-			continue;
-		if (got <= 0)
-			break;
-		done += (size_t)got;
+		if (partial_copy_read(file->copy, offset, bytes, size))
+			return size;
+		return source->read(source->context, offset, bytes, size) ? size : 0;
 	}
-	return done;
+
+	ssize_t got = file_read_at(file->fd, offset, bytes, size);
+
+	return (size_t)MAX(got, 0);
+}
+
+bool elf_file_load(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	return !file->copy || partial_copy_load(file->copy, offset, size);
+}
+
+bool elf_file_load_section(const struct elf_file *file, Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!section || !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+		return true;
+	return elf_file_load(file, header.sh_offset, header.sh_size);
+}
+
+bool elf_file_reserve(const struct elf_file *file, uint64_t bytes)
+{
+	return !file->copy || partial_copy_reserve(file->copy, bytes);
+}
+
+uint64_t elf_file_size(const struct elf_file *file)
+{
+	return file->size;
 }
 
 static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
@@ -157,45 +187,103 @@ static bool read_segments(struct elf_file *file, struct error *error)
 	return true;
 }
 
-/* libelf allocates for every section as it opens a file, so the count is checked before that. */
-static bool check_header(const struct elf_file *file, struct error *error)
+static bool fail_to_load(struct error *error)
+{
+	error_format(error, EIO, "cannot read an ELF file");
+	return false;
+}
+
+/* Where the ELF header puts the two tables of headers. */
+struct header_tables {
+	uint64_t segments_offset, segments_size;
+	uint64_t sections_offset, section_size;
+	uint32_t section_count;
+};
+
+static bool find_tables(const struct elf_file *file, struct header_tables *tables,
+			struct error *error)
 {
 	union {
 		Elf32_Ehdr narrow;
 		Elf64_Ehdr wide;
 	} header = { 0 };
 	const unsigned char *ident = header.wide.e_ident;
-	uint32_t count = 0;
+	size_t count_offset;
 
 	if (elf_file_read(file, 0, &header, sizeof(header)) < sizeof(header.narrow) ||
 	    memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return fail(error, "not an ELF file");
 	if (ident[EI_DATA] != ELFDATA2LSB)
 		return fail(error, "not a little-endian ELF file");
+	if (ident[EI_CLASS] == ELFCLASS32) {
+		*tables = (struct header_tables){ header.narrow.e_phoff,
+						  header.narrow.e_phnum * sizeof(Elf32_Phdr),
+						  header.narrow.e_shoff, sizeof(Elf32_Shdr),
+						  header.narrow.e_shnum };
+		count_offset = offsetof(Elf32_Shdr, sh_size);
+	} else {
+		*tables = (struct header_tables){ header.wide.e_phoff,
+						  header.wide.e_phnum * sizeof(Elf64_Phdr),
+						  header.wide.e_shoff, sizeof(Elf64_Shdr),
+						  header.wide.e_shnum };
+		count_offset = offsetof(Elf64_Shdr, sh_size);
+	}
 	/* A count too large for the ELF header is the size of section 0. */
-	if (ident[EI_CLASS] == ELFCLASS32 && header.narrow.e_shoff && !header.narrow.e_shnum)
-		elf_file_read(file, (uint64_t)header.narrow.e_shoff + offsetof(Elf32_Shdr, sh_size),
-			      &count, sizeof(count));
-	if (ident[EI_CLASS] == ELFCLASS64 && header.wide.e_shoff && !header.wide.e_shnum)
-		elf_file_read(file, header.wide.e_shoff + offsetof(Elf64_Shdr, sh_size), &count,
-			      sizeof(count));
-	return count <= MAX_SECTIONS || fail(error, "damaged ELF file: too many sections");
+	if (tables->sections_offset && !tables->section_count)
+		elf_file_read(file, tables->sections_offset + count_offset, &tables->section_count,
+			      sizeof(tables->section_count));
+	/* libelf allocates for every section as it opens a file. */
+	return tables->section_count <= MAX_SECTIONS ||
+	       fail(error, "damaged ELF file: too many sections");
+}
+
+static bool load_headers(const struct elf_file *file, struct error *error)
+{
+	struct header_tables tables;
+
+	if (!elf_file_load(file, 0, sizeof(Elf64_Ehdr)))
+		return fail_to_load(error);
+	if (!find_tables(file, &tables, error))
+		return false;
+	if (!elf_file_reserve(file, (uint64_t)tables.section_count * BYTES_PER_SECTION) ||
+	    !elf_file_load(file, tables.segments_offset, tables.segments_size) ||
+	    !elf_file_load(file, tables.sections_offset,
+			   MAX(tables.section_count, 1) * tables.section_size))
+		return fail_to_load(error);
+	return true;
+}
+
+static Elf *begin_libelf(const struct elf_file *file)
+{
+	char *memory = file->copy ? (char *)file->copy->bytes : file->memory;
+
+	elf_version(EV_CURRENT);
+	return memory ? elf_memory(memory, (size_t)file->size)
+		      : elf_begin(file->fd, ELF_C_READ, NULL);
+}
+
+static bool load_section_names(const struct elf_file *file)
+{
+	size_t index;
+
+	return elf_getshdrstrndx(file->elf, &index) ||
+	       elf_file_load_section(file, elf_getscn(file->elf, index));
 }
 
 static bool load(struct elf_file *file, struct error *error)
 {
 	GElf_Ehdr header;
 
-	if (!check_header(file, error))
+	if (!load_headers(file, error))
 		return false;
-	elf_version(EV_CURRENT);
-	file->elf = file->memory ? elf_memory(file->memory, (size_t)file->size)
-				 : elf_begin(file->fd, ELF_C_READ, NULL);
+	file->elf = begin_libelf(file);
 	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
 	    elf_getphdrnum(file->elf, &file->header_count))
 		return fail(error, "damaged ELF file: %s", elf_errmsg(-1));
 	if (file->header_count > MAX_SEGMENTS)
 		return fail(error, "damaged ELF file: too many segments");
+	if (!load_section_names(file))
+		return fail_to_load(error);
 	file->machine = header.e_machine;
 	file->entry = header.e_entry;
 	file->headers_end = header.e_phoff + file->header_count * header.e_phentsize;
@@ -247,8 +335,41 @@ struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct err
 	return load(file, error) ? TAKE(file) : NULL;
 }
 
+static bool begin_copy(struct elf_file *file, struct error *error)
+{
+	if (file->size < sizeof(Elf32_Ehdr))
+		return fail(error, "not an ELF file");
+	file->copy = calloc(1, sizeof(*file->copy));
+	if (!file->copy || !partial_copy_begin(file->copy, file->owned_source))
+		return fail_memory(error);
+	return true;
+}
+
+struct elf_file *elf_file_from_source(struct byte_source source, struct error *error)
+{
+	CLEANUP(elf_file_freep) struct elf_file *file = malloc(sizeof(*file));
+
+	if (!file) {
+		byte_source_close(&source);
+		(void)fail_memory(error);
+		return NULL;
+	}
+	*file = (struct elf_file){ .fd = -1, .size = source.size, .owned_source = source };
+	if (begin_copy(file, error) && load(file, error))
+		return TAKE(file);
+	if (!error->code)
+		error->code = ENOEXEC;
+	return NULL;
+}
+
 struct elf_file *elf_file_reopen(const struct elf_file *file, struct error *error)
 {
+	if (file->copy) {
+		struct byte_source borrowed = file->copy->source;
+
+		borrowed.close = NULL;
+		return elf_file_from_source(borrowed, error);
+	}
 	if (file->memory)
 		return elf_file_from_memory(file->memory, (size_t)file->size, error);
 	return elf_file_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), error);
@@ -261,6 +382,10 @@ void elf_file_free(struct elf_file *file)
 	elf_end(file->elf);
 	closep(&file->fd);
 	free(file->memory);
+	if (file->copy)
+		partial_copy_free(file->copy);
+	free(file->copy);
+	byte_source_close(&file->owned_source);
 	vec_free(&file->segments);
 	free(file);
 }
@@ -367,7 +492,7 @@ static bool hash_segment(const struct elf_file *file, const struct segment *segm
 	return true;
 }
 
-bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest)
+static bool digest_code(const struct elf_file *file, struct build_id *digest)
 {
 	uint64_t hash = DIGEST_START;
 	unsigned hashed = 0;
@@ -389,5 +514,5 @@ enum identity_kind elf_file_identity(const struct elf_file *file, struct build_i
 	*identity = file->build_id;
 	if (identity->size)
 		return IDENTITY_BUILD_ID;
-	return elf_file_code_digest(file, identity) ? IDENTITY_CODE_DIGEST : IDENTITY_NONE;
+	return digest_code(file, identity) ? IDENTITY_CODE_DIGEST : IDENTITY_NONE;
 }

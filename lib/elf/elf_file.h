@@ -6,6 +6,7 @@
 
 #include <gelf.h>
 
+#include "base/byte_source.h"
 #include "base/error.h"
 
 #define BUILD_ID_MAX_SIZE 32
@@ -20,7 +21,7 @@ struct build_id {
 enum identity_kind {
 	IDENTITY_NONE = 0,
 	IDENTITY_BUILD_ID = 1,
-	IDENTITY_CODE_DIGEST = 2, /* elf_file_code_digest(), for a file with no build ID */
+	IDENTITY_CODE_DIGEST = 2, /* of the code, for a file with no build ID */
 };
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
@@ -36,6 +37,11 @@ struct elf_file;
 struct elf_file *elf_file_open(int fd, struct error *error);
 /* Copies the bytes. */
 struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *error);
+/*
+ * Takes over `source`, on failure too. Only the headers are read, so libelf sees zeros in all that
+ * has not been through elf_file_load(). The error's code is ENOEXEC if it is no ELF file of ours.
+ */
+struct elf_file *elf_file_from_source(struct byte_source source, struct error *error);
 /* The same file with a handle of its own, for reading through libelf what should not be kept. */
 struct elf_file *elf_file_reopen(const struct elf_file *file, struct error *error);
 void elf_file_free(struct elf_file *file);
@@ -57,13 +63,16 @@ bool elf_file_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *hea
 /* The first section of that name, or NULL. It may have no contents (SHT_NOBITS). */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 
+/* Call these before libelf or libdw reads contents. False if the bytes cannot be had now. */
+bool elf_file_load(const struct elf_file *file, uint64_t offset, uint64_t size);
+bool elf_file_load_section(const struct elf_file *file, Elf_Scn *section);
+/* Asks leave to hold that much more memory for as long as the file is open. */
+bool elf_file_reserve(const struct elf_file *file, uint64_t bytes);
+
+uint64_t elf_file_size(const struct elf_file *file);
 /* Copies up to `size` bytes from a file offset, keeping nothing. Returns how many there were. */
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 
-/*
- * An identity for a file with no build ID: a hash of bounded parts of its loaded code, which
- * stripping does not change. False if the file holds no code.
+/* Its build ID; else a hash of bounded parts of its loaded code, which stripping does not change.
  */
-bool elf_file_code_digest(const struct elf_file *file, struct build_id *digest);
-/* Its build ID, or else that digest. */
 enum identity_kind elf_file_identity(const struct elf_file *file, struct build_id *identity);

@@ -110,7 +110,9 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 	for (Elf_Scn *section = NULL; tables_left && (section = elf_nextscn(elf, section));) {
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
-		    is_affordable(elf, &header, max_bytes)) {
+		    is_affordable(elf, &header, max_bytes) &&
+		    elf_file_load_section(file, section) &&
+		    elf_file_load_section(file, elf_getscn(elf, header.sh_link))) {
 			add_section(table, file, section, &header, only_section);
 			tables_left--;
 		}

@@ -187,6 +187,19 @@ bool event_list_parse(const char *names, const struct board_description *board,
 	       fail(error, "no event is named; 'carom events' lists those that work here");
 }
 
+const char *event_list_mode(const struct event_list *list)
+{
+	const char *mode = "software";
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (event_is_hardware(&list->events[i]))
+			return "hardware";
+		if (event_is_timer(&list->events[i]))
+			mode = "timer";
+	}
+	return mode;
+}
+
 bool event_is_hardware(const struct event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT;

@@ -31,6 +31,9 @@ bool event_list_parse(const char *names, const struct board_description *board,
 /* Such as "cycles", or NULL. */
 const char *event_generic_name(uint32_t type, uint64_t config);
 
+/* How a recording of these events was sampled: "hardware", "timer" or "software". */
+const char *event_list_mode(const struct event_list *list);
+
 bool event_is_hardware(const struct event *event);
 bool event_is_timer(const struct event *event);
 bool event_is_cycles(const struct event *event);

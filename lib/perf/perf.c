@@ -1,7 +1,6 @@
 #include "perf/perf.h"
 
 #include <sched.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -9,14 +8,6 @@
 
 /* Cycles on one of the event counters. The ARMv7 driver never moves "cycles" there by itself. */
 #define ARM_CYCLES_EVENT 0x11
-
-int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
-{
-	/* A copy, because the kernel writes to it when it does not know the size. */
-	struct perf_event_attr copy = *attr;
-
-	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
-}
 
 static int try_target(const struct perf_event_attr *attr, pid_t pid, int cpu)
 {
@@ -99,8 +90,8 @@ static bool is_cycle_counter_taken(const struct perf_features *features)
 
 	CLEANUP(closep) int fd = perf_open(&attr, 0, -1, -1);
 
-	return fd >= 0 && read(fd, &reading, sizeof(reading)) == sizeof(reading) &&
-	       !reading.count && !reading.time_running;
+	return fd >= 0 && perf_read(fd, &reading, sizeof(reading)) && !reading.count &&
+	       !reading.time_running;
 }
 
 bool perf_probe(struct perf_features *features, struct error *error)
@@ -114,9 +105,6 @@ bool perf_probe(struct perf_features *features, struct error *error)
 	if (code)
 		return explain_failure(code, error);
 	features->has_cpu_events = !try_target(&attr, -1, sched_getcpu());
-	attr.build_id = 1;
-	features->has_build_ids = !perf_try(&attr, -1);
-	attr.build_id = 0;
 	attr.exclude_kernel = 0;
 	features->sees_kernel = !perf_try(&attr, -1);
 	features->cycle_counter_is_taken =

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "perf/events.h"
+#include "perf/kernel.h"
 
 struct perf_features {
 	bool is_forbidden;	     /* no event opens, for want of permission */
 	bool sees_kernel;	     /* events need no exclude_kernel */
 	bool has_cpu_events;	     /* one event may watch all tasks of a CPU */
-	bool has_build_ids;	     /* in mmap records, from Linux 5.12 */
 	bool cycle_counter_is_taken; /* by another profiler, on 32-bit ARM */
 };
 
@@ -30,7 +30,5 @@ void perf_explain_refusal(const char *what, int level, struct error *error);
 struct perf_event_attr perf_attr(const struct event *event, const struct perf_features *features);
 /* An event that counts nothing, and opens without a PMU. */
 struct perf_event_attr perf_dummy_attr(const struct perf_features *features);
-/* A descriptor, or -1 with errno set. */
-int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 /* 0 if it opens for this thread on that CPU, else the errno. No counter is started. */
 int perf_try(const struct perf_event_attr *attr, int cpu);

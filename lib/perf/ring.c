@@ -2,12 +2,14 @@
 
 #include <sys/mman.h>
 
+#include "perf/kernel.h"
+
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
-	uint8_t *base = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	uint8_t *base = perf_map(fd, page + size);
 
-	if (base == MAP_FAILED)
+	if (!base)
 		return false;
 	*ring = (struct ring){ .control = (void *)base, .data = base + page, .size = size };
 	return true;

@@ -254,6 +254,32 @@ static void copy_symbols(struct merge *merge)
 	}
 }
 
+static bool names_other_process(const struct merge *merge, const struct fact *fact)
+{
+	const struct selection *want = merge->options->selection;
+
+	if (strcmp(fact->key, FACT_OVER_MEMORY) != 0 && strcmp(fact->key, FACT_OVER_TIME) != 0)
+		return false;
+	if (!want || (!want->process && !want->unit))
+		return false;
+	for (uint32_t id = 0; id < merge->from->label_sets.count; id++) {
+		const char *process = profile_label(merge->from, id, LABEL_PROCESS);
+
+		if (process && merge->label_sets[id] != REJECTED && !strcmp(process, fact->text))
+			return false;
+	}
+	return true;
+}
+
+static void copy_facts(struct merge *merge)
+{
+	struct fact fact;
+
+	for (uint32_t cursor = 0; profile_next_fact(merge->from, NULL, &cursor, &fact);)
+		if (!names_other_process(merge, &fact))
+			profile_add_fact(merge->into, fact.key, fact.text, fact.number);
+}
+
 static uint64_t *count_stack_samples(const struct profile *profile)
 {
 	uint64_t *samples = calloc(profile->stacks.count, sizeof(*samples));
@@ -273,7 +299,6 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	CLEANUP(freep)
 	uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count,
 				sizeof(*maps));
-	struct fact fact;
 
 	if (!maps || (prunes && !stack_samples))
 		return false;
@@ -290,8 +315,7 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
 		copy_row(&merge, id);
 	copy_symbols(&merge);
-	for (uint32_t cursor = 0; profile_next_fact(from, NULL, &cursor, &fact);)
-		profile_add_fact(into, fact.key, fact.text, fact.number);
+	copy_facts(&merge);
 	vec_free(&merge.path);
 	return !profile_failed(into);
 }

@@ -26,6 +26,7 @@ enum cut_reason {
 	CUT_SNAPSHOT_ENDED = 1,
 	CUT_TOO_DEEP = 2,
 	CUT_ROLLED_UP = 3,
+	CUT_UNREADABLE = 4,
 	CUT_REASON_COUNT
 };
 
@@ -99,7 +100,10 @@ struct amount {
 #define FACT_THROTTLED "throttled" /* times that the kernel stopped an event */
 #define FACT_GAP "gap"		   /* text: a CPU that was busy and gave no samples */
 #define FACT_DROPPED "dropped"	   /* samples that could not be kept */
-#define FACT_BUSY "busy"	   /* text: an online CPU; number: its time outside the idle loop */
+/* Text: a process that passed its share of the recorder; number: its samples meanwhile. */
+#define FACT_OVER_MEMORY "over-memory"
+#define FACT_OVER_TIME "over-time"
+#define FACT_BUSY "busy" /* text: an online CPU; number: its time outside the idle loop */
 
 struct profile {
 	struct intern strings, objects, frames, stacks, label_sets, rows, facts, symbols;

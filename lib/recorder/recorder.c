@@ -4,7 +4,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "recorder/stacks.h"
+#include "recorder/builder.h"
+#include "sampler/sampler.h"
+#include "tasks/file_helper.h"
+
+/* Of a recording that someone attends. */
+#define SHORT_RUN_MEMORY (sizeof(void *) * (32 << 20))
 
 #define INHERITED_CAVEAT \
 	"events were inherited by each task, so tasks shorter than one period are missed; per-CPU events need root, CAP_PERFMON or kernel.perf_event_paranoid=0"
@@ -13,15 +18,20 @@
 #define HIDDEN_KERNEL_CAVEAT \
 	"kernel addresses are hidden, so kernel time has no names; that needs CAP_SYSLOG, kernel.kptr_restrict below 2 and CONFIG_KALLSYMS"
 #define LOWERED_CAVEAT "the rate was lowered to keep within the CPU budget"
+#define PRIVILEGED_CAVEAT \
+	"a set-user-ID or otherwise privileged program was run, and the kernel lets only root sample those"
 
 struct recorder {
+	struct file_helper *helper; /* or NULL */
+	struct live_tasks *tasks;
+	struct kernel_symbols *kernel; /* NULL if the kernel is not sampled */
+	struct builder *builder;
 	struct sampler *sampler;
-	struct stack_maker maker;
 	bool is_system_wide;
 	struct span machine;
+	int64_t polled_at;
 	int64_t started_at, plan_started_at; /* since boot */
 	struct idle_times idle;
-	uint32_t event_names[MAX_EVENTS]; /* in the profile; 0 until used */
 	uint64_t samples, dropped;
 	uint64_t first_event_samples; /* since the plan was last noted */
 	uint64_t sampled_time;	      /* that the earlier ones stand for */
@@ -39,36 +49,44 @@ uint64_t recorder_rate(const struct recorder *recorder)
 	return rate ? MAX(rate / sampler_divisor(recorder->sampler), 1) : 0;
 }
 
-/* A timer also fires on a core that sleeps; a counter does not. */
-static bool is_asleep(struct recorder *recorder, const struct sample *sample,
-		      const struct event *event)
+static struct kernel_place find_in_kernel(void *context, uint64_t address, bool is_return)
 {
-	return !sample->record.pid && sample->record.in_kernel &&
-	       (event_is_timer(event) || recorder_plan(recorder)->mode == MODE_WEIGHTED) &&
-	       !stack_is_in_softirq(&recorder->maker, sample);
+	const struct recorder *recorder = context;
+
+	if (!recorder->kernel)
+		return (struct kernel_place){ 0 };
+	return kernel_symbols_find(recorder->kernel, address, is_return, recorder->polled_at);
 }
 
-static void add_sample(void *context, const struct sample *sample)
+/* A timer also fires on a core that sleeps; a counter does not. */
+static bool is_asleep(struct recorder *recorder, const struct sample_record *record,
+		      const struct event *event)
+{
+	if (record->pid || !record->in_kernel)
+		return false;
+	if (!event_is_timer(event) && recorder_plan(recorder)->mode != MODE_WEIGHTED)
+		return false;
+	return !kernel_stack_is_in_softirq(&(struct kernel_names){ find_in_kernel, recorder },
+					   record);
+}
+
+static void add_sample(void *context, const struct sample *sample,
+		       const uint64_t weights[MAX_EVENTS])
 {
 	struct recorder *recorder = context;
 	const struct event_list *list = &recorder_plan(recorder)->list;
-	struct profile *profile = recorder->maker.profile;
 	struct row row = { 0 };
 
 	for (size_t i = 0; i < list->count; i++) {
-		if (!sample->weights[i] || is_asleep(recorder, sample, &list->events[i]))
+		if (!weights[i] || is_asleep(recorder, &sample->record, &list->events[i]))
 			continue;
-		if (!row.stack) {
-			row.stack = stack_make(&recorder->maker, sample);
-			row.labels = stack_labels(&recorder->maker, sample);
-		}
-		if (!recorder->event_names[i])
-			recorder->event_names[i] =
-				profile_add_string(profile, list->events[i].name);
-		row.event = recorder->event_names[i];
-		profile_add_amount(profile, row, (struct amount){ 1, sample->weights[i] });
-		recorder->samples++;
-		recorder->first_event_samples += !i;
+		if (!row.stack)
+			row = builder_place(recorder->builder, sample);
+		builder_count(recorder->builder, row, list->events[i].name,
+			      (struct amount){ sample->scale, weights[i] * sample->scale });
+		recorder->samples += sample->scale;
+		if (i == 0)
+			recorder->first_event_samples += sample->scale;
 	}
 }
 
@@ -76,53 +94,45 @@ static void add_fact(void *context, const char *key, const char *text, uint64_t 
 {
 	const struct recorder *recorder = context;
 
-	profile_add_fact(recorder->maker.profile, key, text, number);
+	builder_add_fact(recorder->builder, key, text, number);
 }
 
-static size_t list_caveats(const struct recorder *recorder, const char *caveats[5])
+static struct sampling_notes describe_plan(const struct recorder *recorder)
 {
 	const struct plan *plan = recorder_plan(recorder);
-	size_t count = 0;
+	struct sampling_notes notes = { .mode = plan_mode_name(plan),
+					.main_event = plan->list.events[0].name,
+					.rate = recorder_rate(recorder) };
 
 	if (*plan->caveat)
-		caveats[count++] = plan->caveat;
+		sampling_notes_add_caveat(&notes, plan->caveat);
 	if (plan->is_inherited)
-		caveats[count++] = INHERITED_CAVEAT;
+		sampling_notes_add_caveat(&notes, INHERITED_CAVEAT);
+	if (plan->is_inherited && live_tasks_table(recorder->tasks)->has_privileged_exec)
+		sampling_notes_add_caveat(&notes, PRIVILEGED_CAVEAT);
 	if (!plan->features.sees_kernel && !plan->list.events[0].user_only)
-		caveats[count++] = USER_ONLY_CAVEAT;
-	if (recorder->maker.kernel && kernel_symbols_are_hidden(recorder->maker.kernel))
-		caveats[count++] = HIDDEN_KERNEL_CAVEAT;
+		sampling_notes_add_caveat(&notes, USER_ONLY_CAVEAT);
+	if (recorder->kernel && kernel_symbols_are_hidden(recorder->kernel))
+		sampling_notes_add_caveat(&notes, HIDDEN_KERNEL_CAVEAT);
 	if (sampler_divisor(recorder->sampler) > 1)
-		caveats[count++] = LOWERED_CAVEAT;
-	return count;
+		sampling_notes_add_caveat(&notes, LOWERED_CAVEAT);
+	return notes;
 }
 
 static void note_plan(struct recorder *recorder, int64_t until)
 {
 	const struct plan *plan = recorder_plan(recorder);
-	struct profile *profile = recorder->maker.profile;
+	struct sampling_notes notes = describe_plan(recorder);
 	uint64_t duration = (uint64_t)(until - recorder->plan_started_at);
-	const char *caveats[5];
-	uint64_t hertz = recorder_rate(recorder);
-	char rate[24];
 
-	snprintf(rate, sizeof(rate), "%" PRIu64, hertz);
-	profile_add_fact(profile, FACT_DURATION, "", duration);
-	profile_add_fact(profile, FACT_MODE, sampling_mode_name(plan->mode), duration);
-	profile_add_fact(profile, FACT_EVENT, plan->list.events[0].name, duration);
-	if (hertz) {
-		profile_add_fact(profile, FACT_RATE, rate, duration);
-		recorder->sampled_time += recorder->first_event_samples * (SECOND / hertz);
-	}
-	recorder->first_event_samples = 0;
-	for (size_t i = 0, count = list_caveats(recorder, caveats); i < count; i++)
-		profile_add_fact(profile, FACT_CAVEAT, caveats[i], duration);
+	builder_add_notes(recorder->builder, &notes, duration);
 	for (size_t i = 0; i < plan->list.count; i++)
 		if (plan->list.events[i].is_approximate || plan->mode == MODE_WEIGHTED)
-			profile_add_fact(profile, FACT_ESTIMATE, plan->list.events[i].name,
-					 duration);
+			add_fact(recorder, FACT_ESTIMATE, plan->list.events[i].name, duration);
+	if (notes.rate)
+		recorder->sampled_time += recorder->first_event_samples * (SECOND / notes.rate);
+	recorder->first_event_samples = 0;
 	recorder->plan_started_at = until;
-	memset(recorder->event_names, 0, sizeof(recorder->event_names));
 }
 
 static void end_plan(void *context)
@@ -130,48 +140,77 @@ static void end_plan(void *context)
 	note_plan(context, clock_ns(CLOCK_BOOTTIME));
 }
 
-static bool prepare(struct recorder *recorder, const struct recorder_options *options,
-		    const struct plan *plan)
+static bool start_tasks(struct recorder *recorder, const struct recorder_options *options,
+			struct error *error)
 {
-	struct stack_maker *maker = &recorder->maker;
-	bool needs_kernel = false;
+	struct live_tasks_options tasks = { options->access, (uint32_t)options->request.pid,
+					    options->limits, false };
 
-	for (size_t i = 0; i < plan->list.count; i++)
-		needs_kernel |= plan->features.sees_kernel && !plan->list.events[i].user_only;
-	recorder->is_system_wide = !options->request.pid;
-	span_identify_machine(&recorder->machine);
-	maker->generation = 1;
-	maker->opener = options->opener;
-	maker->profile = profile_new();
-	maker->kernel = needs_kernel ? kernel_symbols_new() : NULL;
-	maker->unwinder = options->request.stack_size ? unwinder_new() : NULL;
-	return maker->profile && (maker->kernel || !needs_kernel) &&
-	       (maker->unwinder || !options->request.stack_size);
+	if (!options->access) {
+		recorder->helper = file_helper_start(
+			&(struct file_helper_options){ .name = "carom-files" }, error);
+		if (!recorder->helper)
+			return false;
+		tasks.access = file_helper_access(recorder->helper);
+		tasks.limits = (struct share_limits){ .memory = SHORT_RUN_MEMORY };
+		tasks.keeps_copies = true;
+	}
+	recorder->tasks = live_tasks_new(&tasks);
+	return recorder->tasks || fail_memory(error);
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+	for (size_t i = 0; plan->features.sees_kernel && i < plan->list.count; i++)
+		if (!plan->list.events[i].user_only)
+			return true;
+	return false;
+}
+
+static bool start(struct recorder *recorder, const struct recorder_options *options,
+		  struct error *error)
+{
+	struct sampler_sink sink = { add_sample, add_fact, end_plan, recorder };
+	struct plan plan;
+
+	if (!plan_make(&options->request, &plan, error) || !start_tasks(recorder, options, error))
+		return false;
+	/* Each thread then takes descriptors on each CPU. */
+	if (plan.is_inherited)
+		file_allow_many_open();
+	if (samples_kernel(&plan))
+		recorder->kernel = kernel_symbols_new();
+	recorder->builder =
+		builder_new(&(struct builder_options){ live_tasks_table(recorder->tasks),
+						       { find_in_kernel, recorder },
+						       options->request.stack_size });
+	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
+		return fail_memory(error);
+	recorder->sampler = sampler_new(&options->request, &plan, recorder->tasks, sink,
+					options->notices, error);
+	return recorder->sampler;
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct error *error)
 {
 	CLEANUP(recorder_freep) struct recorder *recorder = calloc(1, sizeof(*recorder));
-	struct sampler_sink sink = { add_sample, add_fact, end_plan, recorder };
-	const char *caveats[5];
-	struct plan plan;
 
-	/* Every mapped file is held open, and an inherited event takes one per thread and CPU. */
-	file_allow_many_open();
-	if (!plan_make(&options->request, &plan, error))
-		return NULL;
-	if (!recorder || !prepare(recorder, options, &plan)) {
+	if (!recorder) {
 		error_format(error, ENOMEM, "cannot start sampling");
 		return NULL;
 	}
-	recorder->sampler = sampler_new(&options->request, &plan, options->opener, sink,
-					options->notices, error);
-	if (!recorder->sampler)
+	recorder->is_system_wide = !options->request.pid;
+	span_identify_machine(&recorder->machine);
+	if (!start(recorder, options, error))
 		return NULL;
-	recorder->started_at = recorder->plan_started_at = clock_ns(CLOCK_BOOTTIME);
+	recorder->started_at = clock_ns(CLOCK_BOOTTIME);
+	recorder->plan_started_at = recorder->started_at;
 	idle_times_read(&recorder->idle);
-	for (size_t i = 0, count = list_caveats(recorder, caveats); i < count; i++)
-		notice(&options->notices, "%s", caveats[i]);
+
+	struct sampling_notes notes = describe_plan(recorder);
+
+	for (size_t i = 0; i < MAX_CAVEATS && notes.caveats[i]; i++)
+		notice(&options->notices, "%s", notes.caveats[i]);
 	return TAKE(recorder);
 }
 
@@ -179,11 +218,11 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	vec_free(&recorder->maker.used_images.images);
 	sampler_free(recorder->sampler);
-	unwinder_free(recorder->maker.unwinder);
-	kernel_symbols_free(recorder->maker.kernel);
-	profile_free(recorder->maker.profile);
+	builder_free(recorder->builder);
+	kernel_symbols_free(recorder->kernel);
+	live_tasks_free(recorder->tasks);
+	file_helper_stop(recorder->helper);
 	idle_times_free(&recorder->idle);
 	free(recorder);
 }
@@ -195,8 +234,13 @@ int recorder_fd(const struct recorder *recorder)
 
 void recorder_poll(struct recorder *recorder)
 {
-	recorder->maker.now = clock_ns(CLOCK_MONOTONIC);
-	sampler_drain(recorder->sampler, recorder->maker.now);
+	recorder->polled_at = clock_ns(CLOCK_MONOTONIC);
+	sampler_drain(recorder->sampler, recorder->polled_at);
+}
+
+void recorder_set_limits(struct recorder *recorder, struct share_limits limits)
+{
+	live_tasks_table(recorder->tasks)->shares.limits = limits;
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -211,7 +255,7 @@ void recorder_set_divisor(struct recorder *recorder, unsigned divisor)
 
 size_t recorder_entries(const struct recorder *recorder)
 {
-	return profile_entries(recorder->maker.profile);
+	return builder_entries(recorder->builder);
 }
 
 static struct load measure_load(struct recorder *recorder, int64_t end)
@@ -232,42 +276,41 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 		uint64_t busy = (uint64_t)(elapsed - MIN(MAX(now->idle - then->idle, 0), elapsed));
 
 		snprintf(number, sizeof(number), "%" PRIu64, now->cpu);
-		profile_add_fact(recorder->maker.profile, FACT_BUSY, number, busy);
+		add_fact(recorder, FACT_BUSY, number, busy);
 		load.busy += busy;
 		load.capacity += (uint64_t)elapsed;
 	}
 	/* The machine's load is not the target's. */
 	if (!recorder->is_system_wide)
 		load.busy = MIN(recorder->sampled_time, load.capacity);
-	load_find_consumers(&load, recorder->maker.profile);
 	return load;
 }
 
 struct profile *recorder_take(struct recorder *recorder, struct span *span)
 {
-	CLEANUP(profile_freep) struct profile *next = profile_new();
-	struct stack_maker *maker = &recorder->maker;
-
 	*span = recorder->machine;
 	recorder_poll(recorder);
-	if (!next)
-		return NULL;
 	span->start = recorder->started_at;
 	span->end = clock_ns(CLOCK_BOOTTIME);
 	span->wall_offset = clock_ns(CLOCK_REALTIME) - span->end;
 	note_plan(recorder, span->end);
-	used_images_release(&maker->used_images, maker->profile);
 	if (recorder->dropped)
-		profile_add_fact(maker->profile, FACT_DROPPED, "", recorder->dropped);
+		add_fact(recorder, FACT_DROPPED, "", recorder->dropped);
 
 	struct load load = measure_load(recorder, span->end);
-	CLEANUP(profile_freep) struct profile *taken = maker->profile;
-	bool ok = vec_push(&span->loads, load) && !profile_failed(taken);
 
-	maker->profile = TAKE(next);
-	maker->generation = maker->generation + 1 ?: 1;
+	/* Saving names reads files. */
+	live_tasks_begin_round(recorder->tasks, recorder->polled_at);
+
+	CLEANUP(profile_freep) struct profile *taken = builder_take(recorder->builder, &load);
+
+	live_tasks_end_round(recorder->tasks);
 	recorder->started_at = span->end;
-	recorder->dropped = ok ? 0 : recorder->dropped + recorder->samples;
-	recorder->samples = recorder->sampled_time = 0;
-	return ok ? TAKE(taken) : NULL;
+	recorder->dropped += recorder->samples;
+	recorder->samples = 0;
+	recorder->sampled_time = 0;
+	if (!taken || !vec_push(&span->loads, load))
+		return NULL;
+	recorder->dropped = 0;
+	return TAKE(taken);
 }

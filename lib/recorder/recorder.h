@@ -3,11 +3,15 @@
 
 #include "profile/span.h"
 #include "sampler/plan.h"
-#include "tasks/proc_files.h"
+#include "tasks/file_access.h"
+#include "tasks/shares.h"
 
 struct recorder_options {
 	struct sampling_request request;
-	struct proc_opener opener;
+	/* For a service. With NULL, the recorder starts a helper and has the limits of a short run.
+	 */
+	const struct file_access *access;
+	struct share_limits limits;
 	struct notices notices;
 };
 
@@ -24,6 +28,7 @@ uint64_t recorder_rate(const struct recorder *recorder);
 /* Call recorder_poll() when this is readable, and a few times a second. */
 int recorder_fd(const struct recorder *recorder);
 void recorder_poll(struct recorder *recorder);
+void recorder_set_limits(struct recorder *recorder, struct share_limits limits);
 /* Takes no more samples. */
 void recorder_stop(struct recorder *recorder);
 /* Samples `divisor` times less often than was asked, and notes that in the profile. */

@@ -6,59 +6,89 @@
 #define MAX_SYMBOL_TABLE_SIZE (4 << 20)
 #define MAX_NAME_LENGTH 4096
 
-uint32_t used_images_object(struct used_images *used, struct profile *profile, uint32_t generation,
-			    struct image *image, uint64_t offset)
+static uint32_t add_object(struct profile *profile, const struct image *image, uint64_t offset)
 {
-	if (image->object.generation == generation)
-		return image->object.value;
-
 	struct object object = {
 		.kind = image->place == UNWIND_IN_IMAGE ? OBJECT_ELF : OBJECT_ANONYMOUS,
 		.identity_kind = image->identity_kind,
 		.identity = image->identity,
 	};
+	const char *path = image->true_path ?: image->path;
 	uint64_t address;
 
-	object.has_bias = image->elf && elf_file_address_of(image->elf, offset, &address);
-	object.bias = object.has_bias ? address - offset : 0;
-	image->object =
-		(struct memo){ generation, profile_add_object(profile, image->path, object) };
-	if (vec_push(&used->images, image))
-		image->references++;
-	return image->object.value;
+	if (image->elf && elf_file_address_of(image->elf, offset, &address)) {
+		object.has_bias = true;
+		object.bias = address - offset;
+	}
+	return profile_add_object(profile, image->is_generated ? ANONYMOUS_PATH : path, object);
 }
 
-static void save_symbols(const struct image *image, struct profile *profile)
+uint32_t used_images_object(struct used_images *used, struct profile *profile, struct image *image,
+			    uint64_t offset)
 {
+	struct id_key key = { .first = image->serial };
+	uint32_t object;
+
+	if (id_cache_find(&used->objects, key, &object))
+		return object;
+	object = add_object(profile, image, offset);
+	id_cache_add(&used->objects, key, object);
+	if (vec_push(&used->all, (struct used_image){ image, image->serial, object }))
+		image->references++;
+	return object;
+}
+
+static void save_symbol(struct profile *profile, const struct frame *frame,
+			const struct elf_file *file, struct symbol_table *table)
+{
+	uint64_t offset = frame->offset - frame->is_return, address;
+
+	if (!elf_file_address_of(file, offset, &address))
+		return;
+
+	const struct symbol *symbol = symbol_table_find(table, address);
+
+	if (!symbol || strnlen(symbol->name, MAX_NAME_LENGTH) == MAX_NAME_LENGTH)
+		return;
+
+	struct saved_symbol saved = { offset - (address - symbol->start),
+				      symbol->end - symbol->start, frame->object, 0 };
+
+	saved.name = profile_add_string(profile, symbol->name);
+	profile_add_symbol(profile, saved);
+}
+
+static void save_symbols(const struct used_image *used, struct profile *profile)
+{
+	struct error ignored;
+	/* A handle of its own, so that the tables do not stay in memory. */
+	CLEANUP(elf_file_freep) struct elf_file *file = elf_file_reopen(used->image->elf, &ignored);
 	CLEANUP(symbol_table_freep) struct symbol_table *table = symbol_table_new();
 
-	if (!table)
+	if (!file || !table)
 		return;
-	symbol_table_add(table, image->elf, MAX_SYMBOL_TABLE_SIZE);
-	for (uint32_t id = 0; id < profile->frames.count; id++) {
-		const struct frame *frame = profile_frame(profile, id);
-		uint64_t offset = frame->offset - frame->is_return, address;
-		const struct symbol *symbol =
-			frame->object == image->object.value &&
-					elf_file_address_of(image->elf, offset, &address)
-				? symbol_table_find(table, address)
-				: NULL;
+	symbol_table_add(table, file, MAX_SYMBOL_TABLE_SIZE);
+	for (uint32_t id = 0; id < profile->frames.count; id++)
+		if (profile_frame(profile, id)->object == used->object)
+			save_symbol(profile, profile_frame(profile, id), file, table);
+}
 
-		if (symbol && strnlen(symbol->name, MAX_NAME_LENGTH) < MAX_NAME_LENGTH)
-			profile_add_symbol(
-				profile,
-				(struct saved_symbol){ offset - (address - symbol->start),
-						       symbol->end - symbol->start, frame->object,
-						       profile_add_string(profile, symbol->name) });
+void used_images_save_names(const struct used_images *used, const struct task_source *source,
+			    struct profile *profile)
+{
+	vec_for_each(entry, &used->all) {
+		struct image *image = entry->image;
+
+		if (image->elf && image->serial == entry->serial &&
+		    source->is_fleeting(source->context, image))
+			save_symbols(entry, profile);
 	}
 }
 
-void used_images_release(struct used_images *used, struct profile *profile)
+void used_images_release(struct used_images *used)
 {
-	vec_for_each(image, &used->images) {
-		if (image_is_fleeting(*image))
-			save_symbols(*image, profile);
-		(*image)->references--;
-	}
-	used->images.count = 0;
+	vec_for_each(entry, &used->all)
+		entry->image->references--;
+	vec_free(&used->all);
+	id_cache_clear(&used->objects);
 }

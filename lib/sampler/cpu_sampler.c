@@ -1,7 +1,5 @@
 #include "sampler/cpu_sampler.h"
 
-#include <sys/ioctl.h>
-
 #include "base/clock.h"
 
 /* A core that has interrupts off for a while must not raise an alarm. */
@@ -43,8 +41,9 @@ static int open_event(const struct cpu_sampler *cpu, struct perf_event_attr attr
 
 	CLEANUP(closep) int fd = perf_open(&attr, target.tid, cpu->cpu, -1);
 
-	return fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd) == 0 ? take_fd(&fd)
-										  : -1;
+	return fd >= 0 && perf_control(fd, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)cpu->ring_fd)
+		       ? take_fd(&fd)
+		       : -1;
 }
 
 /* Takes over `fd`. */
@@ -61,10 +60,13 @@ static bool open_task_records(struct cpu_sampler *cpu, const struct plan *plan,
 {
 	struct perf_event_attr attr = perf_dummy_attr(&plan->features);
 
+	/*
+	 * Never attr.build_id: from Linux 5.12 on, most kernels then set its flag in the records of
+	 * other profilers too, and perf crashes on those.
+	 */
 	attr.sample_type = RECORD_SAMPLE_TYPE;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
-	attr.build_id = plan->features.has_build_ids;
 	return keep_other(cpu, open_event(cpu, attr, target));
 }
 
@@ -74,7 +76,7 @@ static bool open_source(struct cpu_sampler *cpu, const struct plan *plan, size_t
 	CLEANUP(closep) int fd = open_event(cpu, plan->attrs[index], target);
 	struct source source = { .fd = fd, .attr = index, .heard_at = clock_ns(CLOCK_MONOTONIC) };
 
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &source.id) < 0 ||
+	if (fd < 0 || !perf_control(fd, PERF_EVENT_IOC_ID, (uintptr_t)&source.id) ||
 	    !vec_push(&cpu->sources, source))
 		return false;
 	take_fd(&fd);
@@ -100,10 +102,10 @@ static bool open_target(struct cpu_sampler *cpu, const struct plan *plan, struct
 	if (target.starts_at_exec)
 		return true;
 
-	bool ok = ioctl(cpu->other_fds.items[first_other], PERF_EVENT_IOC_ENABLE, 0) == 0;
+	bool ok = perf_control(cpu->other_fds.items[first_other], PERF_EVENT_IOC_ENABLE, 0);
 
 	for (size_t i = first_source; ok && i < cpu->sources.count; i++)
-		ok = ioctl(cpu->sources.items[i].fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+		ok = perf_control(cpu->sources.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 	return ok;
 }
 
@@ -143,7 +145,7 @@ bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const st
 void cpu_sampler_stop(const struct cpu_sampler *cpu)
 {
 	vec_for_each(source, &cpu->sources)
-		ioctl(source->fd, PERF_EVENT_IOC_DISABLE, 0);
+		perf_control(source->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void cpu_sampler_close(struct cpu_sampler *cpu)
@@ -172,7 +174,7 @@ bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu)
 {
 	uint64_t before = cpu->time_enabled, reading[2];
 
-	if (read(cpu->other_fds.items[0], reading, sizeof(reading)) != sizeof(reading))
+	if (!perf_read(cpu->other_fds.items[0], reading, sizeof(reading)))
 		return true;
 	cpu->time_enabled = reading[1];
 	return cpu->time_enabled == before;
@@ -183,7 +185,7 @@ struct source_check source_check(struct source *source, uint64_t period, int64_t
 	struct source_check check = { .health = SOURCE_FINE };
 	struct perf_reading reading;
 
-	if (read(source->fd, &reading, sizeof(reading)) != sizeof(reading))
+	if (!perf_read(source->fd, &reading, sizeof(reading)))
 		return check;
 	check.crowded_out = reading.time_enabled - reading.time_running - source->time_off_counter;
 	source->time_off_counter += check.crowded_out;
@@ -196,9 +198,9 @@ struct source_check source_check(struct source *source, uint64_t period, int64_t
 		return check;
 	if (is_overdue) {
 		/* After a lost overflow (ERR003719) only a restart programs the counter again. */
-		ioctl(source->fd, PERF_EVENT_IOC_DISABLE, 0);
-		ioctl(source->fd, PERF_EVENT_IOC_PERIOD, &period);
-		ioctl(source->fd, PERF_EVENT_IOC_ENABLE, 0);
+		perf_control(source->fd, PERF_EVENT_IOC_DISABLE, 0);
+		perf_control(source->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+		perf_control(source->fd, PERF_EVENT_IOC_ENABLE, 0);
 		check.health = source->is_rearmed ? SOURCE_SILENT : SOURCE_REARMED;
 		check.missed_samples = (source->unsampled + advance) / period;
 		check.gap = now - source->heard_at;

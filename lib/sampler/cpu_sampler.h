@@ -29,7 +29,7 @@ struct cpu_sampler {
 	VEC(struct source) sources;
 	VEC(int) other_fds; /* the first one tells of tasks and mappings */
 	uint64_t time_enabled;
-	uint64_t counters[MAX_EVENTS + 1]; /* at the last sample, in MODE_WEIGHTED */
+	uint64_t counters[MAX_EVENTS]; /* at the last sample, in MODE_WEIGHTED */
 
 	struct reader next; /* record, or empty */
 	int64_t next_time;

@@ -86,24 +86,46 @@ static void make_attrs(const struct sampling_request *request, uint64_t cycles_p
 			     plan->attrs[0].sample_period;
 }
 
-/* Puts the timer in the place of the cycle counter, and drops the other hardware events. */
+static struct event timer_in_place_of(const struct event *hardware)
+{
+	struct event event = timer;
+	const char *modifier = "";
+
+	event.user_only = hardware->user_only;
+	event.kernel_only = hardware->kernel_only;
+	if (event.user_only)
+		modifier = ":u";
+	if (event.kernel_only)
+		modifier = ":k";
+	snprintf(event.name, sizeof(event.name), "%s%s", timer.name, modifier);
+	return event;
+}
+
+/* The timer takes the place of the first hardware event or timer, and the other such are dropped.
+ */
 static void use_timer(struct plan *plan)
 {
-	struct event first = plan->list.events[0];
-	struct event_list list = { .count = 1, .events = { timer } };
+	struct event_list list = { 0 };
+	bool has_timer = false;
 
-	list.events[0].user_only = first.user_only;
-	list.events[0].kernel_only = first.kernel_only;
-	snprintf(list.events[0].name, EVENT_NAME_SIZE, "%s%s", timer.name,
-		 first.user_only     ? ":u"
-		 : first.kernel_only ? ":k"
-				     : "");
-	for (size_t i = 1; i < plan->list.count; i++)
-		if (!event_is_hardware(&plan->list.events[i]) &&
-		    !event_is_timer(&plan->list.events[i]))
-			list.events[list.count++] = plan->list.events[i];
+	for (size_t i = 0; i < plan->list.count; i++) {
+		const struct event *event = &plan->list.events[i];
+
+		if (!event_is_hardware(event) && !event_is_timer(event)) {
+			list.events[list.count++] = *event;
+		} else if (!has_timer) {
+			list.events[list.count++] = timer_in_place_of(event);
+			has_timer = true;
+		}
+	}
 	plan->list = list;
 	plan->mode = MODE_TIMER;
+}
+
+const char *plan_mode_name(const struct plan *plan)
+{
+	return plan->mode == MODE_WEIGHTED ? sampling_mode_name(plan->mode)
+					   : event_list_mode(&plan->list);
 }
 
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan)
@@ -218,7 +240,7 @@ static bool choose_mode(const struct sampling_request *request,
 	for (size_t i = 0; i < plan->list.count; i++) {
 		const struct event *event = &plan->list.events[i];
 
-		if (!event_is_hardware(event) || (!i && event_is_cycles(event)))
+		if (!event_is_hardware(event) || event_is_cycles(event))
 			continue;
 		if (request->best_mode == MODE_TIMER)
 			return fail(error, "the event '%s' cannot be sampled in timer mode",
@@ -238,36 +260,83 @@ static bool needs_hardware(const struct event_list *list)
 	return false;
 }
 
-bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error)
+static bool begin_plan(const struct sampling_request *request, struct board_description *board,
+		       struct plan *plan, struct error *error)
 {
-	CLEANUP(pmu_diagnosis_free) struct pmu_diagnosis diagnosis = { .verdict = PMU_ABSENT };
 	/* The kernel lowers this by itself when interrupts are slow. */
 	long long limit = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", MAX_RATE);
-	struct board_description board;
 
 	*plan = (struct plan){ .mode = MODE_TIMER,
 			       .rate = request->rate,
 			       .may_vary_period = !request->period };
-	if (!board_describe("", &board, error) ||
-	    !event_list_parse(request->events ?: "cycles", &board, &plan->list, error) ||
-	    !perf_probe(&plan->features, error))
+	if (!board_describe("", board, error))
 		return false;
-	plan->is_inherited = !plan->features.has_cpu_events;
-	if (plan->is_inherited && !request->pid) {
-		perf_explain_refusal("sampling the whole system", 0, error);
+	if (!event_list_parse(request->events ?: "cycles", board, &plan->list, error))
 		return false;
-	}
 	if (!request->period && request->rate > (uint64_t)limit)
 		return fail(
 			error,
 			"%" PRIu64
 			" Hz is above the kernel's limit; ask for at most %lld, or raise the sysctl kernel.perf_event_max_sample_rate",
 			request->rate, limit);
-	if (needs_hardware(&plan->list) &&
-	    ((request->best_mode != MODE_TIMER &&
-	      !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error)) ||
-	     !choose_mode(request, &diagnosis, plan, error)))
+	return true;
+}
+
+static bool needs_diagnosis(const struct sampling_request *request, const struct plan *plan)
+{
+	return needs_hardware(&plan->list) && request->best_mode != MODE_TIMER;
+}
+
+bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error)
+{
+	CLEANUP(pmu_diagnosis_free) struct pmu_diagnosis diagnosis = { .verdict = PMU_ABSENT };
+	struct board_description board;
+
+	if (!begin_plan(request, &board, plan, error) || !perf_probe(&plan->features, error))
+		return false;
+	plan->is_inherited = !plan->features.has_cpu_events;
+	if (plan->is_inherited && !request->pid) {
+		perf_explain_refusal("sampling the whole system", 0, error);
+		return false;
+	}
+	if (needs_diagnosis(request, plan) &&
+	    !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error))
+		return false;
+	if (needs_hardware(&plan->list) && !choose_mode(request, &diagnosis, plan, error))
 		return false;
 	make_attrs(request, diagnosis.cycles_per_second, plan);
 	return check_events(plan, &diagnosis, error);
+}
+
+static bool needs_only_cycles(const struct event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (event_is_hardware(&list->events[i]) && !event_is_cycles(&list->events[i]))
+			return false;
+	return true;
+}
+
+bool plan_check(const struct sampling_request *request, struct error *error)
+{
+	CLEANUP(pmu_diagnosis_free) struct pmu_diagnosis diagnosis = { .verdict = PMU_ABSENT };
+	struct board_description board;
+	struct error refusal;
+	struct plan plan;
+
+	if (!begin_plan(request, &board, &plan, error))
+		return false;
+	/* A timer can always stand in for cycles. */
+	if (needs_only_cycles(&plan.list))
+		return true;
+	if (request->best_mode == MODE_TIMER)
+		return choose_mode(request, &diagnosis, &plan, error);
+	if (!perf_probe(&plan.features, &refusal) || !plan.features.sees_kernel)
+		return true;
+	if (!pmu_diagnose(&board, &plan.features, SELF_TEST_PERIODS, &diagnosis, error))
+		return false;
+	/* It may well be the service that holds the counters. */
+	if (diagnosis.verdict == PMU_IN_USE)
+		diagnosis.verdict = PMU_WORKS;
+	return choose_mode(request, &diagnosis, &plan, error) &&
+	       check_events(&plan, &diagnosis, error);
 }

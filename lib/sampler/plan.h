@@ -18,8 +18,12 @@ struct plan {
 };
 
 bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error);
+/* Whether plan_make() would refuse it, as far as this user can tell while another samples. */
+bool plan_check(const struct sampling_request *request, struct error *error);
 /* Changes the plan to the timer, when the hardware fails after the start. */
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan);
+/* As views show it. Events that need neither counters nor a timer are "software". */
+const char *plan_mode_name(const struct plan *plan);
 enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis,
 				  const struct perf_features *features);
 /* Whether plan_make() could sample this event, given the diagnosis. Starts no counter. */

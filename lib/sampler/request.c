@@ -63,7 +63,7 @@ bool parse_pid(const char *text, pid_t *pid, struct error *error)
 
 bool find_target(pid_t *pid, struct error *error)
 {
-	pid_t process = (pid_t)proc_process_of((uint32_t)*pid);
+	pid_t process = (pid_t)proc_process_of(&direct_access, (uint32_t)*pid);
 
 	if (!process)
 		return fail(error, "there is no process %d", (int)*pid);

@@ -1,9 +1,9 @@
 #include "sampler/sampler.h"
 
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "profile/profile.h"
 #include "sampler/cpu_sampler.h"
 
 #define CHECK_INTERVAL SECOND
@@ -12,12 +12,16 @@
 /* Changing the period throws away half of one on average, so it is done rarely. */
 #define SAMPLES_PER_PERIOD_CHANGE 250
 
+static const struct perf_event_attr common_layout = { .sample_type = RECORD_SAMPLE_TYPE,
+						      .sample_id_all = 1 };
+
 struct sampler {
 	struct sampling_request request;
 	struct plan plan;
 	struct sampler_sink sink;
 	struct notices notices;
-	struct tasks tasks;
+	struct live_tasks *live;
+	struct tasks *tasks; /* its table */
 	VEC(struct cpu_sampler) cpus;
 	size_t ring_size;
 	int epoll_fd;
@@ -50,7 +54,7 @@ static void set_period(const struct sampler *sampler, const struct source *sourc
 		attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
 			   : (uint64_t)((double)nominal_period(sampler, source->attr) * factor);
 
-	ioctl(source->fd, PERF_EVENT_IOC_PERIOD, &value);
+	perf_control(source->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&value);
 }
 
 /*
@@ -122,9 +126,7 @@ static bool start_cpus(struct sampler *sampler, struct error *error)
 		if (CPU_ISSET(number, &possible) &&
 		    !vec_push(&sampler->cpus, (struct cpu_sampler){ .cpu = number, .ring_fd = -1 }))
 			return fail_memory(error);
-	if (sampler->plan.is_inherited)
-		tasks_scan(&sampler->tasks, clock_ns(CLOCK_MONOTONIC));
-	vec_for_each(entry, &sampler->tasks.processes)
+	vec_for_each(entry, &sampler->tasks->processes)
 		for (size_t i = 0; entry->process && i < entry->process->threads.count; i++)
 			if (!vec_push(&tids.ids, (uint32_t)entry->process->threads.items[i].tid))
 				return fail_memory(error);
@@ -138,8 +140,15 @@ static bool start_cpus(struct sampler *sampler, struct error *error)
 	return true;
 }
 
+static void scan_tasks(struct sampler *sampler)
+{
+	live_tasks_begin_round(sampler->live, clock_ns(CLOCK_MONOTONIC));
+	live_tasks_scan(sampler->live);
+	live_tasks_end_round(sampler->live);
+}
+
 struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
-			    struct proc_opener opener, struct sampler_sink sink,
+			    struct live_tasks *tasks, struct sampler_sink sink,
 			    struct notices notices, struct error *error)
 {
 	struct sampler *sampler = malloc(sizeof(*sampler));
@@ -154,24 +163,25 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 		.plan = *plan,
 		.sink = sink,
 		.notices = notices,
-		.tasks = { .root = (uint32_t)request->pid, .images.opener = opener },
+		.live = tasks,
+		.tasks = live_tasks_table(tasks),
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.divisor = 1,
 		.random_state = (unsigned)now,
 		.checked_at = now,
 	};
-	/* The first scan opens every mapped file; done before the start, it overflows no ring. */
-	if (!plan->is_inherited && !request->starts_at_exec)
-		tasks_scan(&sampler->tasks, now);
+	/* Each thread needs events of its own. */
+	if (plan->is_inherited)
+		scan_tasks(sampler);
 	if (!start_cpus(sampler, error)) {
 		sampler_free(sampler);
 		return NULL;
 	}
 	/* With the events running, nothing can fall between this scan and the records. */
-	tasks_scan(&sampler->tasks, now);
+	scan_tasks(sampler);
 
 	struct process *command =
-		request->starts_at_exec ? tasks_find(&sampler->tasks, sampler->tasks.root) : NULL;
+		request->starts_at_exec ? tasks_find(sampler->tasks, sampler->tasks->root) : NULL;
 
 	if (command)
 		command->is_before_exec = true;
@@ -185,7 +195,6 @@ void sampler_free(struct sampler *sampler)
 	vec_for_each(cpu, &sampler->cpus)
 		cpu_sampler_free(cpu);
 	vec_free(&sampler->cpus);
-	tasks_free(&sampler->tasks);
 	closep(&sampler->epoll_fd);
 	free(sampler);
 }
@@ -211,75 +220,98 @@ void sampler_stop(const struct sampler *sampler)
 		cpu_sampler_stop(cpu);
 }
 
-static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu,
-		  const struct source *source, struct sample *sample)
+/* The timer leads the group, and each counter's weight is what it has counted since the last
+ * sample. */
+static void weigh_by_counters(struct cpu_sampler *cpu, struct sample_record *record,
+			      uint64_t weights[MAX_EVENTS])
 {
-	const struct sample_record *record = &sample->record;
+	struct counter_value counter;
 
-	memset(sample->weights, 0, sizeof(sample->weights));
-	if (sampler->plan.mode != MODE_WEIGHTED)
-		sample->weights[source->attr] =
-			record->period ?: nominal_period(sampler, source->attr);
-	for (size_t i = 1; i < record->counter_count; i++) {
-		sample->weights[i - 1] = record->counters[i] - cpu->counters[i];
-		cpu->counters[i] = record->counters[i];
+	sample_next_value(record, &counter);
+	for (size_t i = 0; i < MAX_EVENTS && sample_next_value(record, &counter); i++) {
+		weights[i] = counter.value - cpu->counters[i];
+		cpu->counters[i] = counter.value;
 	}
+}
+
+static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu,
+		  const struct source *source, struct sample_record *record,
+		  uint64_t weights[MAX_EVENTS])
+{
+	if (sampler->plan.mode == MODE_WEIGHTED)
+		weigh_by_counters(cpu, record, weights);
+	else
+		weights[source->attr] = record->period ?: nominal_period(sampler, source->attr);
 	for (size_t i = 0; i < sampler->plan.list.count; i++) {
 		const struct event *event = &sampler->plan.list.events[i];
 
 		if (record->in_kernel ? event->user_only : event->kernel_only)
-			sample->weights[i] = 0;
+			weights[i] = 0;
 	}
 }
 
-static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu, int64_t now)
+static struct source *find_source(const struct cpu_sampler *cpu, uint64_t id)
 {
-	uint64_t id = record_sample_event_id(cpu->next);
-	struct source *source = NULL;
+	vec_for_each(source, &cpu->sources)
+		if (source->id == id)
+			return source;
+	return NULL;
+}
+
+static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu)
+{
+	struct source *source = find_source(cpu, record_event_id(cpu->next, &common_layout));
+	uint64_t weights[MAX_EVENTS] = { 0 };
 	struct sample sample;
 
-	for (size_t i = 0; !source && i < cpu->sources.count; i++)
-		if (cpu->sources.items[i].id == id)
-			source = &cpu->sources.items[i];
-	if (!source ||
-	    !record_parse_sample(cpu->next, &sampler->plan.attrs[source->attr], &sample.record))
+	if (!source)
 		return;
+
+	const struct perf_event_attr *attr = &sampler->plan.attrs[source->attr];
+
+	if (!record_parse_sample(cpu->next, attr, attr->sample_regs_user, &sample.record))
+		return;
+	sample.record.cpu = cpu->cpu;
 	source->samples++;
 	source->heard_at = cpu->next_time;
 	if (++source->samples_at_this_period >= SAMPLES_PER_PERIOD_CHANGE)
 		vary_period(sampler, source);
-	weigh(sampler, cpu, source, &sample);
-	sample.cpu = cpu->cpu;
-	sample.thread = tasks_find_thread(&sampler->tasks, sample.record.pid, sample.record.tid,
-					  now, &sample.process);
-	if (sample.thread)
-		sampler->sink.sample(sampler->sink.context, &sample);
+	weigh(sampler, cpu, source, &sample.record, weights);
+	if (tasks_place_sample(sampler->tasks, &sample))
+		sampler->sink.sample(sampler->sink.context, &sample, weights);
 }
 
-static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu, int64_t now)
+static void note_missed_samples(struct sampler *sampler, struct cpu_sampler *cpu, const char *key,
+				uint64_t number)
 {
-	uint32_t type = record_type(cpu->next);
+	sampler->sink.fact(sampler->sink.context, key, "", number);
+	/* That explains any silence. */
+	vec_for_each(source, &cpu->sources)
+		source->samples++;
+}
 
-	if (type == PERF_RECORD_SAMPLE) {
-		handle_sample(sampler, cpu, now);
-	} else if (type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE) {
-		bool is_loss = type == PERF_RECORD_LOST;
-
-		sampler->sink.fact(sampler->sink.context, is_loss ? FACT_LOST : FACT_THROTTLED, "",
-				   is_loss ? record_lost_count(cpu->next) : 1);
-		sampler->needs_scan |= is_loss;
-		/* That explains any silence. */
-		vec_for_each(source, &cpu->sources)
-			source->samples++;
-	} else {
-		tasks_apply(&sampler->tasks, cpu->next, now);
+static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu)
+{
+	switch (record_type(cpu->next)) {
+	case PERF_RECORD_SAMPLE:
+		handle_sample(sampler, cpu);
+		break;
+	case PERF_RECORD_LOST:
+		note_missed_samples(sampler, cpu, FACT_LOST, record_lost_count(cpu->next));
+		sampler->needs_scan = true;
+		break;
+	case PERF_RECORD_THROTTLE:
+		note_missed_samples(sampler, cpu, FACT_THROTTLED, 1);
+		break;
+	default:
+		tasks_apply(sampler->tasks, cpu->next, cpu->next_time);
 	}
 }
 
 static void peek(struct cpu_sampler *cpu)
 {
 	cpu->next = ring_peek(&cpu->ring);
-	cpu->next_time = cpu->next.left ? record_time(cpu->next) : INT64_MAX;
+	cpu->next_time = cpu->next.left ? record_time(cpu->next, &common_layout) : INT64_MAX;
 }
 
 /*
@@ -288,6 +320,7 @@ static void peek(struct cpu_sampler *cpu)
  */
 static void merge_rings(struct sampler *sampler, int64_t now)
 {
+	live_tasks_begin_round(sampler->live, now);
 	vec_for_each(cpu, &sampler->cpus) {
 		ring_refresh(&cpu->ring);
 		peek(cpu);
@@ -300,11 +333,12 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 			    (!earliest || cpu->next_time < earliest->next_time))
 				earliest = cpu;
 		if (!earliest)
-			return;
-		handle_record(sampler, earliest, now);
+			break;
+		handle_record(sampler, earliest);
 		ring_consume(&earliest->ring);
 		peek(earliest);
 	}
+	live_tasks_end_round(sampler->live);
 }
 
 static void follow_hot_plug(struct sampler *sampler)
@@ -396,9 +430,8 @@ void sampler_drain(struct sampler *sampler, int64_t now)
 	if (sampler->needs_scan && now - sampler->scanned_at >= CHECK_INTERVAL) {
 		sampler->needs_scan = false;
 		sampler->scanned_at = now;
-		tasks_scan(&sampler->tasks, now);
+		scan_tasks(sampler);
 	}
-	tasks_sweep(&sampler->tasks, now);
 }
 
 void sampler_set_divisor(struct sampler *sampler, unsigned divisor)

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "sampler/plan.h"
-#include "tasks/tasks.h"
-
-struct sample {
-	struct sample_record record;
-	int cpu;
-	struct process *process;
-	struct thread *thread;
-	uint64_t
-		weights[MAX_EVENTS]; /* by event of the plan; 0 for those that it is no sample of */
-};
+#include "tasks/live_tasks.h"
 
 struct sampler_sink {
-	void (*sample)(void *context, const struct sample *sample);
+	/* `weights` go by event of the plan, and are 0 for those that it is no sample of. */
+	void (*sample)(void *context, const struct sample *sample,
+		       const uint64_t weights[MAX_EVENTS]);
 	/* A fact of the profile model: a loss, a throttle or a gap. */
 	void (*fact)(void *context, const char *key, const char *text, uint64_t number);
 	/* The plan's events or rate are about to change; all samples taken so far have been given.
@@ -25,9 +18,9 @@ struct sampler_sink {
 
 struct sampler;
 
-/* Sampling starts at once, or at the target's exec. */
+/* Sampling starts at once, or at the target's exec. `tasks` must outlive the sampler. */
 struct sampler *sampler_new(const struct sampling_request *request, const struct plan *plan,
-			    struct proc_opener opener, struct sampler_sink sink,
+			    struct live_tasks *tasks, struct sampler_sink sink,
 			    struct notices notices, struct error *error);
 void sampler_free(struct sampler *sampler);
 

@@ -1,7 +1,5 @@
 #include "sampler/selftest.h"
 
-#include <sys/ioctl.h>
-
 #include "base/clock.h"
 #include "perf/records.h"
 #include "perf/ring.h"
@@ -39,9 +37,9 @@ static void test_counting(const struct perf_features *features, struct core_test
 
 	/* Two readings: a counter stuck at zero reads as a constant 2^31 - 1. */
 	spin(MILLISECOND / 10);
-	ok = ok && read(fd, &before, sizeof(before)) >= 0;
+	ok = ok && perf_read(fd, &before, sizeof(before));
 	spin(MILLISECOND);
-	ok = ok && read(fd, &after, sizeof(after)) >= 0;
+	ok = ok && perf_read(fd, &after, sizeof(after));
 	result->open_error = !ok ? errno : after.time_running > before.time_running ? 0 : EBUSY;
 	if (result->open_error)
 		return;
@@ -60,11 +58,16 @@ static void collect_skids(struct ring *ring, const struct perf_event_attr *attr,
 	struct sample_record sample;
 
 	ring_refresh(ring);
-	for (struct reader record; (record = ring_peek(ring)).left; ring_consume(ring))
-		if (record_type(record) == PERF_RECORD_SAMPLE &&
-		    record_parse_sample(record, attr, &sample) &&
-		    !vec_push(&skids->cycles, sample.counters[0] % attr->sample_period))
+	for (struct reader record; (record = ring_peek(ring)).left; ring_consume(ring)) {
+		struct counter_value counter;
+
+		if (record_type(record) != PERF_RECORD_SAMPLE ||
+		    !record_parse_sample(record, attr, 0, &sample))
+			continue;
+		if (sample_next_value(&sample, &counter) &&
+		    !vec_push(&skids->cycles, counter.value % attr->sample_period))
 			return;
+	}
 }
 
 static int compare_cycles(const void *left, const void *right)
@@ -99,19 +102,20 @@ static void test_sampling(const struct perf_features *features, struct core_test
 
 	CLEANUP(closep) int fd = perf_open(&attr, 0, result->cpu, -1);
 
-	if (fd < 0 || !ring_map(&ring, fd, RING_SIZE) || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0) {
+	if (fd < 0 || !ring_map(&ring, fd, RING_SIZE) ||
+	    !perf_control(fd, PERF_EVENT_IOC_ENABLE, 0)) {
 		result->arm_error = errno;
 		return;
 	}
 	result->is_armed = true;
 	while (count < goal && clock_ns(CLOCK_THREAD_CPUTIME_ID) < give_up &&
-	       read(fd, &count, sizeof(count)) > 0) {
+	       perf_read(fd, &count, sizeof(count))) {
 		spin(MILLISECOND / 2);
 		collect_skids(&ring, &attr, &skids);
 	}
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	perf_control(fd, PERF_EVENT_IOC_DISABLE, 0);
 	collect_skids(&ring, &attr, &skids);
-	if (read(fd, &count, sizeof(count)) > 0)
+	if (perf_read(fd, &count, sizeof(count)))
 		result->expected = count / load.period;
 	summarise_skids(&skids, result);
 	vec_free(&skids.cycles);

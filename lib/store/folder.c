@@ -55,7 +55,10 @@ static bool add_entry(int folder_fd, const char *path, const char *name,
 	folder->bytes += (uint64_t)status.st_size;
 	if (segment_parse_name(name, &segment.header))
 		return add_segment(folder_fd, path, name, segment, folder, error);
-	folder->foreign_files += strcmp(name, STORE_TEMPORARY_NAME) != 0;
+	if (!strcmp(name, STORE_SERVICE_MARK))
+		folder->is_of_service = true;
+	else if (strcmp(name, STORE_TEMPORARY_NAME) != 0)
+		folder->foreign_files++;
 	return true;
 }
 

@@ -5,6 +5,8 @@
 
 /* A roll-up is written under this name, then renamed. */
 #define STORE_TEMPORARY_NAME "rollup.tmp"
+/* An empty file in the store of a service, which no command then replaces. */
+#define STORE_SERVICE_MARK ".service"
 
 struct store_folder {
 	/* Oldest first. They are open, so they stay readable if a roll-up removes them. */
@@ -12,6 +14,7 @@ struct store_folder {
 	VEC(struct segment_header) superseded;
 	uint64_t bytes; /* of every file, ours or not */
 	size_t foreign_files;
+	bool is_of_service;
 	bool is_pack; /* see pack.h */
 };
 

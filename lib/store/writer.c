@@ -31,7 +31,7 @@ struct store_writer *store_writer_open(const char *path, uint64_t cap, struct er
 		error_format(error, ENOMEM, "cannot open the store %s", path);
 		return NULL;
 	}
-	if (mkdir(path, 0750) < 0 && errno != EEXIST) {
+	if (mkdir(path, 0750) == 0 ? !file_sync_parent(path) : errno != EEXIST) {
 		error_format(error, errno, "cannot create the store %s", path);
 		return NULL;
 	}
@@ -62,6 +62,30 @@ void store_writer_set_cap(struct store_writer *writer, uint64_t cap)
 uint64_t store_writer_bytes_written(const struct store_writer *writer)
 {
 	return writer->bytes_written;
+}
+
+bool store_writer_is_in_place(const struct store_writer *writer)
+{
+	struct stat by_path, folder, segment;
+
+	if (writer->segment_fd >= 0 && fstat(writer->segment_fd, &segment) == 0 &&
+	    !segment.st_nlink)
+		return false;
+	if (stat(writer->path, &by_path) < 0)
+		return errno != ENOENT && errno != ENOTDIR;
+	return fstat(writer->folder_fd, &folder) < 0 ||
+	       (folder.st_dev == by_path.st_dev && folder.st_ino == by_path.st_ino);
+}
+
+void store_writer_mark_as_service(struct store_writer *writer)
+{
+	CLEANUP(closep)
+	int fd = openat(writer->folder_fd, STORE_SERVICE_MARK,
+			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
+
+	/* A full or read-only disk goes without it for now. */
+	if (fd >= 0)
+		writer->folder_needs_sync = true;
 }
 
 static void abandon_segment(struct store_writer *writer)

@@ -15,6 +15,9 @@ void store_writer_free(struct store_writer *writer);
 DEFINE_CLEANUP(struct store_writer, store_writer_free)
 
 void store_writer_set_cap(struct store_writer *writer, uint64_t cap);
+/* False if the folder or the open segment has been removed, or the path leads elsewhere now. */
+bool store_writer_is_in_place(const struct store_writer *writer);
+void store_writer_mark_as_service(struct store_writer *writer);
 /* Starts a segment now, so that a store that cannot be written shows at once. */
 bool store_writer_begin(struct store_writer *writer, struct error *error);
 /* `record` comes from record_encode_interval(). One write(); it outlives the process. */

@@ -1,246 +1,223 @@
 #include "tasks/images.h"
 
 #include <limits.h>
-#include <link.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
+#include <search.h>
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/text.h"
-#include "elf/debug_paths.h"
+#include "base/serial.h"
+#include "tasks/proc_maps.h"
 
-#define DELETED_MARK " (deleted)"
+/* With its node, its path's overhead and its origin. */
+#define IMAGE_COST (sizeof(struct image) + 512)
+/* A program that is started again and again keeps its unwind rules in between. */
+#define MAX_UNUSED_TIME (2 * MINUTE)
+#define MAX_UNUSED_IMAGES 48
 
-struct debug_search {
-	const struct build_id *build_id;
-	int fd;
-};
-
-static bool try_debug_file(void *context, const char *path)
+static int compare_images(const void *left, const void *right)
 {
-	struct debug_search *search = context;
-	CLEANUP(closep) int fd = file_open_regular(path);
-	struct error ignored;
-	CLEANUP(elf_file_freep)
-	struct elf_file *file = fd < 0 ? NULL : elf_file_open(dup(fd), &ignored);
+	const struct image *a = left, *b = right;
 
-	if (!file || !build_id_equal(elf_file_build_id(file), search->build_id))
-		return false;
-	search->fd = take_fd(&fd);
-	return true;
+	if (a->key.inode != b->key.inode)
+		return COMPARE(a->key.inode, b->key.inode);
+	if (a->key.device != b->key.device)
+		return COMPARE(a->key.device, b->key.device);
+	/* Where a recording gives no inode, only this tells a file from the one that it replaced.
+	 */
+	if (!a->key.inode && a->was_deleted != b->was_deleted)
+		return COMPARE(a->was_deleted, b->was_deleted);
+	return strcmp(a->path, b->path)
+		       ?: memcmp(&a->recorded_id, &b->recorded_id, sizeof(a->recorded_id));
 }
 
-static int open_companion(void *context, const struct elf_file *file, enum unwind_companion kind)
+static bool has_prefix(const char *text, const char *prefix)
 {
-	const struct image *image = context;
-	struct debug_search search = { elf_file_build_id(file), -1 };
-	char path[PATH_MAX], digits[BUILD_ID_TEXT_SIZE];
-
-	if (!search.build_id->size)
-		return -1;
-	if (kind == UNWIND_TABLE) {
-		snprintf(path, sizeof(path), UNWIND_TABLE_FOLDER "/%s.table",
-			 build_id_format(search.build_id, digits));
-		return file_open_regular(path);
-	}
-	debug_paths_visit("", image->path, search.build_id, debug_link_of(file).name,
-			  try_debug_file, &search);
-	return search.fd;
+	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Takes over `elf`. */
-static void attach(struct image *image, struct elf_file *elf)
+/* The kernel's names for memory with no file. */
+static bool is_anonymous(const char *path)
 {
-	image->elf = elf;
-	image->unwind = unwind_image_new(elf, open_companion, image);
-	image->identity = *elf_file_build_id(elf);
-	if (image->identity.size)
-		image->identity_kind = IDENTITY_BUILD_ID;
-	else if (elf_file_code_digest(elf, &image->identity))
-		image->identity_kind = IDENTITY_CODE_DIGEST;
-}
-
-/* Without a build ID from the kernel, the inode must match, and must not have been reused since. */
-static bool is_same_inode(const struct stat *status, const struct mmap_record *mmap, int64_t age)
-{
-	int64_t changed_ago = clock_ns(CLOCK_REALTIME) - timespec_ns(status->st_ctim);
-
-	/* Not the device: overlayfs and btrfs report another one to stat(). */
-	return status->st_ino == mmap->inode && (changed_ago < 0 || changed_ago >= age);
-}
-
-/* Takes over `fd`. */
-static bool attach_if_same(struct image *image, int fd, const struct mmap_record *mmap, int64_t age)
-{
-	struct error ignored;
-	struct stat status;
-	CLEANUP(elf_file_freep) struct elf_file *elf = fd < 0 ? NULL : elf_file_open(fd, &ignored);
-
-	if (!elf || fstat(fd, &status) < 0 ||
-	    !(mmap->build_id.size ? build_id_equal(elf_file_build_id(elf), &mmap->build_id)
-				  : is_same_inode(&status, mmap, age)))
-		return false;
-	image->fd = fd;
-	image->modified = timespec_ns(status.st_mtim);
-	attach(image, TAKE(elf));
-	return true;
-}
-
-static void open_file(const struct images *images, struct image *image,
-		      const struct mmap_record *mmap, int64_t age)
-{
-	struct proc_file mapped = { PROC_MAPPED_FILE, mmap->pid, mmap->start,
-				    mmap->start + mmap->size };
-
-	/* The path serves when the process has gone already. */
-	if (!attach_if_same(image, proc_opener_open(&images->opener, mapped), mmap, 0))
-		attach_if_same(image, file_open_regular(image->path), mmap, age);
-}
-
-/* Every process of our word size has the same vDSO as we do. */
-static void open_vdso(struct image *image)
-{
-	const uint8_t *base = (const void *)getauxval(AT_SYSINFO_EHDR);
-	const ElfW(Ehdr) *header = (const void *)base;
-	struct error ignored;
-	struct elf_file *elf =
-		base ? elf_file_from_memory(base,
-					    header->e_shoff +
-						    (size_t)header->e_shnum * header->e_shentsize,
-					    &ignored)
-		     : NULL;
-
-	if (elf)
-		attach(image, elf);
-}
-
-static bool is_overwritten(const struct image *image)
-{
-	struct stat status;
-
-	return image->fd >= 0 &&
-	       (fstat(image->fd, &status) < 0 || timespec_ns(status.st_mtim) != image->modified);
-}
-
-bool image_is_fleeting(const struct image *image)
-{
-	struct stat status;
-
-	return image->elf && (image->fd < 0 || (fstat(image->fd, &status) == 0 &&
-						!status.st_nlink && !is_overwritten(image)));
-}
-
-static struct image *find(const struct images *images, const struct mmap_record *mmap,
-			  const char *path)
-{
-	vec_for_each(entry, &images->all) {
-		struct image *image = *entry;
-		bool is_same = mmap->build_id.size
-				       ? build_id_equal(&image->identity, &mmap->build_id)
-				       : image->inode == mmap->inode &&
-						 image->device == mmap->device &&
-						 (mmap->inode || *path != '/');
-
-		if (is_same && !strcmp(image->path, path) && !is_overwritten(image))
-			return image;
-	}
-	return NULL;
-}
-
-bool image_path_is_generated(const char *path)
-{
-	static const char *const prefixes[] = { "//anon",  "[anon",	"[heap",	  "[stack",
-						"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
+	static const char *const prefixes[] = { "//anon",    "[anon",	       "[heap", "[stack",
+						"/dev/zero", "/anon_hugepage", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+		if (has_prefix(path, prefixes[i]))
 			return true;
 	return !*path;
+}
+
+static enum unwind_place_kind place_of(const char *path)
+{
+	if (*path == '/' || has_prefix(path, "[vdso"))
+		return UNWIND_IN_IMAGE;
+	if (!strcmp(path, "[sigpage]"))
+		return UNWIND_IN_SIGPAGE;
+	return strcmp(path, "[vectors]") ? UNWIND_IN_ANONYMOUS : UNWIND_IN_VECTORS;
+}
+
+static void unlist(struct images *images, struct image *image)
+{
+	if (image->is_listed)
+		tdelete(image, &images->by_key, compare_images);
+	image->is_listed = false;
 }
 
 static void image_free(struct image *image)
 {
 	unwind_image_free(image->unwind);
 	elf_file_free(image->elf);
+	if (image->origin)
+		image->free_origin(image->origin);
+	charge_close(&image->charge);
+	free(image->true_path);
 	free(image->path);
 	free(image);
 }
 
-static struct image *add(struct images *images, const struct mmap_record *mmap, const char *path)
+DEFINE_CLEANUP(struct image, image_free)
+
+static struct image *add(struct images *images, const struct image *wanted, struct share *payer)
 {
-	struct image *image = calloc(1, sizeof(*image));
+	CLEANUP(image_freep) struct image *image = malloc(sizeof(*image));
 
 	if (!image)
 		return NULL;
-	*image = (struct image){
-		.path = strdup(path),
-		.is_generated = !strcmp(path, "[anon]"),
-		.identity_kind = mmap->build_id.size ? IDENTITY_BUILD_ID : IDENTITY_NONE,
-		.identity = mmap->build_id,
-		.device = mmap->device,
-		.inode = mmap->inode,
-		.fd = -1,
-	};
-	if (!image->path || !vec_push(&images->all, image)) {
-		image_free(image);
+	*image = (struct image){ .path = strdup(wanted->path),
+				 .key = wanted->key,
+				 .recorded_id = wanted->recorded_id,
+				 .was_deleted = wanted->was_deleted,
+				 .place = place_of(wanted->path),
+				 .is_generated = !strcmp(wanted->path, ANONYMOUS_PATH),
+				 .serial = serial_next() };
+	charge_open(&image->charge, payer);
+	if (!charge_add(&image->charge, USE_TABLES, (int64_t)(IMAGE_COST + strlen(wanted->path))))
 		return NULL;
-	}
-	if (!strcmp(path, "[sigpage]"))
-		image->place = UNWIND_IN_SIGPAGE;
-	else if (!strcmp(path, "[vectors]"))
-		image->place = UNWIND_IN_VECTORS;
-	else if (!strcmp(path, "[vdso]"))
-		open_vdso(image);
-	else if (*path != '/')
-		image->place = UNWIND_IN_ANONYMOUS;
-	return image;
+	if (!image->path || !vec_reserve(&images->all, images->all.count + 1))
+		return NULL;
+	if (!tsearch(image, &images->by_key, compare_images))
+		return NULL;
+	image->is_listed = true;
+	images->all.items[images->all.count++] = image;
+	if (wanted->recorded_id.size)
+		image_set_build_id(image, &wanted->recorded_id);
+	return TAKE(image);
 }
 
-struct image *images_get(struct images *images, const struct mmap_record *mmap, int64_t age)
+static struct image *find(const struct images *images, const struct image *wanted)
 {
-	struct mmap_record key = *mmap;
+	struct image *const *found = tfind(wanted, &images->by_key, compare_images);
+
+	return found ? *found : NULL;
+}
+
+struct image *images_get(struct images *images, const struct mmap_record *mmap, struct share *payer)
+{
+	size_t length = maps_path_length(mmap->path);
 	char path[PATH_MAX];
+	struct image wanted = { .path = path,
+				.key = mmap->key,
+				.recorded_id = mmap->build_id,
+				.was_deleted = mmap->path[length] };
 
-	text_copy(path, sizeof(path), mmap->path);
-	if (text_ends_with(path, DELETED_MARK))
-		path[strlen(path) - strlen(DELETED_MARK)] = 0;
-	if (image_path_is_generated(path) && !mmap->build_id.size) {
-		text_copy(path, sizeof(path), "[anon]");
-		key.device = key.inode = 0;
-	}
-	if (sizeof(void *) > 4 && mmap->start <= UINT32_MAX && !strcmp(path, "[vdso]"))
-		text_copy(path, sizeof(path), "[vdso32]");
+	snprintf(path, sizeof(path), "%.*s", (int)length, mmap->path);
+	if (is_anonymous(path) && !mmap->build_id.size)
+		wanted = (struct image){ .path = ANONYMOUS_PATH };
+	/* Programs of each word size have a vDSO of their own. */
+	if (!strcmp(path, "[vdso]"))
+		wanted.key.device = mmap->start > UINT32_MAX ? 8 : 4;
 
-	struct image *image = find(images, &key, path);
+	struct image *image = find(images, &wanted);
+	uint64_t generation = wanted.key.generation;
 
-	/* An inode that we do not hold open may have become another file. */
-	if (image && key.inode && !image->elf)
-		image = NULL;
-	image = image ?: add(images, &key, path);
+	if (image && generation && image->key.generation && generation != image->key.generation)
+		unlist(images, TAKE(image));
 	if (!image)
-		return NULL;
-	if (*path == '/' && !image->elf)
-		open_file(images, image, mmap, age);
+		return add(images, &wanted, payer);
+	if (generation)
+		image->key.generation = generation;
 	return image;
 }
 
-void images_sweep(struct images *images)
+struct image *images_renew(struct images *images, struct image *image, struct share *payer)
 {
-	size_t kept = 0;
+	unlist(images, image);
+	return find(images, image) ?: add(images, image, payer);
+}
 
-	vec_for_each(image, &images->all) {
-		if ((*image)->references)
-			images->all.items[kept++] = *image;
-		else
-			image_free(*image);
+void images_sweep(struct images *images, int64_t now)
+{
+	size_t kept = images->all.count, unused = 0;
+
+	/* From the newest, which are the last to go. */
+	for (size_t i = images->all.count; i--;) {
+		struct image *image = images->all.items[i];
+
+		if (image->references || !image->unused_since)
+			image->unused_since = image->references ? 0 : now;
+
+		bool is_worth_keeping = image->elf && image->is_listed &&
+					unused < MAX_UNUSED_IMAGES &&
+					now - image->unused_since < MAX_UNUSED_TIME;
+
+		if (image->references || is_worth_keeping) {
+			unused += !image->references;
+			images->all.items[--kept] = image;
+		} else {
+			unlist(images, image);
+			image_free(image);
+		}
 	}
-	images->all.count = kept;
+	images->all.count -= kept;
+	if (kept)
+		memmove(images->all.items, images->all.items + kept,
+			images->all.count * sizeof(*images->all.items));
 }
 
 void images_free(struct images *images)
 {
-	vec_for_each(image, &images->all)
+	vec_for_each(image, &images->all) {
+		unlist(images, *image);
 		image_free(*image);
+	}
 	vec_free(&images->all);
+}
+
+void image_attach(struct image *image, struct elf_file *elf, unwind_open_companion *open_companion)
+{
+	image->elf = elf;
+	image->unwind = unwind_image_new(elf, open_companion, image);
+	image->identity_kind = elf_file_identity(elf, &image->identity);
+	image->serial = serial_next();
+}
+
+void image_set_build_id(struct image *image, const struct build_id *id)
+{
+	image->identity_kind = IDENTITY_BUILD_ID;
+	image->identity = *id;
+	image->serial = serial_next();
+}
+
+void image_set_generated(struct image *image)
+{
+	image->is_generated = true;
+	image->place = UNWIND_IN_ANONYMOUS;
+	image->serial = serial_next();
+}
+
+bool image_has_path(const struct image *image)
+{
+	return *image->path == '/';
+}
+
+bool image_is_memory_file(const struct image *image)
+{
+	return has_prefix(image->path, "/memfd:");
+}
+
+void image_table_path(const struct elf_file *file, char *path, size_t size)
+{
+	char digits[BUILD_ID_TEXT_SIZE];
+
+	snprintf(path, size, UNWIND_TABLE_FOLDER "/%s.table",
+		 build_id_format(elf_file_build_id(file), digits));
 }

@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
+#include "base/serial.h"
 #include "base/text.h"
+#include "tasks/kallsyms.h"
 #include "tasks/packed_names.h"
 
 /* Eight bytes each, since a kernel has some 100,000. */
@@ -97,42 +98,41 @@ static void add_symbol(struct part *part, uint64_t address, const char *name)
 	part->names.numbers.failed |= !vec_push(&part->symbols, symbol);
 }
 
-static void add_kernel_symbol(struct part *kernel, uint64_t address, const char *name)
+static void add_kernel_symbol(struct part *kernel, uint64_t address,
+			      const struct kallsyms_entry *entry)
 {
-	if (!strcmp(name, "_stext") && address) {
+	if (!strcmp(entry->name, "_stext")) {
 		kernel->shown.start = address;
 		kernel->shown.end = UINT64_MAX;
-	} else if (!strcmp(name, "_etext") && address) {
+	} else if (!strcmp(entry->name, "_etext")) {
 		kernel->shown.end = address;
-	} else if (part_holds(kernel, address)) {
-		add_symbol(kernel, address, name);
+	} else if (entry->is_function && part_holds(kernel, address)) {
+		add_symbol(kernel, address, entry->name);
 	}
 }
 
-/* A line is "address type name", with "\t[module]" after it for a module. */
-static void add_line(struct kernel_symbols *symbols, char *line, bool with_kernel)
+static bool add_if_of_module(void *context, const struct kallsyms_entry *entry)
 {
-	char *rest;
-	uint64_t address = without_thumb_bit(strtoull(line, &rest, 16));
+	struct kernel_symbols *symbols = context;
+	uint64_t address = without_thumb_bit(entry->address);
+	struct part *module = *entry->module ? find_module(&symbols->modules, address) : NULL;
 
-	/* On ARM, _etext is padded up to the read-only data, and has that type. */
-	if (strlen(rest) < 4 || (!strchr("tTwW", rest[1]) && strcmp(rest + 3, "_etext\n") != 0))
-		return;
+	if (module && entry->is_function)
+		add_symbol(module, address, entry->name);
+	return true;
+}
 
-	char *name = rest + 3, *name_end = name + strcspn(name, "\t\n");
-	bool is_module = *name_end == '\t';
+static bool add_any(void *context, const struct kallsyms_entry *entry)
+{
+	struct kernel_symbols *symbols = context;
 
-	*name_end = 0;
-	/* Mapping symbols, and the padding before functions. */
-	if (*name == '$' || !strncmp(name, "__pfx_", 6))
-		return;
-
-	struct part *module = is_module ? find_module(&symbols->modules, address) : NULL;
-
-	if (module)
-		add_symbol(module, address, name);
-	else if (!is_module && with_kernel)
-		add_kernel_symbol(&symbols->kernel, address, name);
+	if (*entry->module)
+		return add_if_of_module(symbols, entry);
+	/* Hidden addresses all read as zero. */
+	if (!entry->address)
+		return strcmp(entry->name, "_stext") != 0;
+	add_kernel_symbol(&symbols->kernel, without_thumb_bit(entry->address), entry);
+	return true;
 }
 
 /* Of several names for one address the first is kept: kallsyms lists the best one first. */
@@ -145,12 +145,7 @@ static int compare_symbols(const void *left, const void *right)
 
 static bool read_build_id(const struct kernel_part *part, struct build_id *id)
 {
-	CLEANUP(buffer_free) struct buffer notes = { 0 };
-
-	return (part->is_module
-			? file_read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", part->name)
-			: file_read(&notes, "/sys/kernel/notes")) &&
-	       build_id_from_notes(notes.items, notes.count, id);
+	return running_kernel_build_id(part->is_module ? part->name : NULL, id);
 }
 
 static void finish_part(struct part *part)
@@ -160,20 +155,12 @@ static void finish_part(struct part *part)
 		part->symbols.count = 0;
 	vec_sort(&part->symbols, compare_symbols);
 	read_build_id(&part->shown, &part->shown.build_id);
+	part->shown.serial = serial_next();
 }
 
 static void read_symbols(struct kernel_symbols *symbols, bool with_kernel)
 {
-	CLEANUP(fclosep) FILE *file = fopen("/proc/kallsyms", "re");
-	CLEANUP(freep) char *line = NULL;
-	size_t capacity = 0;
-
-	while (file && getline(&line, &capacity, file) > 0) {
-		/* Hidden addresses all read as zero. */
-		if (strstr(line, " _stext\n") && !strtoull(line, NULL, 16))
-			break;
-		add_line(symbols, line, with_kernel);
-	}
+	kallsyms_read(RUNNING_KALLSYMS, with_kernel ? add_any : add_if_of_module, symbols);
 	if (with_kernel)
 		finish_part(&symbols->kernel);
 	vec_for_each(module, &symbols->modules.parts)

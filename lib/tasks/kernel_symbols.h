@@ -1,7 +1,7 @@
 /* The running kernel's and its modules' names. They change with each boot, so hits are saved. */
 #pragma once
 
-#include "tasks/images.h"
+#include "elf/elf_file.h"
 
 /* The kernel itself, or one module. */
 struct kernel_part {
@@ -9,11 +9,12 @@ struct kernel_part {
 	char name[64];
 	bool is_module;
 	struct build_id build_id;
-	struct memo object;
+	uint64_t serial; /* tells it from a part that had its place before */
 };
 
 struct kernel_place {
-	struct kernel_part *part; /* NULL where addresses are hidden, or the code is in no part */
+	const struct kernel_part
+		*part; /* NULL where addresses are hidden, or the code is in no part */
 	uint64_t offset;
 	const char *name; /* or NULL */
 };

@@ -1,35 +1,56 @@
 /*
- * The files of other processes. Opening them may need privileges that a parser should not hold, so
- * a request is numbers only, and proc_file_open() can run in a process of its own.
+ * The files of other processes. Opening them may need privileges that a parser should not hold, and
+ * may never return, so these calls can run in a process of their own: see file_helper.h.
  */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/util.h"
+#include "base/buffer.h"
+#include "perf/records.h"
 
 enum proc_file_kind {
+	/* Texts. The two lists have one ID a line. */
+	PROC_PROCESSES,
+	PROC_THREADS,
+	PROC_NAME,
+	PROC_CGROUP,
+	PROC_STATUS,
+	PROC_STAT,
 	PROC_MAPS,
-	PROC_MAPPED_FILE, /* the regular file that is mapped from start to end */
-	PROC_JIT_MAP,	  /* its /tmp/perf-PID.map, if it or root owns that */
+
+	/* Files. */
 	PROC_MEMORY,
+	PROC_MAPPED_FILE, /* the regular file that is mapped at `address` */
+	PROC_JIT_MAP,	  /* its /tmp/perf-PID.map, if it or root owns that */
+	PROC_PATH,	  /* a regular file that needs no privileges */
 };
 
 struct proc_file {
-	uint32_t kind, pid;
-	uint64_t start, end;
+	uint32_t kind;
+	uint32_t pid;
+	uint32_t tid;  /* a thread that is alive, or 0 for the first */
+	uint32_t user; /* whose the process was, for when it has gone */
+	uint64_t address;
+	struct file_key key; /* of the file that is hoped for; zeros if there is none */
+	bool checks_key;
+	const char *path;
 };
 
-/* A read-only descriptor, or -1. */
+struct file_facts {
+	uint64_t device, inode, size;
+	int64_t modified, changed; /* on the wall clock */
+	bool is_deleted;
+	bool has_key;	    /* it is the file that `key` names, if that was to be checked */
+	bool is_on_overlay; /* known only if it lacks the key */
+	bool is_on_root;    /* on the file system that we ourselves run from */
+};
+
+#define USER_UNKNOWN UINT32_MAX
+
+/* Replaces `text`. `user` gets the process's owner, for PROC_CGROUP. */
+bool proc_file_read_text(const struct proc_file *file, struct buffer *text, uint32_t *user);
+/* A read-only descriptor, or -1 with errno set. */
 int proc_file_open(const struct proc_file *file);
-
-/* A zeroed one calls proc_file_open() itself. */
-struct proc_opener {
-	int (*open)(void *context, const struct proc_file *file);
-	void *context;
-};
-
-static inline int proc_opener_open(const struct proc_opener *opener, struct proc_file file)
-{
-	return opener->open ? opener->open(opener->context, &file) : proc_file_open(&file);
-}
+/* Fills in all but `is_on_root`. */
+bool proc_file_examine(int fd, const struct proc_file *file, struct file_facts *facts);
+/* Replaces `path` with the name, from our own root, of an open file. */
+void proc_file_true_path(int fd, struct buffer *path);

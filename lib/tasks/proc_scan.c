@@ -1,78 +1,88 @@
 #include "tasks/proc_scan.h"
 
 #include <inttypes.h>
-#include <sys/sysmacros.h>
 
-#include "base/file.h"
+#include "base/clock.h"
 #include "base/text.h"
+
+/* From the kernel's include/linux/sched.h. */
+#define PF_EXITING 0x4
+#define PF_FORKNOEXEC 0x40
+#define PF_KTHREAD 0x200000
 
 void id_list_free(struct id_list *list)
 {
 	vec_free(&list->ids);
 }
 
-static void list_numbers(const char *path, struct id_list *list)
+static char *text_of(const struct file_access *access, enum proc_file_kind kind, uint32_t id,
+		     struct buffer *text)
 {
-	CLEANUP(closedirp) DIR *folder = opendir(path);
+	return access_text(access, (struct proc_file){ .kind = kind, .pid = id }, text);
+}
+
+static void list_ids(const struct file_access *access, enum proc_file_kind kind, uint32_t pid,
+		     struct id_list *list)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	char *next = text_of(access, kind, pid, &text);
 
 	list->ids.count = 0;
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		uint32_t id = (uint32_t)strtoul(entry->d_name, NULL, 10);
+	while (next) {
+		uint32_t id = (uint32_t)strtoul(next, &next, 10);
 
-		if (id && !vec_push(&list->ids, id))
+		if (!id || !vec_push(&list->ids, id))
 			return;
 	}
 }
 
-void proc_list_processes(struct id_list *pids)
+void proc_list_processes(const struct file_access *access, struct id_list *pids)
 {
-	list_numbers("/proc", pids);
+	list_ids(access, PROC_PROCESSES, 0, pids);
 }
 
-void proc_list_threads(uint32_t pid, struct id_list *tids)
+void proc_list_threads(const struct file_access *access, uint32_t pid, struct id_list *tids)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
-	list_numbers(path, tids);
+	list_ids(access, PROC_THREADS, pid, tids);
 }
 
-static uint32_t status_number(uint32_t id, const char *line_start)
+static uint32_t status_number(const struct file_access *access, uint32_t id, const char *line_start)
 {
-	CLEANUP(buffer_free) struct buffer status = { 0 };
-	const char *line = file_read(&status, "/proc/%" PRIu32 "/status", id)
-				   ? strstr(buffer_text(&status), line_start)
-				   : NULL;
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	const char *status = text_of(access, PROC_STATUS, id, &text);
+	const char *line = status ? strstr(status, line_start) : NULL;
 
 	return line ? (uint32_t)strtoul(line + strlen(line_start), NULL, 10) : 0;
 }
 
-uint32_t proc_parent(uint32_t pid)
+uint32_t proc_parent(const struct file_access *access, uint32_t pid)
 {
-	return status_number(pid, "\nPPid:");
+	return status_number(access, pid, "\nPPid:");
 }
 
-uint32_t proc_process_of(uint32_t tid)
+uint32_t proc_process_of(const struct file_access *access, uint32_t tid)
 {
-	return status_number(tid, "\nTgid:");
+	return status_number(access, tid, "\nTgid:");
 }
 
-struct thread *proc_read_thread(struct process *process, uint32_t tid)
+bool proc_read_name(const struct file_access *access, uint32_t tid, char name[TASK_NAME_SIZE])
 {
-	CLEANUP(buffer_free) struct buffer name = { 0 };
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	char *line = text_of(access, PROC_NAME, tid, &text);
 
-	if (!file_read(&name, "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", process->pid, tid) ||
-	    !name.count)
-		return NULL;
-	name.count--;
-	return process_name_thread(process, tid, buffer_text(&name));
+	if (!line)
+		return false;
+	/* Only the last newline is the kernel's. */
+	line[text.count - 1] = 0;
+	text_copy(name, TASK_NAME_SIZE, line);
+	return true;
 }
 
-const char *cgroup_unit(char *text)
+static const char *innermost_unit(char *cgroups)
 {
-	const char *unit = NULL;
+	const char *unit = "";
 
-	for (char *line; (line = strsep(&text, "\n"));) {
+	for (char *line; (line = strsep(&cgroups, "\n"));) {
 		if (strncmp(line, "0::", 3) && !strstr(line, ":name=systemd:"))
 			continue;
 		for (const char *part; (part = strsep(&line, "/"));)
@@ -82,53 +92,60 @@ const char *cgroup_unit(char *text)
 	return unit;
 }
 
-bool proc_read_unit(struct process *process)
+bool proc_read_owner(const struct file_access *access, uint32_t pid, struct process_owner *owner)
 {
+	struct proc_file file = { .kind = PROC_CGROUP, .pid = pid };
 	CLEANUP(buffer_free) struct buffer cgroups = { 0 };
 
-	if (!file_read(&cgroups, "/proc/%" PRIu32 "/cgroup", process->pid) ||
+	*owner->unit = 0;
+	if (!access->read_text(access->context, &file, &cgroups, &owner->user) ||
 	    !*buffer_text(&cgroups))
 		return false;
-	process_set_unit(process, cgroup_unit((char *)cgroups.items));
+	text_copy(owner->unit, sizeof(owner->unit), innermost_unit((char *)cgroups.items));
 	return true;
 }
 
-static bool parse_code_mapping(char *line, struct mmap_record *mmap)
+bool proc_read_life(const struct file_access *access, uint32_t pid, struct process_life *life)
 {
-	char permissions[5];
-	unsigned major, minor;
-	uint64_t end;
-	int path_start = 0;
+	CLEANUP(buffer_free) struct buffer stat = { 0 };
+	const char *text = text_of(access, PROC_STAT, pid, &stat) ?: "";
+	const char *name = strchr(text, '('), *rest = strrchr(text, ')');
+	unsigned flags;
 
-	line[strcspn(line, "\n")] = 0;
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &mmap->start, &end, permissions, &mmap->offset, &major, &minor, &mmap->inode,
-		   &path_start) != 7 ||
-	    permissions[2] != 'x')
+	/* Fields 9 and 22 of proc(5). */
+	if (!name || !rest ||
+	    sscanf(rest + 1,
+		   "%*s %*s %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64,
+		   &flags, &life->started) != 2)
 		return false;
-	mmap->size = end - mmap->start;
-	mmap->device = makedev(major, minor);
-	mmap->path = line + path_start;
+	life->started *= (uint64_t)(SECOND / sysconf(_SC_CLK_TCK));
+	life->is_over = flags & (PF_EXITING | PF_KTHREAD);
+	life->is_fork = flags & PF_FORKNOEXEC;
+	snprintf(life->name, sizeof(life->name), "%.*s", (int)(rest - name - 1), name + 1);
 	return true;
 }
 
-void proc_read_maps(struct process *process, struct images *images)
+char *proc_read_maps(const struct file_access *access, uint32_t pid, uint32_t *tid,
+		     struct buffer *text)
 {
-	CLEANUP(closep)
-	int fd = proc_opener_open(&images->opener,
-				  (struct proc_file){ .kind = PROC_MAPS, .pid = process->pid });
-	CLEANUP(fclosep) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
-	CLEANUP(freep) char *line = NULL;
-	struct mmap_record mmap = { .pid = process->pid };
-	size_t capacity = 0;
+	struct proc_file file = { .kind = PROC_MAPS, .pid = pid };
+	CLEANUP(id_list_free) struct id_list threads = { 0 };
+	char *maps = access_text(access, file, text);
+	int cause = errno;
 
-	if (!maps)
-		return;
-	take_fd(&fd);
-	for (bool is_first = true; getline(&line, &capacity, maps) > 0; is_first = false) {
-		if (is_first)
-			process_forget_code(process);
-		if (parse_code_mapping(line, &mmap))
-			process_map(process, images, &mmap, 0);
+	*tid = pid;
+	if (maps)
+		return maps;
+	/* A process whose first thread has left shows its memory only through the others. */
+	proc_list_threads(access, pid, &threads);
+	vec_for_each(other, &threads.ids) {
+		file.tid = *other;
+		maps = *other == pid ? NULL : access_text(access, file, text);
+		if (maps) {
+			*tid = *other;
+			return maps;
+		}
 	}
+	errno = cause;
+	return NULL;
 }

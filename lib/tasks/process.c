@@ -1,60 +1,78 @@
 #include "tasks/process.h"
 
+#include "base/serial.h"
 #include "base/text.h"
 
 /* The kernel's default limit for all of a process's mappings. */
 #define MAX_MAPPINGS 65530
 
-struct process *process_new(uint32_t pid)
+struct process *process_new(uint32_t pid, struct share *share)
 {
-	struct process *process = calloc(1, sizeof(*process));
+	struct process *process = share ? malloc(sizeof(*process)) : NULL;
 
-	if (process)
-		process->pid = pid;
+	if (!process) {
+		share_release(share);
+		return NULL;
+	}
+	*process = (struct process){ .pid = pid, .serial = serial_next(), .share = share };
+	charge_open(&process->charge, share);
 	return process;
 }
 
-static void note_new_code(struct process *process)
+void process_forget_mappings(struct process *process)
 {
-	static uint64_t last_version;
-
-	process->code_version = ++last_version;
-}
-
-void process_forget_code(struct process *process)
-{
-	note_new_code(process);
+	process->code_version = serial_next();
 	vec_for_each(mapping, &process->mappings)
 		mapping->image->references--;
 	vec_free(&process->mappings);
-	jit_map_free(&process->jit);
+	charge_add(&process->charge, USE_TABLES, -(int64_t)process->charge.held.bytes[USE_TABLES]);
 }
 
 void process_free(struct process *process)
 {
 	if (!process)
 		return;
-	process_forget_code(process);
+	process_forget_mappings(process);
+	jit_map_free(&process->jit);
 	vec_free(&process->threads);
+	charge_close(&process->charge);
+	share_release(process->share);
 	free(process->unit);
 	free(process);
 }
 
-void process_inherit(struct process *child, const struct process *parent)
+static bool reserve_mappings(struct process *process, size_t count)
 {
-	process_set_unit(child, parent->unit);
-	note_new_code(child);
-	if (!vec_reserve(&child->mappings, parent->mappings.count))
-		return;
+	if (count <= process->mappings.capacity)
+		return true;
+	if (count > MAX_MAPPINGS)
+		return false;
+
+	/* An array grows to at most twice what it needs. */
+	int64_t most = (int64_t)(2 * count * sizeof(struct mapping));
+
+	if (!charge_add(&process->charge, USE_TABLES,
+			most - (int64_t)process->charge.held.bytes[USE_TABLES]))
+		return false;
+	return vec_reserve(&process->mappings, count);
+}
+
+bool process_inherit_code(struct process *child, const struct process *parent)
+{
+	child->code_version = serial_next();
+	child->needs_maps = parent->needs_maps;
+	if (!reserve_mappings(child, parent->mappings.count))
+		return false;
 	vec_for_each(mapping, &parent->mappings) {
 		mapping->image->references++;
 		child->mappings.items[child->mappings.count++] = *mapping;
 	}
+	return true;
 }
 
-const struct mapping *process_find_mapping(const struct process *process, uint64_t address)
+struct mapping *process_find_mapping(const struct process *process, uint64_t address)
 {
-	const struct mapping *mapping = vec_floor(&process->mappings, start, address);
+	struct mapping *mapping = vec_floor(&process->mappings, start, address);
 
 	return mapping && address < mapping->end ? mapping : NULL;
 }
@@ -65,7 +83,7 @@ static void insert_mapping(struct process *process, struct mapping added)
 	const struct mapping *last = vec_floor(&process->mappings, start, added.end - 1);
 	size_t after = last ? (size_t)(last - all) + 1 : 0, first = after, count = 0;
 
-	note_new_code(process);
+	process->code_version = serial_next();
 	while (first && all[first - 1].end > added.start)
 		first--;
 	if (first < after && all[first].start < added.start) {
@@ -87,27 +105,20 @@ static void insert_mapping(struct process *process, struct mapping added)
 	process->mappings.count = process->mappings.count + count - (after - first);
 }
 
-void process_map(struct process *process, struct images *images, const struct mmap_record *mmap,
-		 int64_t age)
+bool process_map(struct process *process, struct mapping added)
 {
-	process_map_image(process, mmap, images_get(images, mmap, age));
+	if (!reserve_mappings(process, process->mappings.count + 2))
+		return false;
+	insert_mapping(process, added);
+	return true;
 }
 
-void process_map_image(struct process *process, const struct mmap_record *mmap, struct image *image)
+void process_replace_image(struct process *process, struct mapping *mapping, struct image *image)
 {
-	if (mmap->start + mmap->size <= mmap->start)
-		return;
-	/* No record tells of an unmapping, so stale entries can pile up. */
-	if (process->mappings.count >= MAX_MAPPINGS)
-		process_forget_code(process);
-	if (!image || !vec_reserve(&process->mappings, process->mappings.count + 2)) {
-		/* What was there before would give wrong names. */
-		process_forget_code(process);
-		return;
-	}
-	/* For memory with no file, the kernel gives the address as the offset. */
-	insert_mapping(process, (struct mapping){ mmap->start, mmap->start + mmap->size,
-						  *image->path == '/' ? mmap->offset : 0, image });
+	mapping->image->references--;
+	image->references++;
+	mapping->image = image;
+	process->code_version = serial_next();
 }
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid)
@@ -117,28 +128,35 @@ struct thread *process_find_thread(const struct process *process, uint32_t tid)
 	return thread && thread->tid == tid ? thread : NULL;
 }
 
-static void forget_labels(struct process *process)
-{
-	vec_for_each(thread, &process->threads)
-		thread->labels.generation = 0;
-}
-
 struct thread *process_name_thread(struct process *process, uint32_t tid, const char *name)
 {
-	struct thread named = { .tid = tid };
+	struct thread named = { .tid = tid, .serial = serial_next() };
 
 	text_copy(named.name, sizeof(named.name), name);
 	if (tid == process->pid) {
 		memcpy(process->name, named.name, sizeof(process->name));
-		forget_labels(process);
+		process->serial = serial_next();
 	}
 
-	struct thread *thread =
-		process_find_thread(process, tid) ?: vec_insert_sorted(&process->threads, tid, tid);
+	struct thread *thread = process_find_thread(process, tid);
 
+	if (!thread)
+		thread = vec_insert_sorted(&process->threads, tid, tid);
 	if (thread)
 		*thread = named;
 	return thread;
+}
+
+uint32_t process_living_thread(const struct process *process)
+{
+	const struct thread *first = process_find_thread(process, process->pid);
+
+	if (first && !first->exited_at)
+		return process->pid;
+	vec_for_each(thread, &process->threads)
+		if (!thread->exited_at)
+			return (uint32_t)thread->tid;
+	return process->pid;
 }
 
 void process_set_unit(struct process *process, const char *unit)
@@ -147,5 +165,5 @@ void process_set_unit(struct process *process, const char *unit)
 		return;
 	free(process->unit);
 	process->unit = unit ? strdup(unit) : NULL;
-	forget_labels(process);
+	process->serial = serial_next();
 }

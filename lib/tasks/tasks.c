@@ -1,7 +1,7 @@
 #include "tasks/tasks.h"
 
 #include "base/clock.h"
-#include "tasks/proc_scan.h"
+#include "base/text.h"
 
 #define EXIT_GRACE (200 * MILLISECOND)
 /* The kernel's ID for a task that has been reaped and is taking its last steps. */
@@ -13,6 +13,13 @@ void tasks_free(struct tasks *tasks)
 		process_free(entry->process);
 	vec_free(&tasks->processes);
 	images_free(&tasks->images);
+	shares_free(&tasks->shares);
+}
+
+void tasks_begin_round(struct tasks *tasks, int64_t now)
+{
+	tasks->shares.now = now;
+	tasks->round++;
 }
 
 static struct process_entry *find_entry(const struct tasks *tasks, uint32_t pid)
@@ -38,8 +45,14 @@ static void forget(struct tasks *tasks, uint32_t pid)
 		process_free(TAKE(entry->process));
 }
 
-/* Takes the place of an earlier process with that ID. */
-static struct process *add(struct tasks *tasks, uint32_t pid)
+static const char *name_before_any_record(uint32_t pid)
+{
+	if (pid == 0)
+		return "swapper";
+	return pid == REAPED ? "[exited]" : "[unknown]";
+}
+
+struct process *tasks_add(struct tasks *tasks, uint32_t pid, const struct process *parent)
 {
 	struct process_entry *entry = find_entry(tasks, pid);
 
@@ -49,60 +62,16 @@ static struct process *add(struct tasks *tasks, uint32_t pid)
 		entry = vec_insert_sorted(&tasks->processes, pid, pid);
 	if (!entry)
 		return NULL;
-	*entry = (struct process_entry){ pid, process_new(pid) };
-	return entry->process;
-}
 
-static void mark_exited(struct process *process, int64_t now)
-{
-	vec_for_each(thread, &process->threads)
-		thread->exited_at = thread->exited_at ?: now;
-}
+	struct process *process =
+		process_new(pid, share_new(&tasks->shares, parent ? parent->share : NULL));
 
-static void read_process(struct tasks *tasks, struct process *process, int64_t now)
-{
-	CLEANUP(id_list_free) struct id_list tids = { 0 };
-
-	/* The record of its exec may be among those that were lost. */
-	process->is_before_exec = false;
-	/* Reading a thread's name brings it back to life. */
-	mark_exited(process, now);
-	proc_list_threads(process->pid, &tids);
-	vec_for_each(tid, &tids.ids)
-		proc_read_thread(process, *tid);
-	proc_read_unit(process);
-	proc_read_maps(process, &tasks->images);
-}
-
-static void add_descendants(struct tasks *tasks, const struct id_list *pids)
-{
-	/* A child's ID is lower than its parent's once IDs have wrapped, so one pass is not enough.
-	 */
-	for (bool has_grown = true; has_grown;) {
-		has_grown = false;
-		vec_for_each(pid, &pids->ids)
-			if (!tasks_find(tasks, *pid) && tasks_find(tasks, proc_parent(*pid)))
-				has_grown |= add(tasks, *pid) != NULL;
-	}
-}
-
-void tasks_scan(struct tasks *tasks, int64_t now)
-{
-	CLEANUP(id_list_free) struct id_list pids = { 0 };
-
-	proc_list_processes(&pids);
-	if (tasks->root) {
-		if (!tasks_find(tasks, tasks->root))
-			add(tasks, tasks->root);
-		add_descendants(tasks, &pids);
-	} else {
-		vec_for_each(pid, &pids.ids)
-			if (!tasks_find(tasks, *pid))
-				add(tasks, *pid);
-	}
-	vec_for_each(entry, &tasks->processes)
-		if (entry->process)
-			read_process(tasks, entry->process, now);
+	*entry = (struct process_entry){ pid, process };
+	if (!process)
+		return NULL;
+	text_copy(process->name, sizeof(process->name), name_before_any_record(pid));
+	process->wall_offset = tasks->wall_offset;
+	return process;
 }
 
 static void sweep_threads(struct process *process, int64_t now)
@@ -115,90 +84,178 @@ static void sweep_threads(struct process *process, int64_t now)
 	process->threads.count = kept;
 }
 
-void tasks_sweep(struct tasks *tasks, int64_t now)
+void tasks_sweep(struct tasks *tasks)
 {
 	size_t kept = 0;
 
 	vec_for_each(entry, &tasks->processes) {
 		if (entry->process)
-			sweep_threads(entry->process, now);
+			sweep_threads(entry->process, tasks->shares.now);
 		if (entry->process && entry->process->threads.count)
 			tasks->processes.items[kept++] = *entry;
 		else
 			process_free(entry->process);
 	}
 	tasks->processes.count = kept;
-	images_sweep(&tasks->images);
+	images_sweep(&tasks->images, tasks->shares.now);
 }
 
-/* When all are followed, one that we do not know was missed in a loss or on an offline CPU. */
-static struct process *find_or_read(struct tasks *tasks, uint32_t pid, int64_t now)
+/*
+ * When all are followed, one that we do not know was missed in a loss or on an offline CPU. The
+ * time from here on is charged to the process.
+ */
+static struct process *take_up(struct tasks *tasks, uint32_t pid)
 {
 	struct process *process = tasks_find(tasks, pid);
+	bool is_new = !process && !tasks->root;
 
-	if (process || tasks->root || !(process = add(tasks, pid)))
-		return process;
-	snprintf(process->name, sizeof(process->name),
-		 pid == 0	 ? "swapper"
-		 : pid == REAPED ? "[exited]"
-				 : "[unknown]");
-	if (pid && pid != REAPED)
-		read_process(tasks, process, now);
+	if (is_new)
+		process = tasks_add(tasks, pid, NULL);
+	if (!process)
+		return NULL;
+	shares_meter(&tasks->shares, process->share);
+	if (is_new && pid && pid != REAPED && tasks->source.read_process)
+		tasks->source.read_process(tasks->source.context, process);
 	return process;
 }
 
-struct thread *tasks_find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, int64_t now,
-				 struct process **process)
+static struct thread *add_unknown_thread(struct tasks *tasks, struct process *process, uint32_t tid)
 {
-	*process = find_or_read(tasks, pid, now);
-	if (!*process || (*process)->is_before_exec)
-		return NULL;
+	char name[TASK_NAME_SIZE];
 
-	struct thread *thread =
-		process_find_thread(*process, tid) ?: proc_read_thread(*process, tid);
+	if (tid && tasks->source.read_name &&
+	    tasks->source.read_name(tasks->source.context, tid, name))
+		return process_name_thread(process, tid, name);
 
-	if (thread)
-		return thread;
+	struct thread *thread = process_name_thread(process, tid, process->name);
+
 	/* It has gone already, so no exit record can be counted on. */
-	thread = process_name_thread(*process, tid, (*process)->name);
-	if (thread && pid)
-		thread->exited_at = now;
+	if (thread && process->pid)
+		thread->exited_at = tasks->shares.now;
 	return thread;
 }
 
-static void apply_fork(struct tasks *tasks, const struct task_record *fork, int64_t now)
+bool tasks_place_sample(struct tasks *tasks, struct sample *sample)
 {
-	struct process *parent = find_or_read(tasks, fork->parent_pid, now), *child = parent;
+	struct process *process = take_up(tasks, sample->record.pid);
 
-	if (fork->pid != fork->parent_pid) {
-		forget(tasks, fork->pid);
-		child = parent ? add(tasks, fork->pid) : NULL;
-		if (child)
-			process_inherit(child, parent);
-	}
-	if (child) {
-		const struct thread *creator = process_find_thread(parent, fork->parent_tid);
-
-		process_name_thread(child, fork->tid, creator ? creator->name : parent->name);
-	}
+	if (!process || process->is_before_exec)
+		return false;
+	sample->scale = share_take_sample(process->share);
+	if (!sample->scale)
+		return false;
+	if (process->needs_maps && tasks->source.read_maps && share_has_time(process->share))
+		tasks->source.read_maps(tasks->source.context, process);
+	sample->process = process;
+	sample->thread = process_find_thread(process, sample->record.tid);
+	if (!sample->thread)
+		sample->thread = add_unknown_thread(tasks, process, sample->record.tid);
+	return sample->thread;
 }
 
-static void apply_comm(struct tasks *tasks, const struct comm_record *comm, int64_t now)
+const struct mapping *tasks_find_code(struct tasks *tasks, struct process *process,
+				      uint64_t address)
 {
-	struct process *process = find_or_read(tasks, comm->pid, now);
+	struct mapping *mapping = process_find_mapping(process, address);
+
+	if (mapping && mapping->image->place == UNWIND_IN_IMAGE && tasks->source.open_image)
+		tasks->source.open_image(tasks->source.context, process, mapping);
+	return mapping && address < mapping->end ? mapping : NULL;
+}
+
+static void update_jit_map(struct tasks *tasks, struct process *process)
+{
+	const struct task_source *source = &tasks->source;
+
+	/* It may have changed its user since it last called exec. */
+	if (!process->jit.offset && source->read_owner)
+		source->read_owner(source->context, process);
+
+	struct jit_source jit = {
+		.access = source->access,
+		.file = { .kind = PROC_JIT_MAP,
+			  .pid = process->pid,
+			  .tid = process_living_thread(process),
+			  .user = share_user(process->share) },
+		.payer = process->share,
+		.patience = source->patience,
+	};
+
+	if (source->find_birth)
+		jit.born_at = source->find_birth(source->context, process);
+	jit_map_update(&process->jit, &jit);
+}
+
+const struct jit_symbol *tasks_find_generated(struct tasks *tasks, struct process *process,
+					      uint64_t address)
+{
+	if (process->jit_round != tasks->round && tasks->source.access)
+		update_jit_map(tasks, process);
+	process->jit_round = tasks->round;
+	return jit_map_find(&process->jit, address);
+}
+
+/* What was there before would give wrong names. */
+static void lose_track_of_code(struct process *process)
+{
+	process_forget_mappings(process);
+	process->needs_maps = true;
+}
+
+static struct process *start_child(struct tasks *tasks, const struct process *parent, uint32_t pid,
+				   int64_t time)
+{
+	struct process *child = tasks_add(tasks, pid, parent);
+
+	if (!child)
+		return NULL;
+	child->forked_at = time;
+	process_set_unit(child, parent->unit);
+	if (share_is_exhausted(parent->share) || !process_inherit_code(child, parent))
+		lose_track_of_code(child);
+	return child;
+}
+
+static void apply_fork(struct tasks *tasks, const struct task_record *fork, int64_t time)
+{
+	struct process *parent = take_up(tasks, fork->parent_pid), *child = parent;
+
+	if (fork->was_running)
+		child = take_up(tasks, fork->pid);
+	else if (fork->pid != fork->parent_pid && parent)
+		child = start_child(tasks, parent, fork->pid, time);
+	else if (fork->pid != fork->parent_pid)
+		forget(tasks, fork->pid);
+	if (!parent || !child)
+		return;
+
+	const struct thread *creator = process_find_thread(parent, fork->parent_tid);
+
+	process_name_thread(child, fork->tid, creator ? creator->name : parent->name);
+}
+
+static void apply_exec(struct tasks *tasks, struct process *process)
+{
+	process_forget_mappings(process);
+	jit_map_free(&process->jit);
+	process->threads.count = 0;
+	process->is_before_exec = false;
+	process->needs_maps = false;
+	/* systemd moves its child to the new unit before the exec, so its own would be wrong. */
+	if (process->pid != 1 && process->unit && !strcmp(process->unit, "init.scope"))
+		process_set_unit(process, NULL);
+	if (tasks->source.read_owner)
+		tasks->source.read_owner(tasks->source.context, process);
+}
+
+static void apply_comm(struct tasks *tasks, const struct comm_record *comm)
+{
+	struct process *process = take_up(tasks, comm->pid);
 
 	if (!process)
 		return;
-	if (comm->is_exec) {
-		process_forget_code(process);
-		process->threads.count = 0;
-		process->is_before_exec = false;
-		/* systemd moves its child to the new unit before the exec, so its own would be
-		 * wrong. */
-		if (!proc_read_unit(process) && process->unit &&
-		    !strcmp(process->unit, "init.scope"))
-			process_set_unit(process, NULL);
-	}
+	if (comm->is_exec)
+		apply_exec(tasks, process);
 	process_name_thread(process, comm->tid, comm->name);
 }
 
@@ -207,32 +264,83 @@ static void apply_exit(struct tasks *tasks, const struct task_record *exit, int6
 	struct process *process = tasks_find(tasks, exit->pid);
 	struct thread *thread = process ? process_find_thread(process, exit->tid) : NULL;
 
-	if (thread)
-		thread->exited_at = time;
+	if (!thread)
+		return;
+	thread->exited_at = time;
+	/* No program ends between its exec and its first mapping. */
+	if (!process->mappings.count && !process->needs_maps)
+		tasks->has_privileged_exec = true;
 }
 
-static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int64_t time,
-		       int64_t now)
+bool tasks_map(struct tasks *tasks, struct process *process, const struct mmap_record *mmap,
+	       int64_t time)
 {
-	struct process *process = find_or_read(tasks, mmap->pid, now);
+	if (mmap->start + mmap->size <= mmap->start)
+		return true;
 
-	if (process)
-		process_map(process, &tasks->images, mmap, clock_ns(CLOCK_MONOTONIC) - time);
+	struct image *image = images_get(&tasks->images, mmap, process->share);
+
+	if (!image)
+		return false;
+
+	/* For memory with no file, the kernel gives the address as the offset. */
+	struct mapping mapping = { mmap->start, mmap->start + mmap->size,
+				   image_has_path(image) ? mmap->offset : 0, image, time };
+
+	if (!process_map(process, mapping))
+		return false;
+	if (tasks->source.note_mapping)
+		tasks->source.note_mapping(tasks->source.context, process,
+					   process_find_mapping(process, mmap->start));
+	return true;
 }
 
-void tasks_apply(struct tasks *tasks, struct reader record, int64_t now)
+static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int64_t time)
 {
-	uint32_t type = record_type(record);
+	struct process *process = mmap->is_user_code ? take_up(tasks, mmap->pid) : NULL;
+
+	if (!process)
+		return;
+
+	/* The kernel reports an exit when a program raises its privileges, and it runs on. */
+	struct thread *thread = process_find_thread(process, mmap->tid);
+
+	if (thread && thread->exited_at <= time)
+		thread->exited_at = 0;
+	/* No record tells of an unmapping, so stale entries can pile up. */
+	if (share_is_exhausted(process->share) || !tasks_map(tasks, process, mmap, time))
+		lose_track_of_code(process);
+}
+
+bool tasks_apply(struct tasks *tasks, struct reader record, int64_t time)
+{
 	struct task_record task;
 	struct comm_record comm;
 	struct mmap_record mmap;
 
-	if (type == PERF_RECORD_FORK && record_parse_task(record, &task))
-		apply_fork(tasks, &task, now);
-	else if (type == PERF_RECORD_EXIT && record_parse_task(record, &task))
-		apply_exit(tasks, &task, record_time(record));
-	else if (type == PERF_RECORD_COMM && record_parse_comm(record, &comm))
-		apply_comm(tasks, &comm, now);
-	else if (type == PERF_RECORD_MMAP2 && record_parse_mmap(record, &mmap))
-		apply_mmap(tasks, &mmap, record_time(record), now);
+	switch (record_type(record)) {
+	case PERF_RECORD_FORK:
+		if (!record_parse_task(record, &task))
+			return false;
+		apply_fork(tasks, &task, time);
+		return true;
+	case PERF_RECORD_EXIT:
+		if (!record_parse_task(record, &task))
+			return false;
+		apply_exit(tasks, &task, time);
+		return true;
+	case PERF_RECORD_COMM:
+		if (!record_parse_comm(record, &comm))
+			return false;
+		apply_comm(tasks, &comm);
+		return true;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!record_parse_mmap(record, tasks->may_have_build_ids, &mmap))
+			return false;
+		apply_mmap(tasks, &mmap, time);
+		return true;
+	default:
+		return true;
+	}
 }

@@ -5,7 +5,8 @@
 
 enum {
 	MAX_EXPRESSION_DEPTH = 8,
-	ENTRY_CODE_SIZE = 96, /* the dynamic loader's is the longest */
+	MAX_UNPACKED_SIZE = 16 << 20, /* of a compressed .debug_frame */
+	ENTRY_CODE_SIZE = 96,	      /* the dynamic loader's is the longest */
 };
 
 struct cfi {
@@ -24,9 +25,30 @@ static void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
-static bool has_debug_frame(const struct elf_file *file)
+static Elf_Scn *debug_frame_of(const struct elf_file *file)
 {
-	return elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame");
+	return elf_file_section(file, ".debug_frame") ?: elf_file_section(file, ".zdebug_frame");
+}
+
+static bool load_debug_frame(const struct elf_file *file)
+{
+	Elf_Scn *section = debug_frame_of(file);
+	GElf_Chdr compression;
+	uint8_t gnu_header[12];
+	GElf_Shdr header;
+	uint64_t unpacked = 0;
+
+	if (!section || !gelf_getshdr(section, &header) || !elf_file_load_section(file, section))
+		return false;
+	if (gelf_getchdr(section, &compression)) {
+		unpacked = compression.ch_size;
+	} else if (elf_file_read(file, header.sh_offset, gnu_header, sizeof(gnu_header)) ==
+			   sizeof(gnu_header) &&
+		   !memcmp(gnu_header, "ZLIB", 4)) {
+		memcpy(&unpacked, gnu_header + 4, sizeof(unpacked));
+		unpacked = be64toh(unpacked);
+	}
+	return unpacked <= MAX_UNPACKED_SIZE && elf_file_reserve(file, unpacked);
 }
 
 static void seek_debug_frame(struct cfi *cfi, const struct unwind_image *image)
@@ -34,25 +56,51 @@ static void seek_debug_frame(struct cfi *cfi, const struct unwind_image *image)
 	struct error ignored;
 
 	cfi->debug_frame_sought = true;
-	cfi->debug_file = has_debug_frame(image->file) ? elf_file_reopen(image->file, &ignored)
-						       : image_open_debug_file(image);
-	if (cfi->debug_file && has_debug_frame(cfi->debug_file))
+	cfi->debug_file = debug_frame_of(image->file) ? elf_file_reopen(image->file, &ignored)
+						      : image_open_debug_file(image);
+	if (cfi->debug_file && load_debug_frame(cfi->debug_file))
 		cfi->dwarf = dwarf_begin_elf(elf_file_handle(cfi->debug_file), DWARF_C_READ, NULL);
 	if (!cfi->dwarf)
 		elf_file_free(TAKE(cfi->debug_file));
+}
+
+static bool load_eh_frame(const struct elf_file *file)
+{
+	Elf_Scn *section = elf_file_section(file, ".eh_frame");
+	GElf_Phdr index, header;
+
+	if (section)
+		return elf_file_load_section(file, section) &&
+		       elf_file_load_section(file, elf_file_section(file, ".eh_frame_hdr"));
+	if (!elf_file_segment(file, PT_GNU_EH_FRAME, &index))
+		return true;
+	/* With no section headers, it is somewhere in the segment that holds its index. */
+	for (int i = 0; gelf_getphdr(elf_file_handle(file), i, &header); i++)
+		if (header.p_type == PT_LOAD && index.p_offset - header.p_offset < header.p_filesz)
+			return elf_file_load(file, header.p_offset, header.p_filesz);
+	return true;
+}
+
+static bool begin_cfi(struct unwind_image *image)
+{
+	if (!load_eh_frame(image->file)) {
+		image->pages->failures++;
+		return false;
+	}
+	image->cfi = calloc(1, sizeof(*image->cfi));
+	if (!image->cfi)
+		return false;
+	image->free_cfi = cfi_free;
+	image->cfi->eh_frame = dwarf_getcfi_elf(elf_file_handle(image->file));
+	return true;
 }
 
 static Dwarf_Frame *find_frame(struct unwind_image *image, uint64_t address)
 {
 	Dwarf_Frame *frame;
 
-	if (!image->cfi) {
-		image->cfi = calloc(1, sizeof(*image->cfi));
-		if (!image->cfi)
-			return NULL;
-		image->free_cfi = cfi_free;
-		image->cfi->eh_frame = dwarf_getcfi_elf(elf_file_handle(image->file));
-	}
+	if (!image->cfi && !begin_cfi(image))
+		return NULL;
 	if (!dwarf_cfi_addrframe(image->cfi->eh_frame, address, &frame))
 		return frame;
 	if (!image->cfi->debug_frame_sought)

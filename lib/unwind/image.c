@@ -33,7 +33,6 @@ struct unwind_image *unwind_image_new(const struct elf_file *file,
 	image->file = file;
 	image->open_companion = open_companion;
 	image->context = context;
-	image->table_fd = -1;
 	return image;
 }
 
@@ -47,7 +46,7 @@ void unwind_image_free(struct unwind_image *image)
 		image->budget->bytes_left += image->table_bytes.capacity;
 	table_budget_release(image->budget);
 	buffer_free(&image->table_bytes);
-	closep(&image->table_fd);
+	byte_source_close(&image->table_file);
 	free(image);
 }
 
@@ -62,7 +61,9 @@ void image_adopt(struct unwind_image *image, uint64_t serial, struct pages *page
 
 static size_t read_file(const void *file, uint64_t offset, void *bytes, size_t size)
 {
-	return elf_file_read(file, offset, bytes, size);
+	size_t got = elf_file_read(file, offset, bytes, size);
+
+	return got == size || offset + got >= elf_file_size(file) ? got : VIEW_READ_FAILED;
 }
 
 struct view image_view(const struct unwind_image *image)
@@ -73,18 +74,22 @@ struct view image_view(const struct unwind_image *image)
 			      .file = image->file };
 }
 
-static int open_companion(const struct unwind_image *image, enum unwind_companion kind)
+static bool open_companion(const struct unwind_image *image, enum unwind_companion kind,
+			   struct byte_source *source)
 {
-	return image->open_companion ? image->open_companion(image->context, image->file, kind)
-				     : -1;
+	return image->open_companion &&
+	       image->open_companion(image->context, image->file, kind, source);
 }
 
 struct elf_file *image_open_debug_file(const struct unwind_image *image)
 {
-	int fd = open_companion(image, UNWIND_DEBUG_FILE);
+	struct byte_source source;
 	struct error ignored;
-	CLEANUP(elf_file_freep)
-	struct elf_file *debug = fd < 0 ? NULL : elf_file_open(fd, &ignored);
+
+	if (!open_companion(image, UNWIND_DEBUG_FILE, &source))
+		return NULL;
+
+	CLEANUP(elf_file_freep) struct elf_file *debug = elf_file_from_source(source, &ignored);
 
 	if (!debug || elf_file_machine(debug) != elf_file_machine(image->file) ||
 	    !build_id_equal(elf_file_build_id(debug), elf_file_build_id(image->file)))
@@ -95,24 +100,21 @@ struct elf_file *image_open_debug_file(const struct unwind_image *image)
 static size_t read_table(const void *owner, uint64_t offset, void *bytes, size_t size)
 {
 	const struct unwind_image *image = owner;
-	const struct buffer *table = &image->table_bytes;
+	const struct byte_source *file = &image->table_file;
+	uint64_t whole = file->read ? file->size : image->table_bytes.count;
 
-	if (image->table_fd >= 0) {
-		ssize_t got =
-			TEMP_FAILURE_RETRY(pread(image->table_fd, bytes, size, (off_t)offset));
-
-		return got < 0 ? 0 : (size_t)got;
-	}
-	if (offset >= table->count)
+	if (offset >= whole)
 		return 0;
-	size = MIN(size, table->count - (size_t)offset);
-	memcpy(bytes, table->items + offset, size);
+	size = (size_t)MIN(size, whole - offset);
+	if (file->read)
+		return file->read(file->context, offset, bytes, size) ? size : VIEW_READ_FAILED;
+	memcpy(bytes, image->table_bytes.items + offset, size);
 	return size;
 }
 
 static struct view table_view(const struct unwind_image *image)
 {
-	uint64_t serial = image->serial + (image->table_fd >= 0 ? 1 : 2);
+	uint64_t serial = image->serial + (image->table_file.read ? 1 : 2);
 
 	return (struct view){
 		.pages = image->pages, .serial = serial, .read = read_table, .file = image
@@ -129,12 +131,12 @@ static bool check_table(struct unwind_image *image)
 static bool open_table(struct unwind_image *image)
 {
 	/* Without a build ID nothing would tie a table to this file. */
-	if (elf_file_build_id(image->file)->size)
-		image->table_fd = open_companion(image, UNWIND_TABLE);
-	if (image->table_fd >= 0 && check_table(image))
+	if (!elf_file_build_id(image->file)->size ||
+	    !open_companion(image, UNWIND_TABLE, &image->table_file))
+		return false;
+	if (check_table(image))
 		return true;
-	closep(&image->table_fd);
-	image->table_fd = -1;
+	byte_source_close(&image->table_file);
 	return false;
 }
 

@@ -26,7 +26,7 @@ struct unwind_image {
 	struct table_budget *budget;
 
 	bool table_sought, has_table;
-	int table_fd; /* -1 if the table is in `table_bytes` */
+	struct byte_source table_file; /* empty if the table is in `table_bytes` */
 	struct buffer table_bytes;
 	struct table_header table_header;
 

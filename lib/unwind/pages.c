@@ -1,5 +1,17 @@
 #include "unwind/pages.h"
 
+static struct page_label fetch(struct view *view, uint64_t start, uint8_t bytes[PAGE_BYTES])
+{
+	size_t size = view->read(view->file, start, bytes, PAGE_BYTES);
+
+	if (size != VIEW_READ_FAILED)
+		return (struct page_label){ .serial = view->serial,
+					    .start = start,
+					    .size = (uint32_t)size };
+	view->pages->failures++;
+	return (struct page_label){ 0 };
+}
+
 static void turn_to(struct view *view, uint64_t start)
 {
 	struct pages *pages = view->pages;
@@ -17,12 +29,10 @@ static void turn_to(struct view *view, uint64_t start)
 	}
 	if (way == PAGE_WAYS) {
 		way = oldest;
-		labels[way].serial = view->serial;
-		labels[way].start = start;
-		labels[way].size =
-			(uint32_t)view->read(view->file, start, pages->bytes[set][way], PAGE_BYTES);
+		labels[way] = fetch(view, start, pages->bytes[set][way]);
 	}
-	labels[way].last_use = now;
+	/* The place of a page that failed is the first to be taken again. */
+	labels[way].last_use = labels[way].serial ? now : now - INT32_MAX;
 	view->page = pages->bytes[set][way];
 	view->page_start = start;
 	view->page_size = labels[way].size;

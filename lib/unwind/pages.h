@@ -14,9 +14,13 @@ struct page_label {
 	uint32_t size, last_use;
 };
 
+#define VIEW_READ_FAILED SIZE_MAX
+
 /* A zeroed one is empty. */
 struct pages {
 	uint32_t clock;
+	/* Of reads. What was worked out while this rose may be wrong, and must not be kept. */
+	uint32_t failures;
 	struct page_label labels[1 << PAGE_SET_BITS][PAGE_WAYS];
 	uint8_t bytes[1 << PAGE_SET_BITS][PAGE_WAYS][PAGE_BYTES];
 };
@@ -25,6 +29,7 @@ struct pages {
 struct view {
 	struct pages *pages;
 	uint64_t serial; /* tells files apart; never 0 and never reused */
+	/* How many bytes there are, or VIEW_READ_FAILED. */
 	size_t (*read)(const void *file, uint64_t offset, void *bytes, size_t size);
 	const void *file;
 

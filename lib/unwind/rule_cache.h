@@ -20,5 +20,7 @@ struct rule_cache {
 	struct rule_entry sets[1 << RULE_CACHE_SET_BITS][RULE_CACHE_WAYS];
 };
 
-/* The place of that rule, valid until the next call. The caller fills it if `found` is false. */
-struct rule *rule_cache_slot(struct rule_cache *cache, uint64_t serial, uint64_t key, bool *found);
+/* Valid until the next addition; NULL if it is not there. */
+const struct rule *rule_cache_find(struct rule_cache *cache, uint64_t serial, uint64_t key);
+void rule_cache_add(struct rule_cache *cache, uint64_t serial, uint64_t key,
+		    const struct rule *rule);

@@ -154,7 +154,8 @@ static bool parse_section(const struct elf_file *file, size_t max_size, struct b
 	if (!copy)
 		return false;
 	section = elf_file_section(copy, ".debug_frame");
-	if (!section || !gelf_getchdr(section, &compression) || compression.ch_size > max_size)
+	if (!section || !elf_file_load_section(copy, section) ||
+	    !gelf_getchdr(section, &compression) || compression.ch_size > max_size)
 		return fail(error, ".debug_frame is damaged or too large");
 	return parse_compressed(section, builder, error);
 }

@@ -64,20 +64,29 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static void compute_rule(const struct machine *machine, const struct site *site, unsigned first,
+/* False if the rule is not to be kept, as part of the file could not be read. */
+static bool compute_rule(const struct walk *walk, const struct site *site, unsigned first,
 			 struct rule *rule)
 {
-	if (!machine->find_rule(site, first, rule))
+	struct unwinder *unwinder = walk->unwinder;
+	uint32_t failures = unwinder->pages.failures;
+	bool is_found = walk->machine->find_rule(site, first, rule);
+
+	/* Only the compiler's own rule does not depend on the code that was missed. */
+	if (!is_found || (unwinder->pages.failures != failures && rule->kind != RULE_CERTAIN))
 		*rule = (struct rule){ .kind = RULE_NONE };
 	if (!site->exact)
-		rule->call = machine->find_call(site);
+		rule->call = walk->machine->find_call(site);
+	if (unwinder->pages.failures == failures)
+		return true;
+	memset(unwinder->flow.landmarks, 0, sizeof(unwinder->flow.landmarks));
+	return false;
 }
 
 /* Sets the frame's rule to that of the first method from `first` on that has one. */
 static void find_rule(const struct walk *walk, struct frame *frame, unsigned first)
 {
 	const struct site *site = &frame->site;
-	bool found;
 
 	if (!site->image) {
 		if (!walk->machine->blind_rule(&frame->place, site->exact, first, &frame->rule))
@@ -86,12 +95,13 @@ static void find_rule(const struct walk *walk, struct frame *frame, unsigned fir
 		return;
 	}
 	uint64_t key = site->offset << 8 | first << 3 | (unsigned)site->mode << 1 | site->exact;
-	struct rule *rule =
-		rule_cache_slot(&walk->unwinder->rules, site->image->serial, key, &found);
+	struct rule_cache *cache = &walk->unwinder->rules;
+	const struct rule *known = rule_cache_find(cache, site->image->serial, key);
 
-	if (!found)
-		compute_rule(walk->machine, site, first, rule);
-	frame->rule = *rule;
+	if (known)
+		frame->rule = *known;
+	else if (compute_rule(walk, site, first, &frame->rule))
+		rule_cache_add(cache, site->image->serial, key, &frame->rule);
 }
 
 static struct unwind_image *readable_image(const struct walk *walk,
@@ -329,11 +339,13 @@ static enum step step_through_link(const struct walk *walk, struct frame *frame,
 		return STEP_REFUSED;
 
 	uint64_t link = frame->registers.values[machine->link];
+	uint32_t failures = walk->unwinder->pages.failures;
 
 	if (!place_frame(walk, caller, link & machine->code_mask,
 			 link & 1 ? MODE_THUMB : MODE_PLAIN, false) ||
 	    caller->site.image != frame->site.image ||
-	    !machine->rule_after_call(&caller->site, &frame->site, &frame->rule))
+	    !machine->rule_after_call(&caller->site, &frame->site, &frame->rule) ||
+	    walk->unwinder->pages.failures != failures)
 		return STEP_REFUSED;
 	return step_through_call(walk, frame, caller);
 }
@@ -445,6 +457,14 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 		frames[0].exact = false;
 	if (is_new_thread(walk.machine, &frame.registers))
 		return (struct unwind_result){ 1, UNWIND_COMPLETE };
+
+	uint32_t failures = unwinder->pages.failures;
+
 	find_rule(&walk, &frame, 0);
-	return walk_from(&walk, &frame, frames, max_frames);
+
+	struct unwind_result result = walk_from(&walk, &frame, frames, max_frames);
+
+	if (result.end == UNWIND_CUT_NO_RULE && unwinder->pages.failures != failures)
+		result.end = UNWIND_CUT_UNREADABLE;
+	return result;
 }

@@ -28,11 +28,11 @@ enum unwind_companion {
 };
 
 /*
- * Gives a descriptor, which the image takes over, or -1. It is called from unwind_stack(), at most
- * once for each kind. A companion with another build ID is ignored.
+ * Fills `source`, which the image takes over, or gives false. It is called from unwind_stack(), at
+ * most once for each kind. A companion with another build ID is ignored.
  */
-typedef int unwind_open_companion(void *context, const struct elf_file *file,
-				  enum unwind_companion kind);
+typedef bool unwind_open_companion(void *context, const struct elf_file *file,
+				   enum unwind_companion kind, struct byte_source *source);
 
 /*
  * Borrows `file`, which must outlive the image; `open_companion` may be NULL. Nothing is read until
@@ -83,10 +83,11 @@ struct unwind_frame {
 };
 
 enum unwind_end {
-	UNWIND_COMPLETE,     /* at the program's entry point or a thread's start */
-	UNWIND_CUT_SNAPSHOT, /* the next frame lies outside the copy of the stack */
-	UNWIND_CUT_NO_RULE,  /* the last frame's code does not reveal its caller */
-	UNWIND_CUT_DEPTH,    /* `frames` is full */
+	UNWIND_COMPLETE,       /* at the program's entry point or a thread's start */
+	UNWIND_CUT_SNAPSHOT,   /* the next frame lies outside the copy of the stack */
+	UNWIND_CUT_NO_RULE,    /* the last frame's code does not reveal its caller */
+	UNWIND_CUT_DEPTH,      /* `frames` is full */
+	UNWIND_CUT_UNREADABLE, /* a file could not be read just now */
 };
 
 struct unwind_result {

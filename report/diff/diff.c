@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "diff/comparison.h"
 
 #define DIVIDER "--vs"
@@ -237,6 +238,9 @@ static int run(const struct command *command, int argc, char **argv)
 			   " between two selections, as in --phase idle " DIVIDER " --phase busy");
 	if (request.flame && !strcmp(request.flame, "-"))
 		cli_misuse(command, "the table goes to standard output; name a file for --flame");
+	if (!output_check(request.flame, before, &error) ||
+	    !output_check(request.flame, after, &error))
+		return cli_finish(false, &error);
 	inherit_selectors(after, before);
 
 	bool shares_stores = divider < argc && !after->stores.paths.count;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/companion.h"
+#include "cli/output.h"
 #include "cli/scan.h"
 #include "export/pprof.h"
 #include "view/notes.h"
@@ -71,6 +72,8 @@ static int run(const struct command *command, int argc, char **argv)
 	input_finish(&input, command, argc, argv);
 	if (!output || (!strcmp(output, "-") && isatty(STDOUT_FILENO)))
 		cli_misuse(command, "name the file to write, as in -o profile.pb.gz");
+	if (!output_check(output, &input, &error))
+		return cli_finish(false, &error);
 	return cli_finish(export(&input, output, &error), &error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "flame/graph.h"
 #include "flame/timeline.h"
 #include "view/notes.h"
@@ -151,6 +152,8 @@ static int run(const struct command *command, int argc, char **argv)
 	input_finish(&input, command, argc, argv);
 	if (!request.output)
 		cli_misuse(command, "name the file to write, as in -o flame.html or -o flame.svg");
+	if (!output_check(request.output, &input, &error))
+		return cli_finish(false, &error);
 	return cli_finish(draw(&input, &request, &error), &error);
 }
 

@@ -69,6 +69,38 @@ static bool read_rows(struct copy *copy, struct segment_cursor *cursor, struct p
 	       fail_memory(error);
 }
 
+static bool has_process(const struct profile *profile, const char *name)
+{
+	for (uint32_t id = 0; id < profile->label_sets.count; id++) {
+		const char *process = profile_label(profile, id, LABEL_PROCESS);
+
+		if (process && !strcmp(process, name))
+			return true;
+	}
+	return false;
+}
+
+/* A copy of some processes may go to someone who is not to learn of the others. */
+static void drop_other_consumers(struct span *span, const struct profile *profile,
+				 const struct selection *selection)
+{
+	if (!selection->process && !selection->unit)
+		return;
+	vec_for_each(load, &span->loads) {
+		size_t kept = 0;
+
+		for (size_t i = 0; i < load->consumer_count; i++) {
+			const char *name = load->consumers[i].process;
+			bool is_named =
+				!selection->unit && selection_matches(selection->process, name);
+
+			if (is_named || (profile && has_process(profile, name)))
+				load->consumers[kept++] = load->consumers[i];
+		}
+		load->consumer_count = kept;
+	}
+}
+
 static bool survey_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
@@ -181,6 +213,7 @@ static bool copy_interval(void *context, struct segment_cursor *cursor, struct e
 		save_names(profile, copy->symbolizer);
 	copy->samples += print.total.samples;
 	copy->record.failed |= profile && profile_failed(profile);
+	drop_other_consumers(span, profile, &copy->input->query.selection);
 	record_encode_interval(cursor->codec, span, profile, &copy->record);
 	return put_record(copy, error);
 }

@@ -1,6 +1,6 @@
 #include <inttypes.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/destination.h"
@@ -20,8 +20,10 @@ static bool put_in_store(void *context, const struct buffer *record, struct erro
 {
 	struct output *output = context;
 
-	output->has_begun = output->has_begun || destination_begin(&output->destination, error);
-	return output->has_begun && store_writer_append(output->destination.writer, record, error);
+	if (!output->has_begun && !destination_begin(&output->destination, error))
+		return false;
+	output->has_begun = true;
+	return store_writer_append(output->destination.writer, record, error);
 }
 
 static size_t trimmed_length(const char *path)
@@ -88,29 +90,18 @@ static bool name_boards(const struct path_list *stores, char (*names)[SPAN_NAME_
 	return true;
 }
 
-static bool is_same_file(const struct stat *status, const char *path)
-{
-	struct stat other;
-
-	return stat(path, &other) == 0 && other.st_dev == status->st_dev &&
-	       other.st_ino == status->st_ino;
-}
-
 static bool check_inputs(const struct path_list *stores, const struct destination *destination,
 			 struct error *error)
 {
-	struct stat status;
-
 	vec_for_each(path, &stores->paths) {
-		if (stat(*path, &status) < 0)
+		if (access(*path, F_OK) < 0)
 			return fail_errno(error, "cannot open the store %s", *path);
-		if (is_same_file(&status, destination->path))
+		if (file_is_same(*path, destination->path))
 			return fail(
 				error,
 				"%s is also the output; to add to it, leave it out of the inputs and use --append",
 				*path);
-		if (destination->holds_earlier_store &&
-		    is_same_file(&status, destination->old_path))
+		if (destination->holds_earlier_store && file_is_same(*path, destination->old_path))
 			return fail(error,
 				    "%s would be replaced by the earlier %s; name another output",
 				    *path, destination->path);

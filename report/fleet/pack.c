@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "fleet/copy.h"
 
 static bool put_in_buffer(void *context, const struct buffer *record, struct error *error)
@@ -28,6 +29,8 @@ static bool pack(struct input *input, const char *output, bool saves_names, stru
 
 	if (!codec || !symbolizer)
 		return fail_memory(error);
+	if (!output_check(output, input, error))
+		return false;
 	store_pack_begin(&out);
 	if (!copy_stores(&copy, error))
 		return false;

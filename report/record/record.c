@@ -45,24 +45,42 @@ static void session_free(struct session *session)
 	closep(&session->signal_fd);
 }
 
-static bool start(struct session *session, struct error *error)
+static bool is_ignored(int signal_number)
 {
-	const struct request *request = session->request;
-	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
-	sigset_t handled, original;
+	struct sigaction action;
+
+	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static bool take_signals(struct session *session, sigset_t *original, struct error *error)
+{
+	sigset_t handled;
 
 	sigemptyset(&handled);
 	sigaddset(&handled, SIGINT);
 	sigaddset(&handled, SIGTERM);
-	sigaddset(&handled, SIGHUP);
 	sigaddset(&handled, SIGCHLD);
+	/* nohup ignores it, but a signal that is blocked is delivered all the same. */
+	if (!is_ignored(SIGHUP))
+		sigaddset(&handled, SIGHUP);
 	/* If it is ignored, the kernel throws the command's status away. */
 	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &handled, &original);
+	sigprocmask(SIG_BLOCK, &handled, original);
 	session->signal_fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	return session->signal_fd >= 0 || fail_errno(error, "cannot start recording");
+}
+
+static bool start(struct session *session, struct error *error)
+{
+	const struct request *request = session->request;
+	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
+	sigset_t original;
+
 	session->codec = record_codec_new();
-	if (session->signal_fd < 0 || !session->codec)
-		return fail_errno(error, "cannot start recording");
+	if (!session->codec)
+		return fail_memory(error);
+	if (!take_signals(session, &original, error))
+		return false;
 	if (request->command && !child_prepare(&session->child, request->command, &original, error))
 		return false;
 	if (request->command && !request->is_system_wide && !request->sampling.pid) {
@@ -71,11 +89,14 @@ static bool start(struct session *session, struct error *error)
 	}
 	/* Where that is allowed, so that a busy machine does not leave the rings to overflow. */
 	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), RECORDER_NICE));
-	return destination_reserve(&session->destination, request->store, request->appends,
-				   error) &&
-	       (session->recorder = recorder_new(&options, error)) &&
-	       (!request->command || child_release(&session->child, request->command[0], error)) &&
-	       destination_begin(&session->destination, error);
+	if (!destination_reserve(&session->destination, request->store, request->appends, error))
+		return false;
+	session->recorder = recorder_new(&options, error);
+	if (!session->recorder)
+		return false;
+	if (request->command && !child_release(&session->child, request->command[0], error))
+		return false;
+	return destination_begin(&session->destination, error);
 }
 
 static bool write_interval(struct session *session, struct error *error)
@@ -117,10 +138,13 @@ static bool sample_until_done(struct session *session, struct error *error)
 		target_seen = now;
 	int64_t end = request->duration ? now + request->duration : INT64_MAX;
 
-	while (!should_stop(session) && !(session->ran_out_of_time = now >= end)) {
+	while (!should_stop(session)) {
 		struct pollfd fds[] = { { recorder_fd(session->recorder), POLLIN, 0 },
 					{ session->signal_fd, POLLIN, 0 } };
 
+		session->ran_out_of_time = now >= end;
+		if (session->ran_out_of_time)
+			break;
 		if (now >= interval_end ||
 		    recorder_entries(session->recorder) > MAX_INTERVAL_ENTRIES) {
 			interval_end = now + request->interval;

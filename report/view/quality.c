@@ -17,6 +17,24 @@ const char *quality_modes(struct buffer *scratch, const struct profile *profile)
 	return buffer_text(scratch);
 }
 
+static void explain_overuse(const struct profile *profile, const char *key, const char *consequence,
+			    const struct notices *notices)
+{
+	struct fact fact, most = { 0 };
+	size_t count = 0;
+
+	for (uint32_t cursor = 0; profile_next_fact(profile, key, &cursor, &fact); count++)
+		if (fact.number >= most.number)
+			most = fact;
+	if (count == 1)
+		notice(notices, "the process %s passed its share of the recorder's %s", most.text,
+		       consequence);
+	else if (count)
+		notice(notices,
+		       "the process %s, like %zu more, passed its share of the recorder's %s",
+		       most.text, count - 1, consequence);
+}
+
 void quality_explain_sampling(const struct profile *profile, const struct notices *notices)
 {
 	uint64_t duration = profile_fact_sum(profile, FACT_DURATION), count;
@@ -34,6 +52,14 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		notice(notices,
 		       "CPU %s was busy and gave no samples for %s, so its work is under-counted; run 'carom doctor'",
 		       fact.text, format_duration((int64_t)fact.number).text);
+	explain_overuse(
+		profile, FACT_OVER_MEMORY,
+		"memory, so some of its names and callers are missing; raise memory_limit in caromd.conf",
+		notices);
+	explain_overuse(
+		profile, FACT_OVER_TIME,
+		"CPU time, so it was sampled less often, and its generated code may have no names; raise cpu_budget in caromd.conf",
+		notices);
 	if ((count = profile_fact_sum(profile, FACT_LOST)))
 		notice(notices,
 		       "%" PRIu64
@@ -91,6 +117,8 @@ static const char *cut_remedy(enum cut_reason reason, enum object_kind kind)
 		return "they are deeper than the recorder keeps";
 	if (reason == CUT_ROLLED_UP)
 		return "rare stacks of old intervals were rolled up to their last frame; a larger store keeps them for longer";
+	if (reason == CUT_UNREADABLE)
+		return "its file could not be read at the time: it was gone, or its file system did not answer";
 	if (kind != OBJECT_ELF)
 		return "that code has no file with unwind rules; make its generator keep frame pointers";
 	return "its code does not reveal the caller; build it with -funwind-tables, or on ARM install its table from 'carom unwind-table'";

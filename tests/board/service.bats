@@ -63,7 +63,7 @@ END
 	contains "$(cat out/ready)" 'cycles at 100 Hz in hardware mode'
 	[ "$(cat out/user)" -ne 0 ]
 	[ "$(awk '{ printf "%s ", $2 }' out/rights)" = \
-		"$(cat out/user) 0000004400000000 2 $(cat out/user) 0000000000080004 2 " ]
+		"$(cat out/user) 0000004400000000 2 $(cat out/user) 0000010000080004 2 " ]
 	[ "$(xargs <out/modes)" = '750 carom carom 660 carom carom' ]
 	jq -e '.configured_rate == 200 and .lost == 0' out/status.json
 	contains "$(cat out/journal)" caromd.conf:2 'Watchdog timeout'

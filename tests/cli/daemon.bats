@@ -142,7 +142,7 @@ END
 	[ "$(awk '/^Uid:/ { print $3 }' "/proc/$daemon/status" "/proc/${child% }/status" | sort -u)" = "$(id -u daemon)" ]
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ] ||
 		grep -qP '^CapPrm:\t0000004400000000$' "/proc/$daemon/status"
-	grep -qP '^CapPrm:\t0000000000080004$' "/proc/${child% }/status"
+	grep -qP '^CapPrm:\t0000010000080004$' "/proc/${child% }/status"
 	# The target is root's, so its names prove that the child opened its files.
 	eventually has '.rows[0].name == "spin"' store
 	run -1 as_user ./carom status

@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!file)
 		return 0;
-	elf_file_code_digest(file, &id);
+	elf_file_identity(file, &id);
 	process_map(process, file);
 	fuzz_walks(process);
 	return 0;

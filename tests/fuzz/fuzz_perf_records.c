@@ -24,15 +24,17 @@ static void parse(struct reader record, const struct perf_event_attr *attr)
 	struct comm_record comm;
 	struct task_record task;
 
-	sink = record_type(record) + (size_t)record_time(record) + record_sample_event_id(record) +
-	       record_lost_count(record) + record_parse_task(record, &task);
-	if (record_parse_sample(record, attr, &sample)) {
+	sink = record_type(record) + (size_t)record_time(record, attr) +
+	       record_event_id(record, attr) + record_lost_count(record) +
+	       record_parse_task(record, &task);
+	if (record_parse_sample(record, attr, unwind_register_mask(UNWIND_ARM), &sample)) {
 		touch(sample.kernel_chain);
 		touch(sample.stack);
-		if (sample.counter_count > ARRAY_SIZE(sample.counters))
-			abort();
+		touch(sample.user_chain);
+		for (struct counter_value counter; sample_next_value(&sample, &counter);)
+			sink += counter.value;
 	}
-	if (record_parse_mmap(record, &mmap))
+	if (record_parse_mmap(record, true, &mmap))
 		sink = strlen(mmap.path);
 	if (record_parse_comm(record, &comm))
 		sink = strlen(comm.name);

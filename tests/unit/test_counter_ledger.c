@@ -270,12 +270,12 @@ static void the_opening_child_gives_only_the_memory_of_targets(UNUSED void **sta
 	struct proc_file memory = { .kind = PROC_MEMORY, .pid = (uint32_t)getpid() };
 	struct harvest_targets targets = { 0 };
 
-	assert_int_equal(harvest_targets_open(&targets, &memory), -1);
+	assert_int_equal(harvest_targets_open_memory(&targets, &memory), -1);
 	assert_works(harvest_targets_set_processes, &targets, "no-such-name");
-	assert_int_equal(harvest_targets_open(&targets, &memory), -1);
+	assert_int_equal(harvest_targets_open_memory(&targets, &memory), -1);
 	assert_works(harvest_targets_set_processes, &targets, "no-such-name, *");
 
-	CLEANUP(closep) int fd = harvest_targets_open(&targets, &memory);
+	CLEANUP(closep) int fd = harvest_targets_open_memory(&targets, &memory);
 
 	assert_int_equal(fcntl(fd, F_GETFL) & O_ACCMODE, O_RDONLY);
 }

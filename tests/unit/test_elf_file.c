@@ -61,7 +61,7 @@ static struct build_id digest_of(struct bytes text, struct bytes debug_frame)
 
 	assert_int_equal(elf_file_build_id(file)->size, 0);
 	assert_int_equal(elf_file_section(file, ".debug_frame") != NULL, debug_frame.size != 0);
-	assert_true(elf_file_code_digest(file, &digest));
+	assert_int_equal(elf_file_identity(file, &digest), IDENTITY_CODE_DIGEST);
 	return digest;
 }
 
@@ -107,7 +107,7 @@ static void truncation_while_open_gives_short_reads(UNUSED void **state)
 
 	assert_int_equal(ftruncate(fd, FIXTURE_TEXT + 3), 0);
 	assert_int_equal(elf_file_read(file, FIXTURE_TEXT, piece, sizeof(piece)), 3);
-	assert_false(elf_file_code_digest(file, &digest));
+	assert_int_equal(elf_file_identity(file, &digest), IDENTITY_NONE);
 	assert_null(elf_file_section(file, ".shstrtab"));
 }
 

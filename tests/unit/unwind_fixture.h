@@ -43,14 +43,15 @@ static inline bool process_locate(void *context, uint64_t address, struct unwind
 	return page == JIT || page == SIGPAGE || page == VECTORS;
 }
 
-static inline int process_open_companion(void *context, UNUSED const struct elf_file *file,
-					 enum unwind_companion kind)
+static inline bool process_open_companion(void *context, UNUSED const struct elf_file *file,
+					  enum unwind_companion kind, struct byte_source *source)
 {
 	struct test_process *process = context;
 	const struct buffer *contents = &process->companions[kind];
 
 	process->companions_asked++;
-	return contents->count ? fixture_descriptor(contents->items, contents->count) : -1;
+	return contents->count &&
+	       byte_source_from_fd(source, fixture_descriptor(contents->items, contents->count));
 }
 
 /* Takes over the file and replaces the image; the unwinder stays. A zeroed process is ready. */

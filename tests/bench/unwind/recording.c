@@ -47,14 +47,16 @@ int recording_open_debug_file(const struct recording *recording,
 	return fd >= 0 ? fd : open(buffer_text(&by_id), O_RDONLY | O_CLOEXEC);
 }
 
-static int open_companion(void *context, const struct elf_file *file, enum unwind_companion kind)
+static bool open_companion(void *context, const struct elf_file *file, enum unwind_companion kind,
+			   struct byte_source *source)
 {
 	struct recording *recording = context;
 
 	vec_for_each(mapping, &recording->mappings)
 		if (kind == UNWIND_DEBUG_FILE && mapping->file == file)
-			return recording_open_debug_file(recording, mapping);
-	return -1;
+			return byte_source_from_fd(source,
+						   recording_open_debug_file(recording, mapping));
+	return false;
 }
 
 /* Returns false for a mapping that is not executable. */

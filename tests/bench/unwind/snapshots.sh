@@ -43,7 +43,7 @@ lua_snapshots() { cached unwind-lua "$SNAPSHOT_COUNT $*" capture_lua "$@"; }
 busybox_snapshots() { cached unwind-busybox "$SNAPSHOT_COUNT" capture_busybox; }
 
 TOOL_FLAGS=(-O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib")
-TOOL_SOURCES=("$TOP"/lib/base/{buffer,error,file,reader,vec}.c "$TOP/lib/elf/elf_file.c"
+TOOL_SOURCES=("$TOP"/lib/base/{buffer,byte_source,error,file,partial_copy,reader,text,vec}.c "$TOP/lib/elf/elf_file.c"
 	"$BENCH/recording.c")
 
 # build_host_tool NAME: compile NAME.c, with libdw, into the current folder.

@@ -1,0 +1,212 @@
+/* Starts and stops the daemon's parts. */
+#include <inttypes.h>
+#include <libgen.h>
+
+#include "base/text.h"
+#include "daemon.h"
+#include "privileges.h"
+#include "supervisor.h"
+
+struct daemon *daemon_new(const struct config_source *source, const struct config *config,
+			  struct notices notices)
+{
+	struct daemon *daemon = calloc(1, sizeof(*daemon));
+
+	if (!daemon)
+		return NULL;
+	daemon->source = source;
+	daemon->config = *config;
+	daemon->notices = notices;
+	daemon->signal_fd = -1;
+	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
+	return daemon;
+}
+
+/* In the helper. Any path may be asked for, so those are opened with no more rights than the
+ * daemon's. */
+static int open_for_daemon(void *targets, const struct proc_file *file)
+{
+	if (file->kind == PROC_MEMORY)
+		return harvest_targets_open_memory(targets, file);
+	if (file->kind != PROC_PATH)
+		return proc_file_open(file);
+	if (!privileges_use(false))
+		return -1;
+
+	int fd = proc_file_open(file), cause = errno;
+
+	privileges_use(true);
+	errno = cause;
+	return fd;
+}
+
+static bool make_folders(const struct config *config, const struct passwd *user,
+			 struct error *error)
+{
+	char socket[PATH_MAX];
+
+	text_copy(socket, sizeof(socket), config->socket);
+	return folder_make(config->store, user, error) && folder_make(dirname(socket), user, error);
+}
+
+bool daemon_divide_privileges(struct daemon *daemon, struct error *error)
+{
+	const struct passwd *user = privileges_find_user(&daemon->config, &daemon->notices);
+	struct file_helper_options helper = { "caromd-files", privileges_keep_for_opening,
+					      open_for_daemon, &daemon->config.harvest_targets };
+
+	if (!make_folders(&daemon->config, user, error))
+		return false;
+	if (user && !folder_keeper_start(&daemon->keeper, daemon->config.store, user, error))
+		return false;
+	if (user && !privileges_become_user(user, error))
+		return false;
+	daemon->helper = file_helper_start(&helper, error);
+	return daemon->helper && privileges_keep_for_sampling(error);
+}
+
+static const struct file_access *access_of(const struct daemon *daemon)
+{
+	return file_helper_access(daemon->helper);
+}
+
+int64_t daemon_cpu_time(const struct daemon *daemon)
+{
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) + file_helper_cpu_time(daemon->helper);
+}
+
+struct share_limits daemon_limits(const struct daemon *daemon)
+{
+	double cores = (double)sysconf(_SC_NPROCESSORS_ONLN);
+
+	return (struct share_limits){ (size_t)daemon->config.memory_limit,
+				      daemon->config.cpu_budget / 100 * cores };
+}
+
+bool daemon_start_recorder(struct daemon *daemon, struct error *error)
+{
+	struct recorder_options options = { config_sampling_request(&daemon->config),
+					    access_of(daemon), daemon_limits(daemon),
+					    daemon->notices };
+
+	daemon->recorder = recorder_new(&options, error);
+	daemon->divisor = 1;
+	/* Enough for what processes have saved up, so that a greedy one does not lower everyone's
+	 * rate. */
+	daemon->budget = (struct budget){ .saved = options.limits.cpu * MINUTE / 2 };
+	daemon->budget_checked_at = clock_ns(CLOCK_MONOTONIC);
+	daemon->used_at_check = daemon_cpu_time(daemon);
+	return daemon->recorder;
+}
+
+void daemon_tell_ready(const struct daemon *daemon, const char *what)
+{
+	const struct plan *plan = recorder_plan(daemon->recorder);
+	char summary[256];
+
+	snprintf(summary, sizeof(summary), "sampling %s at %" PRIu64 " Hz in %s mode",
+		 plan->list.events[0].name, recorder_rate(daemon->recorder), plan_mode_name(plan));
+	notice(&daemon->notices, "%s; %s into %s", what, summary, daemon->config.store);
+	supervisor_tell("READY=1\nSTATUS=%s", summary);
+}
+
+static void store_records(void *context, struct buffer records)
+{
+	const struct daemon *daemon = context;
+
+	archiver_submit(daemon->history.archiver,
+			(struct archive_job){ .records = records, .cap = daemon->config.max_size });
+}
+
+static struct store_state read_store_state(void *context)
+{
+	const struct daemon *daemon = context;
+	struct archive_status status = archiver_status(daemon->history.archiver);
+
+	return (struct store_state){ status.bytes_written, status.lost_records, !*status.problem };
+}
+
+static bool start_harvester(struct daemon *daemon, struct error *error)
+{
+	const struct config *config = &daemon->config;
+
+	if (!harvest_targets_exist(&config->harvest_targets))
+		return true;
+	daemon->harvest_host = (struct harvest_host){
+		.access = access_of(daemon),
+		.targets = &config->harvest_targets,
+		.root = config->pid,
+		.interval = &config->harvest_interval,
+		.store = config->store,
+		.max_size = &config->max_size,
+		.board = config->board,
+		.phase = daemon->history.phase,
+		.codec = daemon->history.codec,
+		.notices = daemon->notices,
+		.store_records = store_records,
+		.store_state = read_store_state,
+		.context = daemon,
+	};
+	daemon->harvester = harvester_start(&daemon->harvest_host, error);
+	return daemon->harvester;
+}
+
+static bool start_history(struct daemon *daemon, struct error *error)
+{
+	const struct config *config = &daemon->config;
+	struct history *history = &daemon->history;
+
+	*history = (struct history){ .config = config, .notices = daemon->notices };
+	history->codec = record_codec_new();
+	if (!history->codec)
+		return fail_memory(error);
+
+	struct archive *archive =
+		archive_open(config->store, config->max_size, daemon->notices, error);
+
+	if (!archive)
+		return false;
+	archive_set_keeper(archive, &daemon->keeper);
+	history->archiver = archiver_start(archive, error);
+	if (!history->archiver)
+		return false;
+	history->server = server_open(config->socket, daemon_answer, daemon, error);
+	return history->server;
+}
+
+bool daemon_start(struct daemon *daemon, struct error *error)
+{
+	struct perf_features features;
+
+	/* First, so that a service that can never sample adds nothing to the store. */
+	if (!perf_probe(&features, error))
+		return false;
+	if (!start_history(daemon, error))
+		return false;
+	if (!start_harvester(daemon, error))
+		return false;
+	return daemon_start_recorder(daemon, error);
+}
+
+bool daemon_free(struct daemon *daemon)
+{
+	struct history *history = &daemon->history;
+
+	if (daemon->recorder) {
+		recorder_stop(daemon->recorder);
+		history_end_interval(history, daemon->recorder);
+		recorder_free(daemon->recorder);
+	}
+	harvester_read(daemon->harvester);
+	harvester_free(daemon->harvester);
+
+	bool ok = !history->archiver || archiver_stop(history->archiver);
+
+	server_close(history->server);
+	record_codec_free(history->codec);
+	file_helper_stop(daemon->helper);
+	folder_keeper_stop(&daemon->keeper);
+	closep(&daemon->signal_fd);
+	free(daemon);
+	return ok;
+}

@@ -1,0 +1,170 @@
+#include "recorder/builder.h"
+
+#include <inttypes.h>
+
+#include "recorder/user_stack.h"
+
+struct builder {
+	struct profile *profile;
+	struct user_stacks user;
+	struct kernel_stacks kernel;
+	struct id_cache labels;
+};
+
+static void turn_to(struct builder *builder, struct profile *next)
+{
+	user_stacks_turn_to(&builder->user, next);
+	id_cache_clear(&builder->kernel.objects);
+	id_cache_clear(&builder->labels);
+	builder->profile = next;
+}
+
+void builder_free(struct builder *builder)
+{
+	if (!builder)
+		return;
+	profile_free(builder->profile);
+	turn_to(builder, NULL);
+	unwinder_free(builder->user.unwinder);
+	free(builder);
+}
+
+DEFINE_CLEANUP(struct builder, builder_free)
+
+struct builder *builder_new(const struct builder_options *options)
+{
+	CLEANUP(builder_freep) struct builder *builder = calloc(1, sizeof(*builder));
+
+	if (!builder)
+		return NULL;
+	builder->kernel.names = options->kernel;
+	builder->user.tasks = options->tasks;
+	builder->user.machine = SAMPLED_MACHINE;
+	if (options->unwinds)
+		builder->user.unwinder = unwinder_new();
+	turn_to(builder, profile_new());
+	if (!builder->profile || (options->unwinds && !builder->user.unwinder))
+		return NULL;
+	return TAKE(builder);
+}
+
+void builder_set_machine(struct builder *builder, enum unwind_machine machine)
+{
+	builder->user.machine = machine;
+}
+
+static struct label number_label(struct profile *profile, const char *key, uint32_t number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%" PRId32, (int32_t)number);
+	return profile_make_label(profile, key, text);
+}
+
+static uint32_t add_labels(struct profile *profile, const struct sample *sample)
+{
+	struct label labels[6];
+	size_t count = 0;
+
+	labels[count++] = profile_make_label(profile, LABEL_PROCESS, sample->process->name);
+	labels[count++] = number_label(profile, LABEL_PID, sample->process->pid);
+	labels[count++] = profile_make_label(profile, LABEL_THREAD, sample->thread->name);
+	labels[count++] = number_label(profile, LABEL_TID, (uint32_t)sample->thread->tid);
+	if (sample->record.cpu >= 0)
+		labels[count++] = number_label(profile, LABEL_CPU, (uint32_t)sample->record.cpu);
+	if (sample->process->unit)
+		labels[count++] = profile_make_label(profile, LABEL_UNIT, sample->process->unit);
+	return profile_add_labels(profile, labels, count);
+}
+
+static uint32_t labels_of(struct builder *builder, const struct sample *sample)
+{
+	struct id_key key = { sample->process->serial, sample->thread->serial, sample->record.cpu };
+	uint32_t id;
+
+	if (id_cache_find(&builder->labels, key, &id))
+		return id;
+	id = add_labels(builder->profile, sample);
+	id_cache_add(&builder->labels, key, id);
+	return id;
+}
+
+static void note_overuse(struct builder *builder, const struct sample *sample)
+{
+	const struct process *process = sample->process;
+	bool has_work_undone = process->needs_maps || process->jit.is_behind;
+
+	if (share_lacks_memory(process->share))
+		builder_add_fact(builder, FACT_OVER_MEMORY, process->name, sample->scale);
+	if (sample->scale > 1 || (has_work_undone && !share_has_time(process->share)))
+		builder_add_fact(builder, FACT_OVER_TIME, process->name, sample->scale);
+}
+
+struct row builder_place(struct builder *builder, const struct sample *sample)
+{
+	struct row row = { .stack = user_stack_add(&builder->user, sample) };
+
+	if (sample->record.in_kernel)
+		row.stack = kernel_stack_add(&builder->kernel, builder->profile, &sample->record,
+					     row.stack);
+	row.labels = labels_of(builder, sample);
+	note_overuse(builder, sample);
+	return row;
+}
+
+void builder_count(struct builder *builder, struct row row, const char *event, struct amount amount)
+{
+	row.event = profile_add_string(builder->profile, event);
+	profile_add_amount(builder->profile, row, amount);
+}
+
+void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number)
+{
+	profile_add_fact(builder->profile, key, text, number);
+}
+
+void builder_add_notes(struct builder *builder, const struct sampling_notes *notes,
+		       uint64_t duration)
+{
+	char rate[24];
+
+	snprintf(rate, sizeof(rate), "%" PRIu64, notes->rate);
+	builder_add_fact(builder, FACT_DURATION, "", duration);
+	builder_add_fact(builder, FACT_MODE, notes->mode, duration);
+	builder_add_fact(builder, FACT_EVENT, notes->main_event, duration);
+	if (notes->rate)
+		builder_add_fact(builder, FACT_RATE, rate, duration);
+	for (size_t i = 0; i < MAX_CAVEATS && notes->caveats[i]; i++)
+		builder_add_fact(builder, FACT_CAVEAT, notes->caveats[i], duration);
+}
+
+size_t builder_entries(const struct builder *builder)
+{
+	return profile_entries(builder->profile);
+}
+
+struct profile *builder_take(struct builder *builder, struct load *load)
+{
+	struct profile *next = profile_new();
+
+	/* The samples then stay for the next try. */
+	if (!next)
+		return NULL;
+
+	CLEANUP(profile_freep) struct profile *taken = builder->profile;
+
+	used_images_save_names(&builder->user.used_images, &builder->user.tasks->source, taken);
+	turn_to(builder, next);
+	load_find_consumers(load, taken);
+	return profile_failed(taken) ? NULL : TAKE(taken);
+}
+
+void sampling_notes_add_caveat(struct sampling_notes *notes, const char *caveat)
+{
+	for (size_t i = 0; i < MAX_CAVEATS; i++) {
+		if (!notes->caveats[i] || notes->caveats[i] == caveat) {
+			notes->caveats[i] = caveat;
+			return;
+		}
+	}
+}

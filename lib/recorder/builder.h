@@ -1,0 +1,46 @@
+/* Makes profiles of samples, whether they come from the kernel's rings or from a perf.data file. */
+#pragma once
+
+#include "profile/span.h"
+#include "recorder/kernel_stack.h"
+#include "tasks/tasks.h"
+
+#define MAX_CAVEATS 8
+
+struct builder_options {
+	struct tasks *tasks; /* it must outlive the builder */
+	struct kernel_names kernel;
+	bool unwinds;
+};
+
+/* How samples were taken for some time. */
+struct sampling_notes {
+	const char *mode, *main_event;
+	uint64_t rate;			  /* 0 if it cannot be known */
+	const char *caveats[MAX_CAVEATS]; /* the unused ones are NULL */
+};
+
+struct builder;
+
+/* NULL when memory runs out. */
+struct builder *builder_new(const struct builder_options *options);
+void builder_free(struct builder *builder);
+/* The machine that the next samples are of; at first, this one. */
+void builder_set_machine(struct builder *builder, enum unwind_machine machine);
+
+/* The sample's stack and labels, to be counted for one event or more. */
+struct row builder_place(struct builder *builder, const struct sample *sample);
+void builder_count(struct builder *builder, struct row row, const char *event,
+		   struct amount amount);
+void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number);
+void builder_add_notes(struct builder *builder, const struct sampling_notes *notes,
+		       uint64_t duration);
+/* For ending an interval early when it takes too much memory; see profile_entries(). */
+size_t builder_entries(const struct builder *builder);
+
+/* Hands over the profile, shares out the load by it, and starts the next. NULL if memory ran out.
+ */
+struct profile *builder_take(struct builder *builder, struct load *load);
+
+/* The text must outlive the notes. One that is there already is not added again. */
+void sampling_notes_add_caveat(struct sampling_notes *notes, const char *caveat);
