@@ -16,7 +16,7 @@ libcarom_a_SOURCES = \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \
 	lib/base/intern.c lib/base/intern.h \
-	lib/base/late.h \
+	lib/base/late.c lib/base/late.h \
 	lib/base/partial_copy.c lib/base/partial_copy.h \
 	lib/base/quantity.c lib/base/quantity.h \
 	lib/base/reader.c lib/base/reader.h \
@@ -197,9 +197,11 @@ libreport_a_SOURCES = \
 	report/cli/scan.c report/cli/scan.h \
 	report/cli/when.c report/cli/when.h \
 	report/view/breakdown.c report/view/breakdown.h \
+	report/view/call_tree.c report/view/call_tree.h \
 	report/view/csv.c \
 	report/view/folded.c \
 	report/view/formats.h \
+	report/view/grouping.c report/view/grouping.h \
 	report/view/join.c report/view/join.h \
 	report/view/join_formats.c \
 	report/view/json.c \
@@ -296,9 +298,14 @@ check_PROGRAMS = \
 	tests/unit/test_pgo_network \
 	tests/unit/test_pgo_profiles \
 	tests/unit/test_profile_laws \
+	tests/unit/test_recorder \
+	tests/unit/test_reload \
 	tests/unit/test_retention \
+	tests/unit/test_sampler \
+	tests/unit/test_shares \
 	tests/unit/test_store \
 	tests/unit/test_store_limits \
+	tests/unit/test_tasks \
 	tests/unit/test_typed_values \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
@@ -370,7 +377,7 @@ systemdsystemunit_DATA = caromd.service
 sysusers_DATA = carom.conf
 endif
 # caromd.conf is an example there, so that installing never overwrites a machine's own settings.
-nobase_dist_doc_DATA = README.md daemon/caromd.conf \
+nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
 	docs/annotate.md docs/architecture.md docs/boards.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md \
@@ -432,5 +439,5 @@ CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) $(completion_DATA) boards.inc 
 	carom-push.service caromd.service flame_page.inc options.roff pprof.pb-c.c pprof.pb-c.h
 EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in report/completion.bash \
 	report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
-	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc LICENSE \
+	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc CONTRIBUTING.md LICENSE SECURITY.md \
 	boards debian dev docs kpatch meta-carom runtime tests tools

@@ -198,15 +198,20 @@ static void accept_client(struct server *server, int64_t now)
 	*place = (struct client){ .state = ASKING, .fd = fd, .accepted_at = now };
 }
 
+static short awaited_events(const struct client *client)
+{
+	if (client->state == ASKING)
+		return POLLIN;
+	return client->unsent.count ? POLLOUT : 0;
+}
+
 void server_poll_fds(const struct server *server, struct pollfd *fds)
 {
 	for (size_t i = 0; i < SERVER_MAX_CLIENTS; i++) {
 		const struct client *client = &server->clients[i];
 
 		fds[i] = (struct pollfd){ .fd = client->state == ABSENT ? -1 : client->fd,
-					  .events = client->state == ASKING ? POLLIN
-						    : client->unsent.count  ? POLLOUT
-									    : 0 };
+					  .events = awaited_events(client) };
 	}
 	fds[SERVER_MAX_CLIENTS] =
 		(struct pollfd){ .fd = server->is_deaf ? -1 : server->fd, .events = POLLIN };

@@ -3,7 +3,7 @@
 #include "cli/input.h"
 #include "view/formats.h"
 #include "view/join.h"
-#include "view/quality.h"
+#include "view/notes.h"
 
 #define TEXT_ROWS 40
 #define TEXT_TREE_PERCENT 0.5
@@ -15,15 +15,13 @@ enum format {
 	FORMAT_FOLDED
 };
 
-/* The first three are in the order of enum dimension; the rest are labels. */
-static const char *const dimension_names[] = { "function",    "object",	    "line",
-					       LABEL_PROCESS, LABEL_THREAD, LABEL_UNIT,
-					       LABEL_CPU,     LABEL_PID,    LABEL_TID,
-					       LABEL_PHASE,   LABEL_BOARD,  NULL };
+static const enum grouping groupings[] = { GROUP_FUNCTION, GROUP_OBJECT, GROUP_LINE, GROUP_PROCESS,
+					   GROUP_THREAD,   GROUP_UNIT,	 GROUP_CPU,  GROUP_PID,
+					   GROUP_TID,	   GROUP_PHASE,	 GROUP_BOARD };
 static const char *const format_names[] = { "text", "json", "csv", "folded", NULL };
 
 struct request {
-	int by;
+	enum grouping by;
 	enum format format;
 	bool is_tree, shows_all, sorts_by_total;
 	const char *callers_of, *counters;
@@ -31,22 +29,6 @@ struct request {
 	uint64_t limit;
 	double min_percent;
 };
-
-static void note_list_free(struct note_list *list)
-{
-	vec_for_each(note, &list->notes)
-		free(*note);
-	vec_free(&list->notes);
-}
-
-static void keep_note(void *context, const char *message)
-{
-	struct note_list *list = context;
-	char *copy = strdup(message);
-
-	if (copy && !vec_push(&list->notes, copy))
-		free(copy);
-}
 
 /* "dsp::scale" also means "dsp::scale(int)". */
 static bool is_named(const char *name, const char *wanted)
@@ -136,11 +118,11 @@ static void explain(const struct report *report, const struct request *request,
 		notice(notices, "samples of %s; mode: %s", event, report->modes);
 	quality_explain_sampling(report->profile, notices);
 	quality_explain_store(report->findings, notices);
-	if (request->by >= BY_LABEL)
+	if (grouping_is_label(request->by))
 		return;
 	quality_explain_cuts(report->profile, event, notices);
 	quality_explain_names(report->profile, report->breakdown, symbolizer,
-			      request->by == BY_LINE ? "line" : "name", notices);
+			      request->by == GROUP_LINE ? "line" : "name", notices);
 }
 
 static bool show(struct input *input, const struct request *request, struct error *error)
@@ -148,7 +130,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 	static bool (*const formats[])(const struct report *) = { format_text, format_json,
 								  format_csv, format_folded };
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
-	CLEANUP(note_list_free) struct note_list notes = { 0 };
+	CLEANUP(intern_free) struct intern notes = { 0 };
 	struct symbol_options symbols = input->symbols;
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
@@ -156,8 +138,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 	CLEANUP(join_free) struct join join = { 0 };
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 	struct breakdown_options options = {
-		.by = MIN(request->by, BY_LABEL),
-		.label = dimension_names[request->by],
+		.by = request->by,
 		.event = profile ? input_event(input, profile, error) : NULL,
 		.with_inlined = request->inlining ? request->inlining > 0 : request->is_tree,
 		.is_folded = request->format == FORMAT_FOLDED,
@@ -165,7 +146,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 
 	if (!options.event)
 		return false;
-	symbols.notices = (struct notices){ keep_note, &notes };
+	symbols.notices = notes_collector(&notes);
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
 	if (request->counters &&
@@ -180,15 +161,15 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.notes = &notes,
 		.join = &join,
 		.modes = quality_modes(&modes, profile),
-		.by = dimension_names[request->by],
+		.by = request->by,
 		.is_tree = request->is_tree,
 		.is_callers = request->callers_of,
-		.has_objects = request->by == BY_FUNCTION || request->by == BY_LINE,
+		.has_objects = request->by == GROUP_FUNCTION || request->by == GROUP_LINE,
 	};
 
 	explain(&report, request, symbolizer, &symbols.notices);
-	vec_for_each(note, &notes.notes)
-		text_print_message("%s", *note);
+	for (uint32_t id = 0; id < notes.count; id++)
+		text_print_message("%s", notes_text(&notes, id));
 	if (!make_table(&table, &breakdown, profile, request, error))
 		return false;
 	report.rows_left_out = trim_rows(&table, request, breakdown.event_count);
@@ -216,7 +197,8 @@ static void take_option(const struct command *command, int option, struct reques
 	struct error error;
 
 	if (option == OPTION_BY)
-		request->by = cli_choose(command, "--by", optarg, dimension_names);
+		request->by =
+			grouping_choose(command, "--by", optarg, groupings, ARRAY_SIZE(groupings));
 	else if (option == OPTION_FORMAT)
 		request->format = cli_choose(command, "--format", optarg, format_names);
 	else if (option == OPTION_TREE)
@@ -258,7 +240,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ 0 },
 	};
 	CLEANUP(input_free) struct input input = { 0 };
-	struct request request = { 0 };
+	struct request request = { .by = GROUP_FUNCTION };
 	struct error error;
 
 	for (int option; (option = cli_next_option(command, argc, argv, "", options)) >= 0;)
@@ -266,20 +248,20 @@ static int run(const struct command *command, int argc, char **argv)
 	input_finish(&input, command, argc, argv);
 	if (request.is_tree && request.callers_of)
 		cli_misuse(command, "give --tree or --callers, not both");
-	if ((request.is_tree || request.callers_of) && request.by >= BY_LABEL)
+	if ((request.is_tree || request.callers_of) && grouping_is_label(request.by))
 		cli_misuse(command,
 			   "--tree and --callers go by function, object or line, not by %s",
-			   dimension_names[request.by]);
+			   grouping_name(request.by));
 	if (request.callers_of && request.format == FORMAT_FOLDED)
 		cli_misuse(
 			command,
 			"folded stacks are whole; leave out --callers, and filter the lines with grep");
 	request.is_tree |= request.callers_of || request.format == FORMAT_FOLDED;
-	if (request.counters && (request.is_tree || request.by != BY_FUNCTION))
+	if (request.counters && (request.is_tree || request.by != GROUP_FUNCTION))
 		cli_misuse(command, "--counters goes with the flat table by function");
-	input.query.only_label = request.by >= BY_LABEL ? dimension_names[request.by] : "";
+	input.query.only_label = grouping_is_label(request.by) ? grouping_name(request.by) : "";
 	if (request.format == FORMAT_FOLDED)
-		input.query.only_label = request.by >= BY_LABEL ? NULL : LABEL_PROCESS;
+		input.query.only_label = grouping_is_label(request.by) ? NULL : LABEL_PROCESS;
 	return cli_finish(show(&input, &request, &error), &error);
 }
 

@@ -13,6 +13,7 @@ CAROMD=$TOP/build/caromd
 WORKLOADS=$TOP/tests/workloads
 ARM_CC=arm-linux-gnueabihf-gcc
 unset DEBUGINFOD_URLS
+RANDOM=1
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
@@ -62,8 +63,11 @@ lacks() {
 	[[ $1 != *"$2"* ]] || { printf 'unwanted "%s" in:\n%s\n' "$2" "$1" >&2 && return 1; }
 }
 
-# holds 'A < B': an awk condition on numbers.
-holds() { awk "BEGIN { exit !($1) }" || { echo "false: $1" >&2 && return 1; }; }
+# holds 'A < B': an awk condition on numbers. awk would take a word, such as JSON's null, for 0.
+holds() {
+	[[ ! ${1//sqrt/} =~ (^|[^0-9.])[A-Za-z_] ]] || { echo "not numbers: $1" >&2 && return 1; }
+	awk "BEGIN { exit !($1) }" || { echo "false: $1" >&2 && return 1; }
+}
 
 # near VALUE EXPECTED TOLERANCE
 near() { holds "$1 >= $2 - $3 && $1 <= $2 + $3"; }

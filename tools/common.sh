@@ -20,10 +20,12 @@ project_files() {
 	done
 }
 
-# need_packages NAME...: install those that are missing.
+# need_packages NAME...: install those that are missing. $CAROM_ONLY_PACKAGES may limit the choice.
 need_packages() {
 	local name missing=() as_root=()
 	for name; do
+		[[ " ${CAROM_ONLY_PACKAGES:-$name} " == *" $name "* ]] ||
+			die "$name is no package of the quick tests; give this test the tag 'full'"
 		[ "$(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null)" = installed ] ||
 			missing+=("$name")
 	done

@@ -126,6 +126,19 @@ static int compare_pointers(const void *left, const void *right)
 	return COMPARE(a->address, b->address);
 }
 
+static enum instruction_set usual_set_of(unsigned machine)
+{
+	if (machine == EM_ARM)
+		return SET_THUMB;
+	return machine == EM_AARCH64 ? SET_AARCH64 : SET_X86_64;
+}
+
+static bool open_decoder(struct code *code, enum instruction_set set, struct error *error)
+{
+	code->decoders[set] = decoder_new(set, error);
+	return code->decoders[set];
+}
+
 static bool load(struct code *code, const struct found_files *files, struct error *error)
 {
 	if (!files->program)
@@ -138,11 +151,10 @@ static bool load(struct code *code, const struct found_files *files, struct erro
 	if (machine != EM_ARM && machine != EM_AARCH64 && machine != EM_X86_64)
 		return fail(error, "%s is not for ARM, AArch64 or x86-64", files->program_path);
 	code->program = files->program;
-	code->usual_set = machine == EM_ARM	  ? SET_THUMB
-			  : machine == EM_AARCH64 ? SET_AARCH64
-						  : SET_X86_64;
-	if (!(code->decoders[code->usual_set] = decoder_new(code->usual_set, error)) ||
-	    (machine == EM_ARM && !(code->decoders[SET_ARM] = decoder_new(SET_ARM, error))))
+	code->usual_set = usual_set_of(machine);
+	if (!open_decoder(code, code->usual_set, error))
+		return false;
+	if (machine == EM_ARM && !open_decoder(code, SET_ARM, error))
 		return false;
 	if (!add_pointers(code) ||
 	    (machine != EM_X86_64 && !(add_marks(code, files->program, ".symtab") &&

@@ -6,6 +6,8 @@
 
 const bool decoder_is_built_in = true;
 
+static struct late_library capstone = { .name = CAPSTONE_LIBRARY(CS_API_MAJOR) };
+
 static const struct architecture {
 	const char *name;
 	cs_arch arch;
@@ -21,8 +23,6 @@ static const struct architecture {
 
 struct decoder {
 	const struct architecture *architecture;
-	void *capstone;
-	__typeof__(cs_disasm_iter) *decode;
 	csh handle;
 	cs_insn *decoded;
 	struct recent_instructions recent;
@@ -31,33 +31,42 @@ struct decoder {
 	char text[sizeof(cs_insn)];
 };
 
+static cs_err open_capstone(struct decoder *decoder)
+{
+	const struct architecture *architecture = decoder->architecture;
+	cs_err status =
+		LATE(capstone, cs_open)(architecture->arch, architecture->mode, &decoder->handle);
+
+	if (status)
+		return status;
+	status = LATE(capstone, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (status)
+		return status;
+	decoder->decoded = LATE(capstone, cs_malloc)(decoder->handle);
+	return decoder->decoded ? CS_ERR_OK : CS_ERR_MEM;
+}
+
 struct decoder *decoder_new(enum instruction_set set, struct error *error)
 {
 	CLEANUP(decoder_freep) struct decoder *decoder = calloc(1, sizeof(*decoder));
-	const struct architecture *architecture = &architectures[set];
-	void *capstone = late_library(CAPSTONE_LIBRARY(CS_API_MAJOR));
 
-	if (!capstone) {
-		error_format(error, 0, "reading machine code needs capstone: %s", dlerror());
+	if (!decoder) {
+		(void)fail_memory(error);
 		return NULL;
 	}
-
-	cs_err status = decoder ? LATE(capstone, cs_open)(architecture->arch, architecture->mode,
-							  &decoder->handle)
-				: CS_ERR_MEM;
-
-	if (decoder) {
-		decoder->capstone = capstone;
-		decoder->decode = LATE(capstone, cs_disasm_iter);
-	}
-
-	status = status ?: LATE(capstone, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (status || !(decoder->decoded = LATE(capstone, cs_malloc)(decoder->handle))) {
-		error_format(error, 0, "capstone cannot decode %s: %s", architecture->name,
-			     LATE(capstone, cs_strerror)(status ?: CS_ERR_MEM));
+	if (!late_library_load(&capstone)) {
+		error_format(error, 0, "reading machine code needs capstone: %s", capstone.problem);
 		return NULL;
 	}
-	decoder->architecture = architecture;
+	decoder->architecture = &architectures[set];
+
+	cs_err status = open_capstone(decoder);
+
+	if (status) {
+		error_format(error, 0, "capstone cannot decode %s: %s", architectures[set].name,
+			     LATE(capstone, cs_strerror)(status));
+		return NULL;
+	}
 	return TAKE(decoder);
 }
 
@@ -66,9 +75,9 @@ void decoder_free(struct decoder *decoder)
 	if (!decoder)
 		return;
 	if (decoder->decoded)
-		LATE(decoder->capstone, cs_free)(decoder->decoded, 1);
+		LATE(capstone, cs_free)(decoder->decoded, 1);
 	if (decoder->handle)
-		LATE(decoder->capstone, cs_close)(&decoder->handle);
+		LATE(capstone, cs_close)(&decoder->handle);
 	free(decoder);
 }
 
@@ -90,8 +99,8 @@ bool decoder_next(struct decoder *decoder, struct reader *bytes, uint64_t addres
 	if (address != decoder->next_address)
 		decoder->recent = (struct recent_instructions){ 0 };
 	*instruction = (struct instruction){ .address = address };
-	decoder->is_unknown = !decoder->decode(decoder->handle, &rest.next, &rest.left, &address,
-					       decoder->decoded);
+	decoder->is_unknown = !LATE(capstone, cs_disasm_iter)(
+		decoder->handle, &rest.next, &rest.left, &address, decoder->decoded);
 	if (decoder->is_unknown) {
 		instruction->size = (uint8_t)MIN(size_of_unknown(decoder, *bytes), bytes->left);
 		instruction->flow = FLOW_UNKNOWN;

@@ -36,9 +36,9 @@ static enum work work_of(const cs_insn *decoded)
 		return WORK_COMPARE;
 	if (is_named(decoded, "mul madd msub smul umul smadd umadd"))
 		return WORK_MULTIPLY;
-	return is_named(decoded, "mov")	      ? WORK_MOVE
-	       : decoded->id == ARM64_INS_NOP ? WORK_NONE
-					      : WORK_PLAIN;
+	if (is_named(decoded, "mov"))
+		return WORK_MOVE;
+	return decoded->id == ARM64_INS_NOP ? WORK_NONE : WORK_PLAIN;
 }
 
 static uint64_t *constant_in(struct recent_instructions *recent, unsigned name)
@@ -53,6 +53,13 @@ static uint64_t value_of(struct recent_instructions *recent, unsigned name)
 	const uint64_t *constant = constant_in(recent, name);
 
 	return constant ? *constant : 0;
+}
+
+static uint8_t size_loaded(const cs_insn *decoded)
+{
+	if (decoded->id == ARM64_INS_LDRB)
+		return 1;
+	return decoded->id == ARM64_INS_LDRH ? 2 : 4;
 }
 
 /* A switch is: cmp; adrp and add for the table; a load; adr for the base; add; br. */
@@ -84,9 +91,7 @@ static void follow_table(const cs_insn *decoded, struct recent_instructions *rec
 		recent->table = (struct jump_table){
 			.address = source,
 			.length = recent->case_count,
-			.entry_size = decoded->id == ARM64_INS_LDRB   ? 1
-				      : decoded->id == ARM64_INS_LDRH ? 2
-								      : 4,
+			.entry_size = size_loaded(decoded),
 			.is_signed = decoded->id == ARM64_INS_LDRSW,
 		};
 	}

@@ -35,9 +35,10 @@ static enum flow flow_of(const cs_insn *decoded)
 			       : FLOW_NEXT;
 	if (!is_register(first, ARM_REG_PC) || !is_named(decoded, "ldr mov add sub"))
 		return FLOW_NEXT;
-	return is_register(second, ARM_REG_LR) && arm->op_count == 2	      ? FLOW_RETURN
-	       : second->type == ARM_OP_MEM && second->mem.base == ARM_REG_SP ? FLOW_RETURN
-									      : FLOW_JUMP;
+	if (is_register(second, ARM_REG_LR) && arm->op_count == 2)
+		return FLOW_RETURN;
+	return second->type == ARM_OP_MEM && second->mem.base == ARM_REG_SP ? FLOW_RETURN
+									    : FLOW_JUMP;
 }
 
 static enum work work_of(const cs_insn *decoded)

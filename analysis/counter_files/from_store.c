@@ -15,7 +15,6 @@ struct reading {
 	bool is_selective;
 	struct ledger ledger;
 	VEC(struct part) parts;
-	struct buffer body;
 	int64_t start, end;		  /* of the readings that matched, on the wall clock */
 	int64_t stored_start, stored_end; /* of all */
 	struct intern choices;		  /* the selectors that would match something */
@@ -27,7 +26,6 @@ static void reading_free(struct reading *reading)
 	vec_for_each(part, &reading->parts)
 		counts_free(&part->counts);
 	vec_free(&reading->parts);
-	buffer_free(&reading->body);
 	intern_free(&reading->choices);
 }
 
@@ -93,33 +91,23 @@ static bool add_selected(struct reading *reading, const struct span *span, struc
 	return true;
 }
 
-static bool visit(void *context, struct segment_cursor *cursor, struct error *error)
+static bool visit(void *context, const struct segment_cursor *cursor, struct reader body)
 {
 	struct reading *reading = context;
 
-	if (!segment_read_body(cursor, &reading->body)) {
-		reading->ledger.damaged++;
-		return !reading->body.failed || fail_memory(error);
-	}
-
-	struct reader body = reader_of(reading->body.items, reading->body.count);
-
-	return (ledger_replay(&reading->ledger, cursor, body) &&
-		(!reading->is_selective || cursor->type != RECORD_COUNTS ||
-		 add_selected(reading, &cursor->span, body))) ||
-	       fail_memory(error);
+	if (!reading->is_selective || cursor->type != RECORD_COUNTS)
+		return true;
+	return add_selected(reading, &cursor->span, body);
 }
 
 /* Each store has a ledger of its own, so that two copies of one show. */
 static bool read_store(struct reading *reading, const char *path, struct ledger *all,
 		       struct error *error)
 {
-	struct store_query query = STORE_QUERY_ALL;
 	struct store_findings findings = { 0 };
 	struct ledger *ledger = &reading->ledger;
 
-	query.is_for_counters = true;
-	if (!store_visit(path, &query, visit, reading, &findings, error))
+	if (!ledger_replay_store(ledger, path, visit, reading, &findings, error))
 		return false;
 	if (findings.damaged + ledger->damaged)
 		notice(reading->request->notices,

@@ -61,7 +61,7 @@ bool perf_header_is_local(const struct perf_header *header)
 static void name_by_code(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const char *suffix = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+	const char *suffix = event_modifier(!attr->exclude_user, !attr->exclude_kernel);
 	const char *name = event_generic_name(attr->type, attr->config);
 
 	if (name)
@@ -109,9 +109,7 @@ static void name_event(struct perf_header *header, size_t number, const char *na
 		bool has_user = strchr(modifiers, 'u'), has_kernel = strchr(modifiers, 'k');
 
 		snprintf(plain, sizeof(plain), "%.*s%s", (int)(modifiers - name), name,
-			 has_user == has_kernel ? ""
-			 : has_user		? ":u"
-						: ":k");
+			 event_modifier(has_user, has_kernel));
 	}
 	for (size_t i = 0; i < number; i++)
 		if (!strcmp(header->events.items[i].name, plain))

@@ -237,7 +237,8 @@ static bool read_vmlinux(struct recorded_kernel *kernel)
 {
 	CLEANUP(symbol_table_freep) struct symbol_table *symbols = symbol_table_new();
 
-	if (!symbols || !(kernel->vmlinux = open_vmlinux(kernel)))
+	kernel->vmlinux = open_vmlinux(kernel);
+	if (!symbols || !kernel->vmlinux)
 		return false;
 	symbol_table_add(symbols, kernel->vmlinux, UINT64_MAX);
 

@@ -233,7 +233,9 @@ struct perf_stream *perf_stream_open(FILE *file, struct perf_header *header, str
 {
 	CLEANUP(perf_stream_freep) struct perf_stream *stream = calloc(1, sizeof(*stream));
 
-	if (!stream || !(stream->zstd = ZSTD_createDCtx())) {
+	if (stream)
+		stream->zstd = ZSTD_createDCtx();
+	if (!stream || !stream->zstd) {
 		(void)fail_memory(error);
 		return NULL;
 	}

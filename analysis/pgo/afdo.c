@@ -13,7 +13,9 @@
 
 unsigned afdo_version_for(unsigned gcc_version)
 {
-	return gcc_version <= 11 ? 1 : gcc_version <= 15 ? 2 : 3;
+	if (gcc_version <= 11)
+		return 1;
+	return gcc_version <= 15 ? 2 : 3;
 }
 
 static void put_word(struct buffer *out, uint32_t value)

@@ -171,13 +171,17 @@ void model_link_calls(struct model *model)
 		return;
 	for (uint32_t i = 0; i < function_count; i++)
 		add_sites(model, i);
-	vec_for_each(sampled, &model->samples->calls)
-		if ((callee = find_function(model, sampled->callee)) != OUTSIDE)
+	vec_for_each(sampled, &model->samples->calls) {
+		callee = find_function(model, sampled->callee);
+		if (callee != OUTSIDE)
 			all[callee].sampled += sampled->self;
-	vec_for_each(call, &model->calls)
-		if ((callee = find_function(model, call->callee)) != OUTSIDE)
+	}
+	vec_for_each(call, &model->calls) {
+		callee = find_function(model, call->callee);
+		if (callee != OUTSIDE)
 			add_caller(model, call, &all[callee],
 				   model->functions[callee].edge_counts[0]);
+	}
 	for (uint32_t i = 0; i < function_count; i++)
 		if (all[i].exist)
 			balance_entries(model, &all[i], model->functions[i].edge_counts[0]);

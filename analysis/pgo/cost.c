@@ -43,9 +43,9 @@ static uint8_t kind_of(const struct instruction *instruction)
 {
 	switch (instruction->flow) {
 	case FLOW_JUMP:
-		return !instruction->target	     ? KIND_INDIRECT_JUMP
-		       : instruction->is_conditional ? KIND_BRANCH
-						     : KIND_JUMP;
+		if (!instruction->target)
+			return KIND_INDIRECT_JUMP;
+		return instruction->is_conditional ? KIND_BRANCH : KIND_JUMP;
 	case FLOW_CALL:
 		return KIND_CALL;
 	case FLOW_RETURN:
@@ -58,7 +58,9 @@ static uint8_t kind_of(const struct instruction *instruction)
 /* What has just run when the next instruction is reached. */
 static uint8_t kind_before_next(uint8_t kind)
 {
-	return kind == KIND_CALL ? KIND_RETURN : kind == KIND_BRANCH ? KIND_BRANCH_NOT_TAKEN : kind;
+	if (kind == KIND_CALL)
+		return KIND_RETURN;
+	return kind == KIND_BRANCH ? KIND_BRANCH_NOT_TAKEN : kind;
 }
 
 static uint8_t kind_of_edge(const struct graph *graph, const struct edge *edge)

@@ -28,7 +28,8 @@ static bool note_function(struct run_counts *counts, struct binary *binary, uint
 	struct function_runs *function = run_counts_function(counts, symbol->start);
 
 	if (!function) {
-		if (!(function = vec_insert_sorted(&counts->functions, start, symbol->start)))
+		function = vec_insert_sorted(&counts->functions, start, symbol->start);
+		if (!function)
 			return false;
 		*function = (struct function_runs){ .start = symbol->start, .symbol = *symbol };
 		function->symbol.end = end_of(binary, symbol);

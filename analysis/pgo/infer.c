@@ -31,8 +31,10 @@ static bool build_graphs(struct model *model, struct code *code, bool of_cold_pa
 		if (!graph_build(graph, code, &function->symbol))
 			return false;
 		function->is_unsound = !graph->is_sound;
-		if (graph->cold_part &&
-		    (part = run_counts_function(model->counts, graph->cold_part->start))) {
+		part = graph->cold_part
+			       ? run_counts_function(model->counts, graph->cold_part->start)
+			       : NULL;
+		if (part) {
 			function->samples += part->samples;
 			part->samples = 0;
 		}
@@ -185,9 +187,11 @@ bool run_counts_infer(struct run_counts *counts, const struct samples *samples, 
 	costs_init(&model.costs, samples);
 	if (!code)
 		return false;
-	if (!run_counts_list_functions(counts, samples) ||
-	    !(model.functions = calloc(counts->functions.count + 1, sizeof(*model.functions))) ||
-	    !build_graphs(&model, code, false) || !build_graphs(&model, code, true))
+	if (!run_counts_list_functions(counts, samples))
+		return fail_memory(error);
+	model.functions = calloc(counts->functions.count + 1, sizeof(*model.functions));
+	if (!model.functions || !build_graphs(&model, code, false) ||
+	    !build_graphs(&model, code, true))
 		return fail_memory(error);
 	for (size_t i = 0; i < counts->functions.count; i++) {
 		double size = (double)model.functions[i].graph.instructions.all.count;

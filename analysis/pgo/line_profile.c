@@ -30,8 +30,12 @@ static unsigned take_field(unsigned *packed)
 	unsigned bits = *packed >> 1;
 	bool is_absent = *packed & 1, is_long = bits & 0x20;
 
-	*packed >>= is_absent ? 1 : is_long ? 14 : 7;
-	return is_absent ? 0 : (bits & 0x1f) | (is_long ? bits >> 1 & 0xfe0 : 0);
+	if (is_absent) {
+		*packed >>= 1;
+		return 0;
+	}
+	*packed >>= is_long ? 14 : 7;
+	return (bits & 0x1f) | (is_long ? bits >> 1 & 0xfe0 : 0);
 }
 
 static struct source_position position_of(const struct source_location *location,

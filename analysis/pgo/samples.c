@@ -99,7 +99,9 @@ static bool is_time(const char *event)
 /* Instructions are free of stalls, which is worth more than having several times the samples. */
 static uint64_t merit_of(const char *event, uint64_t samples)
 {
-	return is_instructions(event) ? 8 * samples : is_time(event) ? samples : 0;
+	if (is_instructions(event))
+		return 8 * samples;
+	return is_time(event) ? samples : 0;
 }
 
 static bool choose_event(struct gathering *gathering, const char *wanted, struct error *error)

@@ -158,7 +158,8 @@ static bool lay_out_factor(struct sparse *sparse)
 
 	for (uint32_t i = 0; i < sparse->row_count; i++)
 		size += sparse->rows[i].neighbours.all.count;
-	if (!(sparse->factors = calloc(size + 1, sizeof(double))))
+	sparse->factors = calloc(size + 1, sizeof(double));
+	if (!sparse->factors)
 		return false;
 	size = 0;
 	for (uint32_t i = 0; i < sparse->row_count; i++) {

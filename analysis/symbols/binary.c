@@ -55,7 +55,9 @@ struct binary *binary_open(struct finder *finder, const struct object *object, c
 {
 	struct binary *binary = calloc(1, sizeof(*binary));
 
-	if (!binary || !(binary->symbols = symbol_table_new())) {
+	if (binary)
+		binary->symbols = symbol_table_new();
+	if (!binary || !binary->symbols) {
 		free(binary);
 		return NULL;
 	}

@@ -7,13 +7,18 @@
 #include "base/late.h"
 #include "base/text.h"
 
+/* It brings curl and TLS. */
+static struct late_library library = { .name = "libdebuginfod.so.1" };
+
 bool debuginfod_fetch(const struct build_id *id, char path[PATH_MAX])
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	/* Loaded late, because it brings curl and TLS, which most commands never need. */
-	void *library = servers && *servers ? late_library("libdebuginfod.so.1") : NULL;
-	debuginfod_client *client = library ? LATE(library, debuginfod_begin)() : NULL;
 	CLEANUP(freep) char *cached = NULL;
+
+	if (!servers || !*servers || !late_library_load(&library))
+		return false;
+
+	debuginfod_client *client = LATE(library, debuginfod_begin)();
 
 	if (!client)
 		return false;

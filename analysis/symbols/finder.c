@@ -148,7 +148,11 @@ static bool has_debug_info(const struct found_files *files)
 
 static int richness(const struct elf_file *file)
 {
-	return !file ? 0 : elf_has_dwarf(file) ? 3 : has_contents(file, ".symtab") ? 2 : 1;
+	if (!file)
+		return 0;
+	if (elf_has_dwarf(file))
+		return 3;
+	return has_contents(file, ".symtab") ? 2 : 1;
 }
 
 /* Keeps the file if it is right and adds something. True once there is no need to look further. */

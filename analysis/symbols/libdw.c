@@ -1,17 +1,16 @@
 #include "symbols/libdw.h"
 
-void *libdw_load(const struct notices *notices)
-{
-	static bool has_tried;
-	static void *library;
+struct late_library libdw = { .name = "libdw.so.1" };
 
-	if (has_tried)
-		return library;
-	has_tried = true;
-	library = late_library("libdw.so.1");
-	if (!library)
+bool libdw_load(const struct notices *notices)
+{
+	bool has_told = *libdw.problem;
+
+	if (late_library_load(&libdw))
+		return true;
+	if (!has_told)
 		notice(notices,
 		       "lines and inlined calls need elfutils' libdw (%s); install it, or read the store on a host",
-		       dlerror());
-	return library;
+		       libdw.problem);
+	return false;
 }

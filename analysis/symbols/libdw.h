@@ -4,12 +4,9 @@
 #include "base/error.h"
 #include "base/late.h"
 
-/* NULL if it is not installed. The first caller is told so. */
-void *libdw_load(const struct notices *notices);
+extern struct late_library libdw;
 
-/* One of its functions. Only after libdw_load() has succeeded. */
-#define LIBDW(function)                                                                  \
-	({                                                                               \
-		static __typeof__(function) *found_;                                     \
-		found_ ?: (found_ = LATE(libdw_load(&(struct notices){ 0 }), function)); \
-	})
+/* False if it is not installed. The first caller is told so. */
+bool libdw_load(const struct notices *notices);
+
+#define LIBDW(function) LATE(libdw, function)

@@ -35,14 +35,19 @@ static bool get_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela
 	return true;
 }
 
+static unsigned indirect_relocation(unsigned machine)
+{
+	if (machine == EM_ARM)
+		return R_ARM_IRELATIVE;
+	return machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE;
+}
+
 /* A function that is chosen at start-up, as memcpy is, has the name of the code that chooses. */
 static const char *indirect_name(struct symbol_table *table, const struct elf_file *file,
 				 const GElf_Rela *relocation)
 {
 	unsigned machine = elf_file_machine(file);
-	unsigned indirect = machine == EM_ARM	   ? R_ARM_IRELATIVE
-			    : machine == EM_X86_64 ? R_X86_64_IRELATIVE
-						   : R_AARCH64_IRELATIVE;
+	unsigned indirect = indirect_relocation(machine);
 	uint64_t chooser = (uint64_t)relocation->r_addend, offset;
 	uint32_t in_slot;
 
@@ -185,9 +190,8 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 		return;
 
 	/* A static program's section gives no size for its entries, but is aligned to it. */
-	uint64_t step = machine != EM_X86_64				  ? 4
-			: (header.sh_entsize ?: header.sh_addralign) == 8 ? 8
-									  : 16;
+	uint64_t x86_step = (header.sh_entsize ?: header.sh_addralign) == 8 ? 8 : 16;
+	uint64_t step = machine == EM_X86_64 ? x86_step : 4;
 
 	for (uint64_t at = 0; at < data->d_size;) {
 		struct reader code =

@@ -131,10 +131,9 @@ const char *object_short_name(struct buffer *scratch, const struct profile *prof
 	scratch->count = 0;
 	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
 		buffer_printf(scratch, "[%s]", path);
+	else if (object->kind == OBJECT_CUT)
+		buffer_printf(scratch, "[cut]");
 	else
-		buffer_printf(scratch, "%s",
-			      object->kind == OBJECT_CUT ? "[cut]"
-			      : *path			 ? basename(path)
-							 : "[unknown]");
+		buffer_printf(scratch, "%s", *path ? basename(path) : "[unknown]");
 	return buffer_text(scratch);
 }

@@ -4,7 +4,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "store/retention.h"
-#include "store/store_reader.h"
 #include "tasks/proc_scan.h"
 
 /* Builds that no longer run, and whose totals are still renewed. */
@@ -13,29 +12,25 @@
 /* Continuous mode may make a new file for each process. */
 #define MAX_SHARED_FILES 64
 
-static bool replay(void *context, struct segment_cursor *cursor, struct error *error)
+static bool note_last_reading(void *context, const struct segment_cursor *cursor,
+			      UNUSED struct reader body)
 {
 	struct books *books = context;
-	CLEANUP(buffer_free) struct buffer body = { 0 };
 
 	if (span_same_boot(&cursor->span, &books->span))
 		books->span.end = MAX(books->span.end, cursor->span.end);
-	if (!segment_read_body(cursor, &body))
-		return !body.failed || fail_memory(error);
-	return ledger_replay(&books->ledger, cursor, reader_of(body.items, body.count)) ||
-	       fail_memory(error);
+	return true;
 }
 
 bool books_open(struct books *books, const struct harvest_host *host, struct error *error)
 {
-	struct store_query query = STORE_QUERY_ALL;
 	struct store_findings findings = { 0 };
 
 	*books = (struct books){ .host = host, .owes_totals = true };
 	span_identify_machine(&books->span);
-	query.is_for_counters = true;
 	/* On a full disk the store may not have been made yet. */
-	return store_visit(host->store, &query, replay, books, &findings, error) ||
+	return ledger_replay_store(&books->ledger, host->store, note_last_reading, books, &findings,
+				   error) ||
 	       (!findings.bytes && (!error->code || error->code == ENOENT));
 }
 

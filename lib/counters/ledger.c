@@ -313,3 +313,37 @@ bool ledger_replay(struct ledger *ledger, const struct segment_cursor *cursor, s
 	ledger->damaged += body.failed;
 	return true;
 }
+
+struct replay {
+	struct ledger *ledger;
+	counter_record_visitor *visit;
+	void *context;
+};
+
+static bool replay_record(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	const struct replay *replay = context;
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+
+	if (!segment_read_body(cursor, &bytes)) {
+		replay->ledger->damaged++;
+		return !bytes.failed || fail_memory(error);
+	}
+
+	struct reader body = reader_of(bytes.items, bytes.count);
+
+	if (!ledger_replay(replay->ledger, cursor, body) ||
+	    !replay->visit(replay->context, cursor, body))
+		return fail_memory(error);
+	return true;
+}
+
+bool ledger_replay_store(struct ledger *ledger, const char *path, counter_record_visitor *visit,
+			 void *context, struct store_findings *findings, struct error *error)
+{
+	struct store_query query = STORE_QUERY_ALL;
+
+	query.is_for_counters = true;
+	return store_visit(path, &query, replay_record, &(struct replay){ ledger, visit, context },
+			   findings, error);
+}

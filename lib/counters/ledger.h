@@ -6,7 +6,7 @@
 
 #include "counters/shape.h"
 #include "store/counter_record.h"
-#include "store/segment.h"
+#include "store/store_reader.h"
 
 /* One life of one set of counters. For counters in a shared file, only `place` is set. */
 struct counter_source {
@@ -54,6 +54,12 @@ void ledger_touch(struct ledger *ledger, struct account *account, const struct s
 void ledger_close(struct ledger *ledger, size_t index);
 /* Takes in the body of the cursor's record of counters. False when memory runs out. */
 bool ledger_replay(struct ledger *ledger, const struct segment_cursor *cursor, struct reader body);
+/* False when memory runs out. */
+typedef bool counter_record_visitor(void *context, const struct segment_cursor *cursor,
+				    struct reader body);
+/* Does that for each such record of a store, and shows each to `visit`. */
+bool ledger_replay_store(struct ledger *ledger, const char *path, counter_record_visitor *visit,
+			 void *context, struct store_findings *findings, struct error *error);
 
 /*
  * Books what is new in a reading, and appends its entry to `body`; the caller sets the entry's

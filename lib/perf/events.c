@@ -104,6 +104,13 @@ static bool parse_raw(const char *name, struct event *event)
 	return true;
 }
 
+const char *event_modifier(bool in_user, bool in_kernel)
+{
+	if (in_user == in_kernel)
+		return "";
+	return in_user ? ":u" : ":k";
+}
+
 bool event_parse(const char *name, const struct board_description *board, struct event *event,
 		 struct error *error)
 {
@@ -123,9 +130,7 @@ bool event_parse(const char *name, const struct board_description *board, struct
 					       event->type == PERF_TYPE_RAW ? code : event->name);
 	text_copy(base, sizeof(base), event->name);
 	snprintf(event->name, sizeof(event->name), "%s%s", base,
-		 event->user_only     ? ":u"
-		 : event->kernel_only ? ":k"
-				      : "");
+		 event_modifier(!event->kernel_only, !event->user_only));
 	return true;
 }
 

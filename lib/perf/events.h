@@ -28,6 +28,8 @@ bool event_parse(const char *name, const struct board_description *board, struct
 bool event_list_parse(const char *names, const struct board_description *board,
 		      struct event_list *list, struct error *error);
 
+/* ":u", ":k", or "" for both modes. */
+const char *event_modifier(bool in_user, bool in_kernel);
 /* Such as "cycles", or NULL. */
 const char *event_generic_name(uint32_t type, uint64_t config);
 

@@ -7,22 +7,7 @@
 #define __PERFMON_PERF_EVENT_H__
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "base/late.h"
 #include "base/text.h"
-
-#ifdef __x86_64__
-/* Its tables for every Intel and AMD core take 2 MiB as soon as it is loaded. */
-#define PFM(function) LATE(late_library("libpfm.so.4"), function)
-#else
-#define PFM(function) (&function)
-#endif
-
-static bool start_library(void)
-{
-	pfm_err_t (*initialize)(void) = PFM(pfm_initialize);
-
-	return initialize && initialize() == PFM_SUCCESS;
-}
 
 /*
  * Only the codes are taken. The rest of libpfm4's perf_event_attr may have exclude bits, which a
@@ -34,9 +19,9 @@ bool pfm_events_find(const char *name, struct event *event)
 	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
 	const char *pmu_end = strstr(name, "::");
 
-	if (!start_library() ||
-	    PFM(pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-					   &encoding) != PFM_SUCCESS)
+	if (pfm_initialize() != PFM_SUCCESS ||
+	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) !=
+		    PFM_SUCCESS)
 		return false;
 	event->type = attr.type;
 	event->config = attr.config;
@@ -57,7 +42,7 @@ static void visit_event(const pfm_event_info_t *info,
 	for (int i = 0; i < info->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (PFM(pfm_get_event_attr_info)(info->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		if (pfm_get_event_attr_info(info->idx, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 		    mask.type == PFM_ATTR_UMASK) {
 			snprintf(name, sizeof(name), "%s:%s", info->name, mask.name);
 			visit(context, name, mask.desc);
@@ -68,19 +53,18 @@ static void visit_event(const pfm_event_info_t *info,
 void pfm_events_visit(void (*visit)(void *context, const char *name, const char *description),
 		      void *context)
 {
-	if (!start_library())
+	if (pfm_initialize() != PFM_SUCCESS)
 		return;
 	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 
-		if (PFM(pfm_get_pmu_info)(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
 		    pmu.type != PFM_PMU_TYPE_CORE)
 			continue;
-		for (int index = pmu.first_event; index >= 0;
-		     index = PFM(pfm_get_event_next)(index)) {
+		for (int index = pmu.first_event; index >= 0; index = pfm_get_event_next(index)) {
 			pfm_event_info_t info = { .size = sizeof(info) };
 
-			if (PFM(pfm_get_event_info)(index, PFM_OS_NONE, &info) == PFM_SUCCESS)
+			if (pfm_get_event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS)
 				visit_event(&info, visit, context);
 		}
 	}

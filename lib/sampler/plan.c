@@ -77,10 +77,12 @@ static void make_attrs(const struct sampling_request *request, uint64_t cycles_p
 	}
 
 	const struct event *first = is_weighted ? &timer : &plan->list.events[0];
-	uint64_t per_second = event_is_timer(first)    ? SECOND
-			      : event_is_cycles(first) ? cycles_per_second
-						       : 0;
+	uint64_t per_second = 0;
 
+	if (event_is_timer(first))
+		per_second = SECOND;
+	if (event_is_cycles(first))
+		per_second = cycles_per_second;
 	if (!plan->attrs[0].freq)
 		plan->rate = (per_second + plan->attrs[0].sample_period / 2) /
 			     plan->attrs[0].sample_period;
@@ -89,15 +91,11 @@ static void make_attrs(const struct sampling_request *request, uint64_t cycles_p
 static struct event timer_in_place_of(const struct event *hardware)
 {
 	struct event event = timer;
-	const char *modifier = "";
 
 	event.user_only = hardware->user_only;
 	event.kernel_only = hardware->kernel_only;
-	if (event.user_only)
-		modifier = ":u";
-	if (event.kernel_only)
-		modifier = ":k";
-	snprintf(event.name, sizeof(event.name), "%s%s", timer.name, modifier);
+	snprintf(event.name, sizeof(event.name), "%s%s", timer.name,
+		 event_modifier(!event.kernel_only, !event.user_only));
 	return event;
 }
 

@@ -40,7 +40,10 @@ static void test_counting(const struct perf_features *features, struct core_test
 	ok = ok && perf_read(fd, &before, sizeof(before));
 	spin(MILLISECOND);
 	ok = ok && perf_read(fd, &after, sizeof(after));
-	result->open_error = !ok ? errno : after.time_running > before.time_running ? 0 : EBUSY;
+	if (!ok)
+		result->open_error = errno;
+	else if (after.time_running <= before.time_running)
+		result->open_error = EBUSY;
 	if (result->open_error)
 		return;
 

@@ -75,7 +75,9 @@ static int column_of(const struct program *program, uint32_t number)
 {
 	if (number == program->return_column)
 		return 0;
-	return number == ARM_R7 ? 1 : number == ARM_R11 ? 2 : -1;
+	if (number == ARM_R7)
+		return 1;
+	return number == ARM_R11 ? 2 : -1;
 }
 
 static void set_saved(struct program *program, uint32_t number, int16_t place)

@@ -19,7 +19,10 @@ static bool annotate(struct annotation_request *request, struct input *input, bo
 {
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 
-	if (!profile || !(request->event = input_event(input, profile, error)))
+	if (!profile)
+		return false;
+	request->event = input_event(input, profile, error);
+	if (!request->event)
 		return false;
 
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);

@@ -65,15 +65,20 @@ static void add_bytes(struct lister *lister, enum row_kind kind, uint64_t addres
 		add_row(lister, row);
 }
 
+static size_t widest_datum(uint64_t address, uint64_t left)
+{
+	if (address % 4 == 0 && left >= 4)
+		return 4;
+	return address % 2 == 0 && left >= 2 ? 2 : 1;
+}
+
 static void add_data_until(struct lister *lister, uint64_t end)
 {
 	static const char *const names[] = { [1] = ".byte", [2] = ".short", [4] = ".word" };
 
 	for (uint64_t address; (address = lister->listed_until) < end;) {
 		uint64_t left = end - address;
-		size_t size = address % 4 == 0 && left >= 4   ? 4
-			      : address % 2 == 0 && left >= 2 ? 2
-							      : 1;
+		size_t size = widest_datum(address, left);
 
 		lister->text.count = 0;
 		buffer_printf(&lister->text, "%s 0x%0*" PRIx64, names[size], (int)size * 2,

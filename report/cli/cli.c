@@ -63,7 +63,9 @@ int cli_choose(const struct command *command, const char *option, const char *va
 	for (int i = 0; choices[i]; i++) {
 		if (!strcasecmp(value, choices[i]))
 			return i;
-		buffer_printf(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+		if (i)
+			buffer_printf(&list, "%s", choices[i + 1] ? ", " : " or ");
+		buffer_printf(&list, "%s", choices[i]);
 	}
 	cli_misuse(command, "%s takes %s, not '%s'", option, buffer_text(&list), value);
 }

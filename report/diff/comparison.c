@@ -25,12 +25,20 @@ void comparison_free(struct comparison *comparison)
 	vec_free(&comparison->changes);
 }
 
-static bool read_side(struct side *side, const char *name, struct error *error)
+static bool read_samples(struct side *side, struct error *error)
 {
 	side->profile = input_read(&side->input, error);
-	if (!side->profile ||
-	    (!side->profile->rows.count && !scan_fail_for_no_samples(&side->input, error)) ||
-	    !(side->event = input_event(&side->input, side->profile, error)))
+	if (!side->profile)
+		return false;
+	if (!side->profile->rows.count)
+		return scan_fail_for_no_samples(&side->input, error);
+	side->event = input_event(&side->input, side->profile, error);
+	return side->event;
+}
+
+static bool read_side(struct side *side, const char *name, struct error *error)
+{
+	if (!read_samples(side, error))
 		return fail(error, "%s: %s", name, error->message);
 	side->duration = (int64_t)profile_fact_sum(side->profile, FACT_DURATION);
 	side->symbolizer = symbolizer_new(&side->input.symbols);
@@ -113,11 +121,6 @@ static void mention_shared_interval(struct comparison *comparison, const struct 
 		       format_duration(shared).text, format_time(later->findings.start).text);
 }
 
-static void collect_note(void *notes, const char *message)
-{
-	intern_add_string(notes, message);
-}
-
 /* What holds for both sides is said once. */
 static void explain_sides(struct comparison *comparison, const struct intern notes[2])
 {
@@ -126,7 +129,7 @@ static void explain_sides(struct comparison *comparison, const struct intern not
 
 	for (size_t side = 0; side < 2; side++) {
 		for (uint32_t id = 0; id < notes[side].count; id++) {
-			const char *note = intern_key(&notes[side], id);
+			const char *note = notes_text(&notes[side], id);
 
 			if (intern_find(&notes[!side], note, strlen(note) + 1, &other))
 				notice(&notices, "%s", note);
@@ -139,13 +142,15 @@ static void explain_sides(struct comparison *comparison, const struct intern not
 static bool add_side(const struct side *side, uint32_t column, struct breakdown_options tree,
 		     struct flame_graph *graph, struct intern *notes)
 {
-	struct notices notices = { collect_note, notes };
+	struct notices notices = notes_collector(notes);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(freep) uint32_t *nodes = NULL;
 
 	tree.event = side->event;
-	if (!breakdown_build(&breakdown, side->profile, side->symbolizer, &tree) ||
-	    !(nodes = graph_add_tree(graph, &breakdown)))
+	if (!breakdown_build(&breakdown, side->profile, side->symbolizer, &tree))
+		return false;
+	nodes = graph_add_tree(graph, &breakdown);
+	if (!nodes)
 		return false;
 	for (uint32_t id = 1; id < breakdown.nodes.count; id++)
 		if (breakdown_self(&breakdown, id)->samples)
@@ -172,33 +177,34 @@ bool comparison_draw(struct comparison *comparison, struct breakdown_options tre
 	return ok || fail_memory(error);
 }
 
-/* A recursive function counts once for each stack. */
 static bool sum_by_name(struct comparison *comparison)
 {
 	const struct flame_graph *graph = &comparison->graph;
-	uint32_t count = graph->strings.count;
-	CLEANUP(freep) struct change *sums = calloc(count, sizeof(*sums));
-	CLEANUP(freep) uint32_t *last_cell = calloc(count, sizeof(*last_cell));
+	CLEANUP(freep) struct amount *self = calloc(graph->nodes.count, 2 * sizeof(*self));
+	CLEANUP(freep) uint32_t *names = calloc(graph->nodes.count, sizeof(*names));
+	CLEANUP(key_sums_free) struct key_sums sums = { 0 };
+	size_t count = graph->strings.count + 1;
 
-	if (!sums || !last_cell || !vec_reserve(&comparison->changes, count))
+	if (!self || !names || !vec_reserve(&comparison->changes, count))
 		return false;
-	for (uint32_t id = 0; id < graph->cells.count; id++) {
-		const struct flame_cell *cell = graph_cell(graph, id);
+	for (uint32_t id = 0; id < graph->cells.count; id++)
+		self[2 * graph_cell(graph, id)->node + graph_cell(graph, id)->column] =
+			graph->amounts.items[id];
+	for (uint32_t node = 1; node < graph->nodes.count; node++)
+		names[node] = graph_box(graph, graph_node(graph, node)->box)->name + 1;
+	if (!call_tree_sum_by_key(&(struct call_tree){ &graph->nodes, 2, self }, names, count,
+				  &sums))
+		return false;
+	for (uint32_t key = 1; key < count; key++) {
+		const struct amount *sides =
+			(comparison->counts_callees ? sums.total : sums.self) + 2 * key;
 
-		for (uint32_t node = cell->node; node;
-		     node = comparison->counts_callees ? graph_node(graph, node)->parent : 0) {
-			uint32_t name = graph_box(graph, graph_node(graph, node)->box)->name;
-
-			if (last_cell[name] != id + 1)
-				amount_add(&sums[name].amounts[cell->column],
-					   graph->amounts.items[id]);
-			last_cell[name] = id + 1;
-			sums[name].name = graph_string(graph, name);
-		}
+		if (sides[COLUMN_BEFORE].samples || sides[COLUMN_AFTER].samples)
+			comparison->changes.items[comparison->changes.count++] =
+				(struct change){ .name = graph_string(graph, key - 1),
+						 .amounts = { sides[COLUMN_BEFORE],
+							      sides[COLUMN_AFTER] } };
 	}
-	for (uint32_t name = 0; name < count; name++)
-		if (sums[name].name)
-			comparison->changes.items[comparison->changes.count++] = sums[name];
 	return true;
 }
 

@@ -33,8 +33,8 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 	struct flame_graph graph = { .title = "Differential flame graph" };
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
 
-	if (comparison->by.by == BY_LABEL)
-		tree.root_label = comparison->by.label;
+	if (grouping_is_label(comparison->by.by))
+		tree.root = comparison->by.by;
 	buffer_printf(
 		&summary,
 		"Before: %" PRIu64 " samples in %s; after: %" PRIu64 " samples of %s in %s; %s",
@@ -120,15 +120,13 @@ enum {
 static bool take_option(const struct command *command, int option, struct request *request,
 			struct comparison *comparison)
 {
-	static const char *const kinds[] = { "function", "object",  LABEL_PROCESS, LABEL_THREAD,
-					     LABEL_UNIT, LABEL_CPU, NULL };
+	static const enum grouping kinds[] = { GROUP_FUNCTION, GROUP_OBJECT, GROUP_PROCESS,
+					       GROUP_THREAD,   GROUP_UNIT,   GROUP_CPU };
 	struct error error;
 
 	if (option == OPTION_BY) {
-		int kind = cli_choose(command, "--by", optarg, kinds);
-
-		comparison->by.by = kind > BY_OBJECT ? BY_LABEL : (enum dimension)kind;
-		comparison->by.label = kinds[kind];
+		comparison->by.by =
+			grouping_choose(command, "--by", optarg, kinds, ARRAY_SIZE(kinds));
 	} else if (option == OPTION_MEASURE) {
 		comparison->counts_callees =
 			cli_choose(command, "--measure", optarg,
@@ -221,7 +219,7 @@ static bool share_symbols(struct symbol_options *to, const struct symbol_options
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	CLEANUP(comparison_free) struct comparison comparison = { 0 };
+	CLEANUP(comparison_free) struct comparison comparison = { .by.by = GROUP_FUNCTION };
 	struct input *before = &comparison.sides[0].input, *after = &comparison.sides[1].input;
 	struct request request = { 0 };
 	struct error error;

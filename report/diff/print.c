@@ -20,13 +20,6 @@ const char *comparison_scale_text(const struct comparison *comparison)
 	return texts[comparison->normalisation];
 }
 
-static const char *row_kind(const struct comparison *comparison)
-{
-	return comparison->by.by == BY_FUNCTION ? "function"
-	       : comparison->by.by == BY_OBJECT ? "object"
-						: comparison->by.label;
-}
-
 static void print_side(const char *title, const struct side *side, struct amount total,
 		       struct buffer *scratch)
 {
@@ -58,15 +51,14 @@ static void print_change(const struct change *change, struct buffer *scratch)
 bool comparison_print_text(const struct comparison *comparison, size_t rows)
 {
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
-	const char *kind = row_kind(comparison);
 	size_t real = 0;
 
 	print_side("Before:", &comparison->sides[0], comparison->scales.before.total, &scratch);
 	print_side("After: ", &comparison->sides[1], comparison->scales.after.total, &scratch);
-	printf("%s; %s (--normalize %s)\n\n Before   After  Change  Relative  %c%s\n",
+	printf("%s; %s (--normalize %s)\n\n Before   After  Change  Relative  %s\n",
 	       comparison->counts_callees ? "With callees" : "Own samples",
 	       comparison_scale_text(comparison), normalisation_names[comparison->normalisation],
-	       *kind - 'a' + 'A', kind + 1);
+	       grouping_title(comparison->by.by));
 	if (!comparison->scales.is_share)
 		print_change(&comparison->whole, &scratch);
 	for (size_t i = 0; i < rows; i++)
@@ -98,23 +90,17 @@ static json_t *change_json(const struct change *change)
 
 bool comparison_print_json(const struct comparison *comparison, size_t rows)
 {
-	json_t *list = json_array(), *notes = json_array();
+	json_t *list = json_array(), *notes = json_notes(&comparison->notes);
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < rows; i++)
 		ok = json_array_append_new(list, change_json(&comparison->changes.items[i])) == 0;
-	for (uint32_t id = 0; ok && id < comparison->notes.count; id++) {
-		CLEANUP(freep) char *note = strdup(intern_key(&comparison->notes, id));
-
-		for (char *rest = note, *line; ok && (line = strsep(&rest, "\n"));)
-			ok = json_array_append_new(notes, json_text(line)) == 0;
-	}
 	return json_print(json_pack(
 		       "{so so ss ss ss so so so}", "before",
 		       side_json(&comparison->sides[0], comparison->scales.before.total), "after",
 		       side_json(&comparison->sides[1], comparison->scales.after.total),
 		       "normalize", normalisation_names[comparison->normalisation], "by",
-		       row_kind(comparison), "measure",
+		       grouping_name(comparison->by.by), "measure",
 		       comparison->counts_callees ? "total" : "self", "notes", notes, "all",
 		       change_json(&comparison->whole), "rows", list)) &&
 	       ok;

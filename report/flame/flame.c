@@ -84,13 +84,17 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	request->tree.event = event;
 	request->tree.row_nodes = row_nodes;
 	if (!symbolizer || !row_nodes ||
-	    !breakdown_build(&breakdown, profile, symbolizer, &request->tree) ||
-	    !(graph_nodes = graph_add_tree(&graph, &breakdown)))
+	    !breakdown_build(&breakdown, profile, symbolizer, &request->tree))
+		return fail_memory(error);
+	graph_nodes = graph_add_tree(&graph, &breakdown);
+	if (!graph_nodes)
 		return fail_memory(error);
 	notes_explain(profile, &input->findings, &breakdown, symbolizer, &input->symbols.notices);
 	add_rows(&graph, profile, row_nodes, graph_nodes, width);
-	while (graph.cells.count > MAX_CELLS && howmany(timeline.count, width) > 16)
-		add_rows(&graph, profile, row_nodes, graph_nodes, width *= 2);
+	while (graph.cells.count > MAX_CELLS && howmany(timeline.count, width) > 16) {
+		width *= 2;
+		add_rows(&graph, profile, row_nodes, graph_nodes, width);
+	}
 	timeline_coarsen(&timeline, width);
 	if (!graph_write(&graph, request->output, request->format, error))
 		return false;
@@ -111,8 +115,8 @@ static void take_option(const struct command *command, int option, struct reques
 			struct input *input)
 {
 	static const char *const formats[] = { "html", "svg", NULL };
-	static const char *const roots[] = { "none",	LABEL_PROCESS, LABEL_THREAD, LABEL_UNIT,
-					     LABEL_CPU, LABEL_PHASE,   LABEL_BOARD,  NULL };
+	static const enum grouping roots[] = { GROUP_NONE, GROUP_PROCESS, GROUP_THREAD, GROUP_UNIT,
+					       GROUP_CPU,  GROUP_PHASE,	  GROUP_BOARD };
 
 	if (option == 'o') {
 		request->output = optarg;
@@ -121,9 +125,8 @@ static void take_option(const struct command *command, int option, struct reques
 	} else if (option == OPTION_TITLE) {
 		request->title = optarg;
 	} else if (option == OPTION_ROOT) {
-		int root = cli_choose(command, "--root", optarg, roots);
-
-		request->tree.root_label = root ? roots[root] : NULL;
+		request->tree.root =
+			grouping_choose(command, "--root", optarg, roots, ARRAY_SIZE(roots));
 	} else if (option == OPTION_NO_INLINE) {
 		request->tree.with_inlined = false;
 	} else {
@@ -144,7 +147,7 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 	CLEANUP(input_free) struct input input = { 0 };
 	struct request request = { .title = "Flame graph",
-				   .tree = { .with_inlined = true, .root_label = LABEL_PROCESS } };
+				   .tree = { .with_inlined = true, .root = GROUP_PROCESS } };
 	struct error error;
 
 	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;)

@@ -29,19 +29,18 @@ static uint32_t add_node(struct flame_graph *graph, uint32_t parent, uint32_t bo
 			  sizeof(struct graph_node));
 }
 
-static enum box_kind kind_of(const char *name, const char *object, bool has_file, bool is_inlined)
+static enum box_kind kind_of(const struct entity *entity, bool is_inlined)
 {
-	size_t length = strlen(object);
-
-	if (!length)
+	switch (entity->kind) {
+	case ENTITY_LABEL:
 		return BOX_LABEL;
-	if (!strncmp(name, object, length) && !strncmp(name + length, "+0x", 3))
-		return BOX_UNNAMED;
-	if (!has_file && !strcmp(name, object))
-		return BOX_UNNAMED;
-	if (!has_file && strcmp(object, "[jit]"))
+	case ENTITY_KERNEL:
 		return BOX_KERNEL;
-	return is_inlined ? BOX_INLINED : BOX_CODE;
+	case ENTITY_CODE:
+		return is_inlined ? BOX_INLINED : BOX_CODE;
+	default:
+		return BOX_UNNAMED;
+	}
 }
 
 static uint32_t box_of(struct flame_graph *graph, const struct breakdown *breakdown,
@@ -50,13 +49,13 @@ static uint32_t box_of(struct flame_graph *graph, const struct breakdown *breakd
 	const struct entity *entity = breakdown_entity(breakdown, node->entity);
 	const char *name = breakdown_string(breakdown, entity->name),
 		   *object = breakdown_string(breakdown, entity->object);
-	enum box_kind kind = kind_of(name, object, entity->path, node->is_inlined);
+	enum box_kind kind = kind_of(entity, node->is_inlined);
 	char unnamed[NAME_MAX + 16];
 
 	if (!graph->scales)
 		return add_box(graph, name, object, kind);
 	/* Addresses, file names and inlining all change from build to build. */
-	if (kind != BOX_UNNAMED || !strcmp(name, object))
+	if (entity->kind != ENTITY_ADDRESS)
 		return add_box(graph, name, "", kind == BOX_LABEL ? kind : BOX_CODE);
 	snprintf(unnamed, sizeof(unnamed), "%.*s (no name)", NAME_MAX, object);
 	return add_box(graph, unnamed, "", BOX_CODE);
@@ -118,7 +117,9 @@ bool graph_write(const struct flame_graph *graph, const char *path, const char *
 
 	if (graph->failed)
 		return fail_memory(error);
-	if (!strcasecmp(format ?: extension ? extension + 1 : "", "svg"))
+	if (!format && extension)
+		format = extension + 1;
+	if (format && !strcasecmp(format, "svg"))
 		graph_as_svg(graph, &out);
 	else
 		graph_as_html(graph, &out);

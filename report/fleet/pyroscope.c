@@ -262,9 +262,9 @@ static enum delivery judge_answer(struct pyroscope *server, long status, bool *i
 	*is_passing = !window && (status == 408 || status == 429 || status >= 500 ||
 				  (status == 422 && !server->has_refused));
 	json_decref(answer);
-	return window		  ? DELIVERY_OUT_OF_WINDOW
-	       : is_about_profile ? DELIVERY_REFUSED
-				  : DELIVERY_FAILED;
+	if (window)
+		return DELIVERY_OUT_OF_WINDOW;
+	return is_about_profile ? DELIVERY_REFUSED : DELIVERY_FAILED;
 }
 
 static enum delivery post(struct pyroscope *server, bool *is_passing, struct error *error)

@@ -101,7 +101,9 @@ static void print_row(struct printer *printer, const struct entry *row)
 	for (int i = 0; i < BAR_WIDTH; i++) {
 		double middle = (i + 0.5) * 100 / BAR_WIDTH;
 
-		bar[i] = middle <= mean ? '#' : middle <= row->peak_percent ? '-' : ' ';
+		bar[i] = middle <= row->peak_percent ? '-' : ' ';
+		if (middle <= mean)
+			bar[i] = '#';
 	}
 	column += (size_t)printf(" %3.0f%% %3.0f%% |%s|", mean, row->peak_percent, bar);
 	print_consumers(printer, &row->load, column);

@@ -17,7 +17,9 @@
 
 static enum style heat(double percent, double medium, double high)
 {
-	return percent >= high ? STYLE_HIGH : percent >= medium ? STYLE_MEDIUM : STYLE_LOW;
+	if (percent >= high)
+		return STYLE_HIGH;
+	return percent >= medium ? STYLE_MEDIUM : STYLE_LOW;
 }
 
 /* Where both do not fit, the left one is cut. */
@@ -144,8 +146,8 @@ static void draw_place(struct top_view *view, int y)
 
 	buffer_printf(&left, " %s%s", place->focus ? "Calls of " : titles[place->by],
 		      place->focus_name);
-	if (place->scope_kind != GROUP_FUNCTION)
-		buffer_printf(&left, " in %s %s", grouping_names[place->scope_kind], place->scope);
+	if (place->scope_kind != GROUP_NONE)
+		buffer_printf(&left, " in %s %s", grouping_name(place->scope_kind), place->scope);
 	if (*place->filter)
 		buffer_printf(&right, "filter: %s, ", place->filter);
 	buffer_printf(&right, "by %s ", sort_names[step->order]);
@@ -172,12 +174,19 @@ static struct layout lay_out(struct top_view *view)
 
 static void draw_titles(struct top_view *view, const struct layout *layout, int y)
 {
-	const char *name = grouping_names[view_step(view)->place.by];
+	const char *name = grouping_name(view_step(view)->place.by);
 
 	terminal_fill(y, STYLE_BANNER);
 	terminal_printf(y, 0, STYLE_BANNER, " %6s %6s %8s", "Self", "Total", "Samples");
 	terminal_put(y, layout->object, layout->name - layout->object, STYLE_BANNER, "Object");
 	terminal_printf(y, layout->name, STYLE_BANNER, "%c%s", *name - 'a' + 'A', name + 1);
+}
+
+static const char *emptiness(bool is_empty, bool is_filtered)
+{
+	if (!is_empty)
+		return "";
+	return is_filtered ? ": none matches" : ": none";
 }
 
 static void draw_heading(const struct listing *listing, const struct listing_row *row,
@@ -187,9 +196,7 @@ static void draw_heading(const struct listing *listing, const struct listing_row
 
 	terminal_printf(y, 1, STYLE_STRONG, "%s%s",
 			row->section == SECTION_CALLERS ? "Callers" : "Callees",
-			!is_empty     ? ""
-			: is_filtered ? ": none matches"
-				      : ": none");
+			emptiness(is_empty, is_filtered));
 }
 
 static void draw_row(const struct listing *listing, const struct listing_row *row,

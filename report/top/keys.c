@@ -37,7 +37,11 @@ static void group_by(struct top_view *view, int grouping)
 
 static void group_by_next(struct top_view *view, UNUSED int argument)
 {
-	view_group_by(view, (view->steps[0].place.by + 1) % GROUP_COUNT);
+	size_t now = 0;
+
+	while (top_groupings[now] != view->steps[0].place.by)
+		now++;
+	view_group_by(view, top_groupings[(now + 1) % TOP_GROUPINGS]);
 }
 
 static void start_filter(struct top_view *view, UNUSED int argument)

@@ -2,8 +2,8 @@
 
 #include "base/digest.h"
 
-const char *const grouping_names[] = { "function", LABEL_PROCESS, LABEL_THREAD,
-				       LABEL_UNIT, "object",	  NULL };
+const enum grouping top_groupings[] = { GROUP_FUNCTION, GROUP_PROCESS, GROUP_THREAD, GROUP_UNIT,
+					GROUP_OBJECT };
 const char *const sort_names[] = { "self", "total", "name", NULL };
 
 void listing_free(struct listing *listing)
@@ -40,11 +40,6 @@ uint64_t listing_identity(const struct listing *listing, uint32_t entity)
 	return hash ?: 1;
 }
 
-static bool is_label(enum grouping grouping)
-{
-	return grouping != GROUP_FUNCTION && grouping != GROUP_OBJECT;
-}
-
 static bool is_scope(const struct place *place, const char *name)
 {
 	return !strncmp(name, place->scope, sizeof(place->scope) - 1);
@@ -56,9 +51,9 @@ struct amount *listing_amounts_in_scope(const struct profile *profile, const str
 	struct amount *amounts = calloc(profile->rows.count + 1, sizeof(*amounts));
 
 	for (uint32_t id = 0; amounts && id < profile->rows.count; id++)
-		if (!is_label(place->scope_kind) ||
+		if (!grouping_is_label(place->scope_kind) ||
 		    is_scope(place, profile_label(profile, profile_row(profile, id)->labels,
-						  grouping_names[place->scope_kind])
+						  grouping_name(place->scope_kind))
 					    ?: "[none]"))
 			amounts[id] = profile->amounts.items[id];
 	return amounts;
@@ -83,44 +78,43 @@ static bool list_flat(struct listing *listing, const struct place *place)
 	return true;
 }
 
-struct call_sum {
-	struct amount self, total;
-	uint32_t last_stack;
-};
-
-/* However often recursion repeats a call, it counts once in a stack. */
-static void add_call(struct call_sum *sum, uint32_t stack, struct amount amount, bool is_self)
+/* The entity, plus one, under which a node is listed in that section; or 0. */
+static uint32_t key_in_section(const struct breakdown *breakdown, uint32_t id, uint32_t focus,
+			       enum section section)
 {
-	if (is_self)
-		amount_add(&sum->self, amount);
-	if (sum->last_stack != stack)
-		amount_add(&sum->total, amount);
-	sum->last_stack = stack;
+	const struct node *node = breakdown_node(breakdown, id);
+	uint32_t caller = breakdown_node(breakdown, node->parent)->entity;
+
+	if (section == SECTION_CALLEES)
+		return caller == focus ? node->entity + 1 : 0;
+	if (node->entity != focus)
+		return 0;
+	return (section == SECTION_CALLERS ? caller : focus) + 1;
 }
 
-/* `sums` goes by section, then by entity. */
-static void sum_calls(const struct breakdown *breakdown, uint32_t focus, struct call_sum *sums)
+static bool list_section(struct listing *listing, uint32_t focus, enum section section)
 {
-	size_t count = breakdown->entities.count;
+	const struct breakdown *breakdown = &listing->breakdown;
+	CLEANUP(freep) uint32_t *keys = calloc(breakdown->nodes.count, sizeof(*keys));
+	CLEANUP(key_sums_free) struct key_sums sums = { 0 };
+	struct call_tree tree = breakdown_tree(breakdown);
 
-	for (uint32_t leaf = 1; leaf < breakdown->nodes.count; leaf++) {
-		struct amount amount = *breakdown_self(breakdown, leaf);
+	if (!keys)
+		return false;
+	for (uint32_t id = 1; id < breakdown->nodes.count; id++)
+		keys[id] = key_in_section(breakdown, id, focus, section);
+	if (!call_tree_sum_by_key(&tree, keys, breakdown->entities.count + 1, &sums))
+		return false;
+	for (uint32_t entity = 0; entity < breakdown->entities.count; entity++) {
+		size_t place = (entity + 1) * tree.width;
+		struct listing_row row = { entity, section, sums.self[place], sums.total[place] };
+		/* A row with no entity is the section's heading. */
+		bool is_listed = entity ? row.total.samples : section != SECTION_MAIN;
 
-		for (uint32_t id = leaf; id && amount.samples;) {
-			const struct node *node = breakdown_node(breakdown, id);
-			uint32_t caller = breakdown_node(breakdown, node->parent)->entity;
-
-			if (node->entity == focus) {
-				add_call(&sums[focus], leaf, amount, id == leaf);
-				add_call(&sums[SECTION_CALLERS * count + caller], leaf, amount,
-					 id == leaf);
-			}
-			if (caller == focus)
-				add_call(&sums[SECTION_CALLEES * count + node->entity], leaf,
-					 amount, id == leaf);
-			id = node->parent;
-		}
+		if (is_listed && !vec_push(&listing->all, row))
+			return false;
 	}
+	return true;
 }
 
 static bool list_calls(struct listing *listing, uint64_t identity)
@@ -129,43 +123,28 @@ static bool list_calls(struct listing *listing, uint64_t identity)
 
 	while (focus && listing_identity(listing, focus) != identity)
 		focus--;
-	if (!focus)
-		return true;
-
-	CLEANUP(freep) struct call_sum *sums = calloc(count, (SECTION_CALLEES + 1) * sizeof(*sums));
-
-	if (!sums)
+	if (focus && !list_section(listing, focus, SECTION_MAIN))
 		return false;
-	sum_calls(&listing->breakdown, focus, sums);
-	for (enum section section = SECTION_MAIN; section <= SECTION_CALLEES; section++) {
-		for (uint32_t entity = 0; entity < count; entity++) {
-			const struct call_sum *sum = &sums[section * count + entity];
-			bool is_listed = entity ? sum->total.samples : section != SECTION_MAIN;
-			struct listing_row row = { entity, section, sum->self, sum->total };
-
-			if (sums[focus].total.samples && is_listed && !vec_push(&listing->all, row))
-				return false;
-		}
-	}
-	return true;
+	if (!listing->all.count)
+		return true;
+	return list_section(listing, focus, SECTION_CALLERS) &&
+	       list_section(listing, focus, SECTION_CALLEES);
 }
 
 bool listing_build(struct listing *listing, const struct profile *profile,
 		   struct symbolizer *symbolizer, const char *event, const struct place *place)
 {
 	struct breakdown_options options = {
-		.by = is_label(place->by)	  ? BY_LABEL
-		      : place->by == GROUP_OBJECT ? BY_OBJECT
-						  : BY_FUNCTION,
-		.label = grouping_names[place->by],
+		.by = place->by,
 		.event = event,
 	};
 	CLEANUP(freep) struct amount *amounts = NULL;
 	struct profile scoped = *profile;
 
 	listing_free(listing);
-	if (is_label(place->scope_kind)) {
-		scoped.amounts.items = amounts = listing_amounts_in_scope(profile, place);
+	if (grouping_is_label(place->scope_kind)) {
+		amounts = listing_amounts_in_scope(profile, place);
+		scoped.amounts.items = amounts;
 		if (!amounts)
 			return false;
 	}

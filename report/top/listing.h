@@ -5,15 +5,6 @@
 
 #define PLACE_NAME_SIZE 256
 
-enum grouping {
-	GROUP_FUNCTION,
-	GROUP_PROCESS,
-	GROUP_THREAD,
-	GROUP_UNIT,
-	GROUP_OBJECT,
-	GROUP_COUNT
-};
-
 enum sort_order {
 	SORT_SELF,
 	SORT_TOTAL,
@@ -21,13 +12,17 @@ enum sort_order {
 	SORT_COUNT
 };
 
-/* Each ends with NULL. */
-extern const char *const grouping_names[], *const sort_names[];
+#define TOP_GROUPINGS 5
+
+/* In the order in which a key steps through them. */
+extern const enum grouping top_groupings[TOP_GROUPINGS];
+/* It ends with NULL. */
+extern const char *const sort_names[];
 
 /* What is being looked at. It holds no numbers of a profile, so it outlives each one. */
 struct place {
 	enum grouping by;
-	/* Unless it is GROUP_FUNCTION: only what is in the process, thread, unit or object `scope`.
+	/* Unless it is GROUP_NONE: only what is in the process, thread, unit or object `scope`.
 	 */
 	enum grouping scope_kind;
 	char scope[PLACE_NAME_SIZE];

@@ -44,8 +44,10 @@ bool source_open(struct top_source *source, const struct source_options *options
 		return true;
 	if (options->kind == SOURCE_RECORDER)
 		return start_recorder(source, error);
-	if (connect_to_service(source, error))
-		return (source->codec = record_codec_new()) || fail_memory(error);
+	if (connect_to_service(source, error)) {
+		source->codec = record_codec_new();
+		return source->codec || fail_memory(error);
+	}
 	return !options->socket && control_found_no_daemon(error) && start_recorder(source, error);
 }
 

@@ -233,6 +233,13 @@ void terminal_fill(int y, enum style style)
 		mvaddch(y, x, ' ');
 }
 
+static const char *bar_cell(bool is_full)
+{
+	if (!terminal.is_unicode)
+		return "#";
+	return is_full ? "█" : "▌";
+}
+
 void terminal_bar(int y, int x, int width, enum style style, double percent)
 {
 	/* The Linux console's font has no finer blocks than these. */
@@ -240,5 +247,5 @@ void terminal_bar(int y, int x, int width, enum style style, double percent)
 
 	use_style(style);
 	for (int i = 0; i < width && 2 * i < halves && x + i < COLS; i++)
-		mvaddstr(y, x + i, !terminal.is_unicode ? "#" : 2 * i + 1 < halves ? "█" : "▌");
+		mvaddstr(y, x + i, bar_cell(2 * i + 1 < halves));
 }

@@ -136,7 +136,8 @@ static void take_option(const struct command *command, int option, struct reques
 		ok = parse_window(optarg, &request->source.window, &error);
 		break;
 	case OPTION_BY:
-		request->by = cli_choose(command, "--by", optarg, grouping_names);
+		request->by =
+			grouping_choose(command, "--by", optarg, top_groupings, TOP_GROUPINGS);
 		break;
 	case OPTION_SORT:
 		request->order = cli_choose(command, "--sort", optarg, sort_names);
@@ -202,6 +203,7 @@ static int run(const struct command *command, int argc, char **argv)
 	struct request request = {
 		.source = { .sampling = { .rate = DEFAULT_RATE, .stack_size = DEFAULT_STACK_SIZE },
 			    .window = DEFAULT_WINDOW },
+		.by = GROUP_FUNCTION,
 	};
 	CLEANUP(input_free) struct input input = { 0 };
 	struct error error;

@@ -1,17 +1,13 @@
 #include "top/view.h"
 
 #include "base/text.h"
+#include "view/notes.h"
 #include "view/quality.h"
 
 #define MAX_REMARKS 20
 /* Files that stay open though the window has no samples in them. */
 #define MAX_IDLE_OBJECTS 32
 #define MIN_UNNAMED_PERCENT 1.0
-
-static void add_note(void *notes, const char *message)
-{
-	intern_add_string(notes, message);
-}
 
 static void add_remark(void *context, const char *message)
 {
@@ -107,12 +103,12 @@ static void find_unnamed(struct top_view *view)
 static void write_notes(struct top_view *view, const char *event)
 {
 	const struct profile *profile = view->snapshot.profile;
-	struct notices notices = { add_note, &view->notes };
+	struct notices notices = notes_collector(&view->notes);
 
 	quality_explain_sampling(profile, &notices);
 	quality_explain_store(&view->input->findings, &notices);
 	for (uint32_t id = 0; id < view->remarks.count; id++)
-		add_note(&view->notes, intern_key(&view->remarks, id));
+		notice(&notices, "%s", notes_text(&view->remarks, id));
 	if (view_step(view)->place.by == GROUP_FUNCTION)
 		quality_explain_cuts(profile, event, &notices);
 	find_unnamed(view);
@@ -127,7 +123,7 @@ static bool rebuild(struct top_view *view)
 	intern_free(&view->notes);
 	/* In a live view, its samples may yet come. */
 	if (!event && profile->rows.count)
-		add_note(&view->notes, missing.message);
+		intern_add_string(&view->notes, missing.message);
 	event = event ?: view->input->event;
 	if (!listing_build(&view->listing, profile, view->symbolizer, event,
 			   &view_step(view)->place))

@@ -76,6 +76,7 @@ static struct entity object_entity(struct builder *builder, uint32_t id)
 	char digits[BUILD_ID_TEXT_SIZE];
 
 	entity.name = entity.object;
+	entity.kind = object->kind == OBJECT_ELF ? ENTITY_CODE : ENTITY_PLACE;
 	if (object->kind == OBJECT_ELF)
 		entity.path = add_string(builder, profile_string(builder->profile, object->path));
 	if (object->identity_kind == IDENTITY_BUILD_ID)
@@ -99,17 +100,21 @@ static struct entity code_entity(struct builder *builder, const struct frame *fr
 	char number[24];
 
 	if (location->function) {
+		entity.kind = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE
+				      ? ENTITY_KERNEL
+				      : ENTITY_CODE;
 		entity.name = add_string(builder,
 					 object->kind == OBJECT_JIT
 						 ? location->function
 						 : demangle(&builder->scratch, location->function));
 	} else if (object->kind == OBJECT_ELF || object->kind == OBJECT_MODULE) {
+		entity.kind = ENTITY_ADDRESS;
 		snprintf(number, sizeof(number), "%" PRIx64, frame->offset);
 		entity.name =
 			add_formatted(builder, breakdown_string(builder->breakdown, entity.object),
 				      "+0x", number);
 	}
-	if (builder->options->by == BY_LINE && location->file && location->line) {
+	if (builder->options->by == GROUP_LINE && location->file && location->line) {
 		snprintf(number, sizeof(number), "%u", location->line);
 		entity.function = entity.name;
 		entity.file = add_string(builder, location->file);
@@ -128,17 +133,19 @@ static const struct frame_entities *entities_of(struct builder *builder, uint32_
 	if (found->count)
 		return found;
 
-	size_t length = options->by == BY_OBJECT
-				? 1
-				: symbolizer_resolve(
-					  builder->symbolizer, builder->profile, id,
-					  options->with_inlined || options->by == BY_LINE, chain);
+	size_t length =
+		options->by == GROUP_OBJECT
+			? 1
+			: symbolizer_resolve(builder->symbolizer, builder->profile, id,
+					     options->with_inlined || options->by == GROUP_LINE,
+					     chain);
 
 	found->first = (uint32_t)builder->entity_runs.count;
-	found->is_unnamed = options->by != BY_OBJECT &&
-			    !(options->by == BY_LINE ? chain[0].file : chain[length - 1].function);
+	found->is_unnamed =
+		options->by != GROUP_OBJECT &&
+		!(options->by == GROUP_LINE ? chain[0].file : chain[length - 1].function);
 	while (length--) {
-		struct entity entity = options->by == BY_OBJECT
+		struct entity entity = options->by == GROUP_OBJECT
 					       ? object_entity(builder, frame->object)
 					       : code_entity(builder, frame, &chain[length]);
 
@@ -157,7 +164,7 @@ static uint32_t place_frame(struct builder *builder, uint32_t node, uint32_t fra
 	for (uint32_t i = 0; i < found->count; i++) {
 		uint32_t entity = builder->entity_runs.items[found->first + i];
 
-		if (builder->options->by != BY_OBJECT ||
+		if (builder->options->by != GROUP_OBJECT ||
 		    breakdown_node(builder->breakdown, node)->entity != entity)
 			node = breakdown_add_node(
 				builder->breakdown,
@@ -196,21 +203,33 @@ static uint32_t place_label(struct builder *builder, uint32_t parent, uint32_t l
 		(struct node){ .parent = parent, .entity = add_entity(builder, entity) });
 }
 
+static uint32_t place_root(struct builder *builder, uint32_t labels)
+{
+	const struct breakdown_options *options = builder->options;
+
+	if (options->root)
+		return place_label(builder, 0, labels, grouping_name(options->root));
+	return options->is_folded ? place_label(builder, 0, labels, LABEL_PROCESS) : 0;
+}
+
+static uint32_t place_row(struct builder *builder, uint32_t root, const struct row *row)
+{
+	if (grouping_is_label(builder->options->by))
+		return place_label(builder, root, row->labels, grouping_name(builder->options->by));
+	return row->stack ? place_stack(builder, root, row->stack) : place_frame(builder, root, 0);
+}
+
 static void add_row(struct builder *builder, uint32_t id, size_t event, uint32_t *roots)
 {
 	const struct breakdown_options *options = builder->options;
 	const struct row *row = profile_row(builder->profile, id);
 	struct amount amount = builder->profile->amounts.items[id];
 	struct breakdown *breakdown = builder->breakdown;
-	uint32_t *root = &roots[row->labels];
 
-	if (!*root && (options->is_folded || options->root_label))
-		*root = place_label(builder, 0, row->labels, options->root_label ?: LABEL_PROCESS);
+	if (!roots[row->labels])
+		roots[row->labels] = place_root(builder, row->labels);
 
-	uint32_t node = options->by == BY_LABEL
-				? place_label(builder, *root, row->labels, options->label)
-			: row->stack ? place_stack(builder, *root, row->stack)
-				     : place_frame(builder, *root, 0);
+	uint32_t node = place_row(builder, roots[row->labels], row);
 	uint32_t frame = profile_stack(builder->profile, row->stack)->frame;
 
 	if (breakdown->failed)

@@ -5,30 +5,33 @@
 #pragma once
 
 #include "symbols/symbolizer.h"
+#include "view/call_tree.h"
+#include "view/grouping.h"
 
 /* A profile with more events shows its first ones. */
 #define BREAKDOWN_MAX_EVENTS 8
 
-enum dimension {
-	BY_FUNCTION,
-	BY_OBJECT,
-	BY_LINE,
-	BY_LABEL,
-};
-
 struct breakdown_options {
-	enum dimension by;
-	const char *label; /* its key, for BY_LABEL */
+	enum grouping by;  /* GROUP_NONE counts as GROUP_FUNCTION */
 	const char *event; /* the leading one */
 	bool with_inlined; /* inlined functions get nodes of their own */
 	bool is_folded;	   /* the process is the root, and entities are names alone */
 
-	const char *root_label; /* a label whose value is the root, or NULL */
-	uint32_t *row_nodes;	/* unless NULL, gets the node of each row of the profile */
+	enum grouping root;  /* a label whose value is the root, or GROUP_NONE */
+	uint32_t *row_nodes; /* unless NULL, gets the node of each row of the profile */
 };
 
-/* Numbers of strings; 0 is empty. */
+enum entity_kind {
+	ENTITY_LABEL,
+	ENTITY_CODE,
+	ENTITY_KERNEL,
+	ENTITY_ADDRESS, /* code with no name, as OBJECT+0x... */
+	ENTITY_PLACE,	/* nothing but where it is, such as [anon] or [cut] */
+};
+
+/* But for the kind, these are numbers of strings; 0 is empty. */
 struct entity {
+	uint32_t kind;
 	uint32_t name;
 	uint32_t object, path, build_id;
 	uint32_t function, file; /* of a line */
@@ -77,4 +80,10 @@ static inline const struct node *breakdown_node(const struct breakdown *breakdow
 static inline struct amount *breakdown_self(const struct breakdown *breakdown, uint32_t node)
 {
 	return breakdown->self.items + (size_t)node * breakdown->event_count;
+}
+
+static inline struct call_tree breakdown_tree(const struct breakdown *breakdown)
+{
+	return (struct call_tree){ &breakdown->nodes, breakdown->event_count,
+				   breakdown->self.items };
 }

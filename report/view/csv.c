@@ -20,7 +20,7 @@ void csv_print_cell(const char *separator, const char *text, const char *suffix)
 static void print_header(const struct report *report)
 {
 	printf("name,self,total,self_percent,total_percent,object%s%s",
-	       !strcmp(report->by, "line") ? ",function,file" : "",
+	       !strcmp(grouping_name(report->by), "line") ? ",function,file" : "",
 	       report->is_tree ? ",depth" : "");
 	for (size_t event = 1; event < report->breakdown->event_count; event++) {
 		csv_print_cell(",", report->breakdown->events[event], "_self_percent");
@@ -49,7 +49,7 @@ static void print_row(const struct report *report, const struct table_row *row)
 	printf(",%" PRIu64 ",%" PRIu64, row->self->samples, row->total->samples);
 	print_percents(report, row, 0);
 	csv_print_cell(",", breakdown_string(breakdown, entity->object), "");
-	if (!strcmp(report->by, "line")) {
+	if (!strcmp(grouping_name(report->by), "line")) {
 		csv_print_cell(",", breakdown_string(breakdown, entity->function), "");
 		csv_print_cell(",", breakdown_string(breakdown, entity->file), "");
 	}

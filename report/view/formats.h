@@ -5,20 +5,16 @@
 #include "view/ratios.h"
 #include "view/table.h"
 
-struct note_list {
-	VEC(char *) notes;
-};
-
 struct report {
 	const struct profile *profile;
 	const struct store_findings *findings;
 	const struct breakdown *breakdown;
 	const struct table *table;
-	const struct note_list *notes;
+	const struct intern *notes;
 	const struct join *join;
 	struct ratios ratios;
 	const char *modes;
-	const char *by;
+	enum grouping by;
 	bool is_tree;	 /* rows have depths */
 	bool is_callers; /* so `self` means nothing */
 	bool has_objects;

@@ -163,13 +163,18 @@ static void join_object(struct joining *joining, const struct entity *object)
 	join->has_two_builds |= !is_one_build;
 	if (!is_first)
 		return;
-	notice(joining->notices,
-	       is_one_build
-		       ? "%s: samples and counts are from one build, so a call's cost includes the counting"
-	       : shape->identity.size
-		       ? "%s: samples and counts are from two builds, joined by name; a call's cost holds only if both did the same work"
-		       : "%s: the counts do not name their build, and are joined by name; a call's cost holds only if both runs did the same work",
-	       object_name);
+	if (is_one_build)
+		notice(joining->notices,
+		       "%s: samples and counts are from one build, so a call's cost includes the counting",
+		       object_name);
+	else if (shape->identity.size)
+		notice(joining->notices,
+		       "%s: samples and counts are from two builds, joined by name; a call's cost holds only if both did the same work",
+		       object_name);
+	else
+		notice(joining->notices,
+		       "%s: the counts do not name their build, and are joined by name; a call's cost holds only if both runs did the same work",
+		       object_name);
 	if (uncounted)
 		notice(joining->notices,
 		       "%s: the calls of %zu sampled function%s are not known; %s", object_name,

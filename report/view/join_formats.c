@@ -93,7 +93,10 @@ void join_csv_cells(const struct join *join, const struct table_row *row)
 
 	const struct function_calls *counted = calls_of(join, row);
 
-	printf(",%s,", !counted ? "" : counted->is_reached ? "yes" : "no");
+	if (counted)
+		printf(",%s,", counted->is_reached ? "yes" : "no");
+	else
+		printf(",,");
 	if (counted && counted->has_calls)
 		printf("%" PRIu64, counted->calls);
 	if (has_cost(counted))

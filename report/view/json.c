@@ -83,14 +83,11 @@ bool format_json(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *event = report->breakdown->events[0];
-	json_t *rows = json_array(), *notes = json_array();
+	json_t *rows = json_array(), *notes = json_notes(report->notes);
 	bool ok = true;
 
 	vec_for_each(row, &report->table->rows)
 		ok = ok && json_array_append_new(rows, row_json(report, row)) == 0;
-	vec_for_each(note, &report->notes->notes)
-		for (char *rest = *note, *line; (line = strsep(&rest, "\n"));)
-			ok = ok && json_array_append_new(notes, json_text(line)) == 0;
 	return json_print(join_json_summary(
 		       report->join,
 		       json_pack("{so so sb sI sI sI sI sI sf sf so so ss so so}", "event",
@@ -106,7 +103,7 @@ bool format_json(const struct report *report)
 				 json_rounded((double)profile_fact_sum(profile, FACT_DURATION) /
 					      SECOND),
 				 "start", time_json(report, report->findings->start), "end",
-				 time_json(report, report->findings->end), "by", report->by,
-				 "notes", notes, "rows", rows))) &&
+				 time_json(report, report->findings->end), "by",
+				 grouping_name(report->by), "notes", notes, "rows", rows))) &&
 	       ok;
 }

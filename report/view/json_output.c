@@ -25,3 +25,20 @@ double json_rounded(double value)
 {
 	return round(value * 1000) / 1000;
 }
+
+json_t *json_notes(const struct intern *notes)
+{
+	json_t *lines = json_array();
+
+	for (uint32_t id = 0; id < notes->count; id++) {
+		CLEANUP(freep) char *copy = strdup(intern_key(notes, id));
+
+		for (char *rest = copy; rest;) {
+			if (json_array_append_new(lines, json_text(strsep(&rest, "\n"))) < 0) {
+				json_decref(lines);
+				return NULL;
+			}
+		}
+	}
+	return lines;
+}

@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/intern.h"
 #include "base/util.h"
 
 /* A string for any bytes: those that are not printable UTF-8 become \xNN. */
@@ -10,3 +11,5 @@ json_t *json_text(const char *text);
 bool json_print(json_t *value);
 /* To three decimals. */
 double json_rounded(double value);
+/* An array with each line of each note, or NULL. */
+json_t *json_notes(const struct intern *notes);

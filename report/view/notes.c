@@ -3,6 +3,16 @@
 #include "base/text.h"
 #include "cli/progress.h"
 
+static void collect_note(void *notes, const char *message)
+{
+	intern_add_string(notes, message);
+}
+
+struct notices notes_collector(struct intern *notes)
+{
+	return (struct notices){ collect_note, notes };
+}
+
 static void keep_note(void *context, const char *message)
 {
 	struct intern *notes = context;

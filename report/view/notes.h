@@ -5,6 +5,14 @@
 
 /* `notes` is a zeroed set of strings. */
 struct notices notes_keeper(struct intern *notes);
+/* The same without printing. */
+struct notices notes_collector(struct intern *notes);
+
+static inline const char *notes_text(const struct intern *notes, uint32_t id)
+{
+	return intern_key(notes, id);
+}
+
 /* All that quality.h has to say. */
 void notes_explain(const struct profile *profile, const struct store_findings *findings,
 		   const struct breakdown *breakdown, struct symbolizer *symbolizer,

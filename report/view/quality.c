@@ -60,17 +60,20 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		profile, FACT_OVER_TIME,
 		"CPU time, so it was sampled less often, and its generated code may have no names; raise cpu_budget in caromd.conf",
 		notices);
-	if ((count = profile_fact_sum(profile, FACT_LOST)))
+	count = profile_fact_sum(profile, FACT_LOST);
+	if (count)
 		notice(notices,
 		       "%" PRIu64
 		       " records were lost because the recorder fell behind; lower the rate or the stack size",
 		       count);
-	if ((count = profile_fact_sum(profile, FACT_THROTTLED)))
+	count = profile_fact_sum(profile, FACT_THROTTLED);
+	if (count)
 		notice(notices,
 		       "the kernel throttled sampling %" PRIu64
 		       " times; lower the rate, or raise the sysctl kernel.perf_event_max_sample_rate",
 		       count);
-	if ((count = profile_fact_sum(profile, FACT_DROPPED)))
+	count = profile_fact_sum(profile, FACT_DROPPED);
+	if (count)
 		notice(notices,
 		       "%" PRIu64
 		       " samples were dropped because the store could not be written or memory ran out",

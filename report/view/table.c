@@ -3,29 +3,15 @@
 void table_free(struct table *table)
 {
 	vec_free(&table->rows);
-	free(table->amounts);
+	key_sums_free(&table->sums);
 	*table = (struct table){ 0 };
 }
 
-static void add_amounts(struct amount *sums, const struct amount *amounts, size_t count)
-{
-	for (size_t event = 0; event < count; event++)
-		amount_add(&sums[event], amounts[event]);
-}
-
-/* By node, then by event: its own samples and those of all below it. */
 static struct amount *sum_subtrees(const struct breakdown *breakdown)
 {
-	size_t width = breakdown->event_count;
-	struct amount *totals = calloc(breakdown->self.count, sizeof(*totals));
+	struct call_tree tree = breakdown_tree(breakdown);
 
-	if (!totals)
-		return NULL;
-	memcpy(totals, breakdown->self.items, breakdown->self.count * sizeof(*totals));
-	for (uint32_t id = breakdown->nodes.count - 1; id; id--)
-		add_amounts(totals + breakdown_node(breakdown, id)->parent * width,
-			    totals + id * width, width);
-	return totals;
+	return call_tree_totals(&tree);
 }
 
 static int compare_names(const struct breakdown *breakdown, uint32_t left, uint32_t right)
@@ -82,19 +68,19 @@ bool table_tree(struct table *table, const struct breakdown *breakdown)
 	CLEANUP(freep)
 	uint32_t *next_sibling = calloc(breakdown->nodes.count, sizeof(*next_sibling));
 
-	table->amounts = sum_subtrees(breakdown);
-	if (!table->amounts || !first_child || !next_sibling ||
+	table->sums.total = sum_subtrees(breakdown);
+	if (!table->sums.total || !first_child || !next_sibling ||
 	    !vec_reserve(&table->rows, breakdown->nodes.count) ||
-	    !link_nodes(breakdown, table->amounts, first_child, next_sibling))
+	    !link_nodes(breakdown, table->sums.total, first_child, next_sibling))
 		return false;
-	add_amounts(table->sum, table->amounts, width);
+	amounts_add(table->sum, table->sums.total, width);
 	for (uint32_t id = first_child[0], depth = 0; id;) {
 		const struct node *node = breakdown_node(breakdown, id);
 
 		table->rows.items[table->rows.count++] =
 			(struct table_row){ node->entity, depth, node->is_inlined,
 					    breakdown_self(breakdown, id),
-					    table->amounts + id * width };
+					    table->sums.total + id * width };
 		if (first_child[id]) {
 			id = first_child[id];
 			depth++;
@@ -114,38 +100,32 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int by_self = COMPARE(b->self->weight, a->self->weight),
 	    by_total = COMPARE(b->total->weight, a->total->weight);
 
-	return (by->sorts_by_total ? by_total ?: by_self : by_self ?: by_total) ?: compare_names(by->breakdown, a->entity, b->entity);
+	if (by->sorts_by_total && by_total)
+		return by_total;
+	if (by_self)
+		return by_self;
+	return by_total ?: compare_names(by->breakdown, a->entity, b->entity);
 }
 
 bool table_flat(struct table *table, const struct breakdown *breakdown, bool sorts_by_total)
 {
 	size_t width = breakdown->event_count, count = breakdown->entities.count;
-	CLEANUP(table_free) struct table tree = { 0 };
-	CLEANUP(freep) uint32_t *times_on_path = calloc(count, sizeof(*times_on_path));
-	CLEANUP(freep) uint32_t *path = calloc(breakdown->nodes.count, sizeof(*path));
-	uint32_t depth = 0;
+	CLEANUP(freep) uint32_t *entities = calloc(breakdown->nodes.count, sizeof(*entities));
+	struct call_tree tree = breakdown_tree(breakdown);
 
-	table->amounts = calloc(2 * count * width, sizeof(*table->amounts));
-	if (!times_on_path || !path || !table->amounts || !vec_reserve(&table->rows, count) ||
-	    !table_tree(&tree, breakdown))
+	if (!entities || !vec_reserve(&table->rows, count))
 		return false;
-	memcpy(table->sum, tree.sum, sizeof(table->sum));
-	vec_for_each(row, &tree.rows) {
-		struct amount *self = table->amounts + 2 * width * row->entity;
-
-		while (depth > row->depth)
-			times_on_path[path[--depth]]--;
-		path[depth++] = row->entity;
-		add_amounts(self, row->self, width);
-		if (!times_on_path[row->entity]++)
-			add_amounts(self + width, row->total, width);
+	for (uint32_t id = 0; id < breakdown->nodes.count; id++) {
+		entities[id] = breakdown_node(breakdown, id)->entity;
+		amounts_add(table->sum, breakdown_self(breakdown, id), width);
 	}
-	for (uint32_t entity = 1; entity < count; entity++) {
-		const struct amount *self = table->amounts + 2 * width * entity;
-
+	if (!call_tree_sum_by_key(&tree, entities, count, &table->sums))
+		return false;
+	for (uint32_t entity = 1; entity < count; entity++)
 		table->rows.items[table->rows.count++] =
-			(struct table_row){ .entity = entity, .self = self, .total = self + width };
-	}
+			(struct table_row){ .entity = entity,
+					    .self = table->sums.self + entity * width,
+					    .total = table->sums.total + entity * width };
 	qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
 		&(struct ordering){ .breakdown = breakdown, .sorts_by_total = sorts_by_total });
 	return true;
@@ -174,7 +154,7 @@ bool breakdown_invert(struct breakdown *breakdown, const bool *is_wanted)
 			inverted = breakdown_add_node(
 				breakdown, (struct node){ inverted, node->entity,
 							  inverted && node->is_inlined });
-		add_amounts(breakdown_self(breakdown, inverted), totals + id * width, width);
+		amounts_add(breakdown_self(breakdown, inverted), totals + id * width, width);
 	}
 	return !breakdown->failed;
 }

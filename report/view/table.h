@@ -14,7 +14,7 @@ struct table_row {
 struct table {
 	VEC(struct table_row) rows;
 	struct amount sum[BREAKDOWN_MAX_EVENTS]; /* what shares are shares of */
-	struct amount *amounts;			 /* for the rows to point into */
+	struct key_sums sums;			 /* for the rows to point into */
 };
 
 void table_free(struct table *table);

@@ -67,13 +67,7 @@ static void print_titles(struct printer *printer)
 	join_text_titles(report->join);
 	if (printer->object_width)
 		printf("  %-*s", printer->object_width, "Object");
-	if (!strcmp(report->by, "cpu") || text_ends_with(report->by, "id"))
-		printf("  %s\n", !strcmp(report->by, "cpu") ? "CPU"
-				 : *report->by == 'p'	    ? "PID"
-							    : "TID");
-	else
-		printf("  %c%s%s\n", *report->by - 'a' + 'A', report->by + 1,
-		       report->is_callers ? ", then its callers" : "");
+	printf("  %s\n", grouping_title(report->by));
 }
 
 static void print_numbers(const struct report *report, const struct table_row *row)

@@ -140,19 +140,23 @@ END
 	on_board <<END
 plug() { echo \$2 >/sys/devices/system/cpu/cpu\$1/online; }
 plug 3 0
-$START
+${START/interval = 1s/interval = 2s}
 plug 1 0; sleep 2; plug 1 1
 plug 2 0; plug 2 1
 plug 3 1
 # On the core of a loop, it would take a part of the loop's time.
 taskset -p 1 \$daemon >/dev/null
-sleep 3
+carom mark back
+usleep 1500000
 for cpu in 1 2 3; do on_cpu \$cpu loop\$cpu 0.1; done
-sleep 1
+usleep 300000
+carom mark --end
 stop
 END
 	jq -e '.mode == "hardware"' out/status.json
+	[ "$(grep -c ': ready;' out/log)" -eq 1 ]
+	holds "$(board_json .seconds store --phase back) <= 2"
 	for cpu in 1 2 3; do
-		near "$(board_json .samples store --cpu $cpu --process loop$cpu)" 100 10
+		near "$(board_json .samples store --phase back --cpu $cpu --process loop$cpu)" 100 10
 	done
 }

@@ -55,13 +55,19 @@ record reloaded 'spin spin; usleep 60000; rmmod spin; insmod /rebuilt.ko
 grep twin_loop /proc/kallsyms >twin-address
 END
 	mv out first
+	cp -r first/module.store root/first.store
 	on_board <<'END'
 insmod /twin.ko
 insmod /spin.ko
 grep spin_loop /proc/kallsyms >address
+grep twin_loop /proc/kallsyms >twin-address
 carom record -o module.store -F 4000 -- spin spin
 echo 2 >/proc/sys/kernel/kptr_restrict
 carom record -o hidden.store -F 4000 -- spin spin
+# This machine's own table would name both, and the first one wrongly.
+echo 0 >/proc/sys/kernel/kptr_restrict
+carom report /first.store --format folded >first.folded
+carom report hidden.store --format folded >hidden.folded
 END
 	mv out second
 }
@@ -76,9 +82,23 @@ IN_MODULE='^spin;busybox.*;ret_fast_syscall;ksys_write;vfs_write;.*;spin_irqs_on
 
 @test "board: each boot names its module by its own addresses" {
 	[ "$(address first/address)" != "$(address second/address)" ]
+	for boot in first second; do
+		stacks $boot/module
+		is_most "$IN_MODULE" . 85
+	done
 	stacks first/module "$BATS_FILE_TMPDIR/second/module.store"
 	is_most "$IN_MODULE" . 85
 	is_absent twin
+}
+
+@test "board: the reporting machine's own table is never used, though it has names at those addresses" {
+	[ "$(address first/address)" = "$(address second/twin-address)" ]
+	cp "$BATS_FILE_TMPDIR/second/first.folded" stacks
+	is_most ';spin_irqs_on;spin_loop' . 85
+	is_absent twin
+	cp "$BATS_FILE_TMPDIR/second/hidden.folded" stacks
+	is_most ';\[kernel\]$' . 85
+	is_absent 'vfs_|spin_loop'
 }
 
 @test "board: a module that takes the place of another, or of its earlier build, has its own names" {

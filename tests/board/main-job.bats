@@ -1,18 +1,31 @@
 #!/usr/bin/env bats
-# The main job: caromd samples a stripped Lua on the board, and the host names it and rebuilds it.
+# The main job: caromd samples a stripped Lua on an overlay root, and the host names it and rebuilds it.
 
 load board
 
 LUA_FLAGS=(clang-14 --target=arm-linux-gnueabihf -march=armv7-a -mthumb -O2 -g -fdebug-info-for-profiling)
 
 setup_file() {
-	need_packages clang-14
+	need_packages clang-14 squashfs-tools
 	LUA=$(lua armv7 "${LUA_FLAGS[@]}")
 	export LUA
 	cd "$BATS_FILE_TMPDIR" || return
 	put "$WORKLOADS/mix.lua"
 	arm-linux-gnueabihf-strip -o root/usr/bin/lua "$LUA"
-	on_board <<'END'
+	on_board --put "$(board_perf)" <<'END'
+# As on a product: a read-only image beneath a writable overlay. Lua is copied up, and libc is not.
+mount -t tmpfs none /mnt
+mkdir /mnt/lower /mnt/rw /mnt/root
+mount -t tmpfs none /mnt/lower && cp -a /usr /etc /bin /lib /sbin /mnt/lower
+mount -o remount,ro /mnt/lower
+mkdir /mnt/rw/upper /mnt/rw/work
+mount -t overlay -o lowerdir=/mnt/lower,upperdir=/mnt/rw/upper,workdir=/mnt/rw/work,xino=on none /mnt/root
+for folder in proc sys dev tmp run out; do mkdir /mnt/root/$folder && mount -o bind /$folder /mnt/root/$folder; done
+sed -n '1,/^until_ready()/p; /^# On the overlay/,$p' /board/script >/tmp/job
+exec chroot /mnt/root sh /tmp/job
+# On the overlay
+cd /out
+chmod 555 /usr/bin/lua
 # Stacks then end at the top of user space, which gives records whose size is no multiple of 8.
 echo 0 >/proc/sys/kernel/randomize_va_space
 printf '[sampling]\nrate = 1000\ncpu_budget = none\n' >/tmp/caromd.conf
@@ -24,6 +37,8 @@ carom mark busy
 usleep 600000
 carom mark --end
 killall lua
+perf record -q -e cpu-clock -F 5000 -o perf.data -- lua /usr/bin/mix.lua 1
+perf script -i perf.data --show-mmap-events >perf.txt
 kill $daemon
 wait $daemon
 END
@@ -39,6 +54,12 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 		near "$(board_json '.samples / .seconds' store --phase busy --cpu $cpu)" 1000 60
 		holds "$(board_json .samples store --process lua --cpu $cpu) > 400"
 	done
+}
+
+@test "board: perf records beside the service, and its records hold what they claim" {
+	grep 'PERF_RECORD_MMAP2.* [0-9a-f]*:[0-9a-f]* [0-9]* [0-9]*]: r-xp .*/lua$' out/perf.txt
+	run -1 grep 'PERF_RECORD_MMAP2.*<' out/perf.txt
+	holds "$(grep -c 'cpu-clock.*/lua)' out/perf.txt) > 20"
 }
 
 @test "board: the host names the functions of a stripped Thumb-2 Lua, and their callers" {

@@ -29,3 +29,22 @@ END
 	# The timer's few samples show only which is called more often.
 	holds "$(target_count weighted.prof main "$call" brief) > $(target_count weighted.prof main "$call" lengthy)"
 }
+
+@test "GNU ld and lld, PIE or not, give the same hot function and line in Thumb-2" {
+	local source=$WORKLOADS/01_split.c cc=(clang-19 --target=armv7a-linux-gnueabihf -mthumb)
+	need_packages clang-19 lld-19 libc6-dev-armhf-cross
+	"${cc[@]}" -O2 -g -fdebug-info-for-profiling -fPIE -c "$source" -o split.o
+	mkdir -p root/usr/bin
+	for program in {bfd,lld}-{pie,no-pie}; do
+		"${cc[@]}" -fuse-ld="${program%%-*}" "-${program#*-}" -Wl,--build-id split.o -o "$program"
+		arm-linux-gnueabihf-strip -o "root/usr/bin/$program" "$program"
+	done
+	on_board <<<'carom record -o store -F 5000 -- sh -ec "bfd-pie 0.04; bfd-no-pie 0.04; lld-pie 0.04; lld-no-pie 0.04"'
+	for program in {bfd,lld}-{pie,no-pie}; do
+		view=(store --process "$program" --debug-dir "$program")
+		[ "$(board_json '.rows[0].name' "${view[@]}")" = work_60 ]
+		[ "$(board_json '.rows[0].name' "${view[@]}" --by line)" = "01_split.c:$(line_of '6 * 37000' "$source")" ]
+		carom pgo out/store --binary "$program" -o out.prof
+		[ "$(hottest out.prof)" = "work_60 $(offset_of '6 * 37000' 'void work_60' "$source")" ]
+	done
+}

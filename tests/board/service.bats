@@ -56,9 +56,14 @@ kill -STOP $main
 sleep 10
 [ $(show NRestarts) = 1 ]
 systemctl is-active caromd
+cp -r /var/lib/carom store
+
+rm -r /var/lib/carom
+sleep 25
+carom status
+carom report --by process >again
 systemctl stop caromd
 show Result >result
-cp -r /var/lib/carom store
 END
 	contains "$(cat out/ready)" 'cycles at 100 Hz in hardware mode'
 	[ "$(cat out/user)" -ne 0 ]
@@ -69,6 +74,7 @@ END
 	contains "$(cat out/journal)" caromd.conf:2 'Watchdog timeout'
 	near "$(jq '.rows[] | select(.name == "busy.service").self' out/units.json)" 30 5
 	board_json '.rows[0].name == "loop1"' store --unit busy
+	contains "$(cat out/again)" samples
 	[ "$(cat out/result)" = success ]
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carom annotate on the host's code. ARM and Thumb-2: tests/board/import.bats.
 # shellcheck disable=SC2154 # bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load ../perf

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The harvest of a real program, put to use by the compilers and their coverage tools.
 # shellcheck disable=SC2154 # the helpers set $pid
+# bats file_tags=full
 
 load ../helpers
 load ../counters

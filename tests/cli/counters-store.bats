@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # caromd's harvest of counters, and the report that joins them with samples.
 # shellcheck disable=SC2154 # the helpers set $pid and $daemon, and bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load ../counters

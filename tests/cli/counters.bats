@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carom counters --pid and --core, against what the compilers' own runtimes write.
 # shellcheck disable=SC2154 # the helpers set $pid, and bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load ../counters

@@ -127,7 +127,7 @@ END
 		run socat - UNIX-CONNECT:socket <<<"$request"
 		[[ $output == error\ * ]]
 	done
-	head -c 100000 /dev/urandom | socat -u - UNIX-CONNECT:socket || true
+	head -c 100000 "$CAROM" | socat -u - UNIX-CONNECT:socket || true
 	samples=$(daemon_status .samples)
 	eventually daemon_status ".samples > $samples + 100"
 	exec 8>&-
@@ -177,12 +177,52 @@ END
 	carom mark calm
 	eventually has '.samples > 20' store --phase calm
 	has '.lost > 0 and (.notes | any(test("records were lost")))' store --phase burst
+	has '.lost == 0 and (.notes | any(test("records were lost")) | not)' store --phase calm
 	holds "$(self spin store --phase calm) > 80"
+	# A second loss is counted, and not logged.
+	lost=$(daemon_status .lost)
+	kill -STOP "$daemon"
+	ticks() { awk '{ print $14 }' "/proc/$target/stat"; }
+	enough=$(($(ticks) + 50))
+	eventually eval '[ "$(ticks)" -gt $enough ]'
+	kill -CONT "$daemon"
+	eventually daemon_status ".lost > $lost"
 	[ "$(grep -c 'were lost' log)" -eq 1 ]
 }
 
+@test "daemon: a program that was renamed over and its successor each have their own build and names" {
+	cp "$PROGRAMS/09_replaced_binary" first && cp "$PROGRAMS/09_replaced_binary.v2" second
+	cp first app
+	background sh -c 'setpriv --pdeathsig KILL ./app 1200 & until grep -qs "$PWD/app" /proc/$!/maps; do sleep 0.01; done
+		cp second next && mv next app && exec ./app 1200'
+	eventually grep -q "$PWD/app" "/proc/$pid/maps"
+	start_daemon "$pid" '[sampling]' 'rate = 500' '[store]' 'interval = 200ms'
+	eventually has '[.rows[] | select(.self > 20)] | length == 2' store
+	stop_daemon
+	rm app
+	for build in first:really_ran second:never_ran; do
+		id=$(readelf -n "${build%:*}" | awk '/Build ID/ { print $3 }')
+		has "[.rows[] | select(.name == \"${build#*:}\") | [.object, .path, .build_id]] == [[\"app\", \"$PWD/app\", \"$id\"]]" \
+			store --debug-dir second
+	done
+}
+
+@test "daemon: workers of an older server have its maps, and every sample that was taken is in a row" {
+	background "$PROGRAMS/forking_server" 2 go
+	server=$pid
+	start_daemon "$server" '[sampling]' 'rate = 500' 'cpu_budget = none'
+	touch go
+	wait "$server"
+	taken=$(daemon_status .samples)
+	stop_daemon
+	carom report store --format folded >stacks
+	holds "$(share ';_start;.*;main;.*file_work' stacks) > 15 && $(share '\[anon\]' stacks) > 15"
+	holds "$(share 'file_work|\[anon\]' stacks) > 95"
+	# The daemon's count is made before any name is looked for; test_recorder.c starts from the rings.
+	holds "$(field '[.rows[].self] | add' store) == $taken && $taken > 100"
+}
+
 @test "daemon: broken and hostile mapped files neither stop it nor lead it elsewhere" {
-	need_packages gcc
 	gcc -O1 "$TOP/tests/cli/programs/run_mapped.c" -o run_mapped
 	mkdir files
 	tee files/{1..60} <"$PROGRAMS/spin" >/dev/null
@@ -199,6 +239,7 @@ END
 	lacks "$output" "$(readelf -n secret | awk '/Build ID/ { print $3 }')"
 }
 
+# bats test_tags=full
 @test "daemon: 200 kills at random moments lose no finished interval and never pass the cap" {
 	background "$(lua host gcc -O2 -g)" "$WORKLOADS/mix.lua" 1000000 >/dev/null
 	target=$pid

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # "carom export", read back with Google's pprof.
+# bats file_tags=full
 
 load ../helpers
 load stores

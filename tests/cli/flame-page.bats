@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The pages of "carom flame" and "carom diff", in a real browser.
+# bats file_tags=full
 
 load ../helpers
 load stores

@@ -140,6 +140,7 @@ make_boards() {
 	run -1 grep -aq 'another kind of record' part.carom
 }
 
+# bats test_tags=full
 @test "long work shows progress on a terminal, and none in a pipe" {
 	{ echo '> s' && many_stacks 4000 40; } | make_stores
 	# Pauses make the work long on any machine, and cost no CPU time.

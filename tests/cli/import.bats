@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carom import on what Debian's perf records of our own commands. 32-bit: tests/board/import.bats.
 # shellcheck disable=SC2154 # bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load ../perf

@@ -2,6 +2,7 @@
 # The Yocto layer's settings and shell steps, run on real sources, compilers and programs.
 # Parsing needs checkouts: CAROM_LAYER_CHECKOUTS holds the four arguments of tools/check-layer.
 # shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables pass between tests, helpers and the layer
+# bats file_tags=full
 
 load ../helpers
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Help, man pages and completion agree with the programs.
+# bats file_tags=full
 
 load ../helpers
 load ../screen

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Control-flow graphs and inferred counts, against known answers.
 # shellcheck disable=SC2154 # bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load pgo

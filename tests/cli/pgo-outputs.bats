@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What 'carom pgo' reads, writes and says: GCC's format, debug files, summaries, orders, comparisons.
 # shellcheck disable=SC2154 # bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load pgo
@@ -10,6 +11,7 @@ BRANCH=$PGO_PROGRAMS/sides.c
 # One recording of calls.c serves the tests that only read it.
 setup_file() {
 	need_compilers
+	need_test_tools
 	need_packages gcc-12 g++-12 libclang-rt-14-dev libclang-rt-19-dev
 	export CALLS=$BATS_FILE_TMPDIR/calls STORE=$BATS_FILE_TMPDIR/store
 	clang-19 "${CLANG_FLAGS[@]}" "$PGO_PROGRAMS/calls.c" -o "$CALLS"
@@ -23,20 +25,20 @@ word() { od -An -tx4 -j $((4 * $2)) -N4 "$1" | tr -d ' '; }
 
 @test "a program from GCC gets a profile that GCC applies to a 90/10 branch" {
 	for dwarf in -gdwarf-4 -gdwarf-5; do
-		gcc-12 -O2 $dwarf "$BRANCH" -o program
-		record store 0.4 ./program 0.1
+		gcc-12 -O2 -no-pie $dwarf "$BRANCH" -o program
+		record_exactly store ./program 0.05
 		run -0 carom pgo store --binary program -o out.afdo
 		contains "$output" "for GCC 12" "-fauto-profile=out.afdo"
-		near "$(gcc_common_share gcc-12 out.afdo)" 90 8
+		near "$(gcc_common_share gcc-12 out.afdo)" 90 0.5
 	done
 }
 
 @test "GCC finds the counts of C++ functions by their mangled names" {
-	g++-12 -x c++ -O2 -g "$BRANCH" -o program
-	record store 0.3 ./program 0.1
+	g++-12 -x c++ -O2 -no-pie -g "$BRANCH" -o program
+	record_exactly store ./program 0.05
 	carom pgo store --binary program -o out.afdo
 	grep -q _Z6choosej out.afdo
-	near "$(gcc_common_share g++-12 out.afdo)" 90 8
+	near "$(gcc_common_share g++-12 out.afdo)" 90 0.5
 }
 
 @test "each GCC gets its own version of the format" {

@@ -64,9 +64,18 @@ need_test_tools() {
 	export TOOLS=$BATS_FILE_TMPDIR
 	read -ra libraries < <(pkg-config --libs libdw libdebuginfod libzstd liblzma zlib capstone)
 	for name in counts_to_store print_graph; do
-		gcc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib" -I"$TOP/report" "$PGO_PROGRAMS/$name.c" \
-			"$TOP"/build/lib{report,carom}.a -Wl,--gc-sections "${libraries[@]}" -o "$TOOLS/$name"
+		gcc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib" -I"$TOP/analysis" "$PGO_PROGRAMS/$name.c" \
+			"$TOP"/build/lib{analysis,carom}.a -Wl,--gc-sections "${libraries[@]}" -o "$TOOLS/$name"
 	done
+}
+
+# record_exactly STORE PROGRAM ARGUMENT...: a sample for each instruction that a non-PIE program runs.
+record_exactly() {
+	need_packages qemu-user
+	gcc -O2 -shared -fPIC "$TOP/tests/bench/pgo/count_plugin.c" -o count.so
+	rm -rf "$1"
+	qemu-x86_64 -plugin ./count.so "${@:2}" 2>&1 | awk 'length($1) <= 8' |
+		"$TOOLS/counts_to_store" "$2" instructions "$1"
 }
 
 # clang_common_share CLANG PROFILE: the percentage that it gives to the common side in $BRANCH.

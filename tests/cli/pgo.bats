@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # From samples to a rebuilt program, with clang.
 # shellcheck disable=SC2154 # bats sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load pgo
@@ -88,11 +89,12 @@ rebuild_tables() {
 }
 
 @test "clang favours the common side of a 90/10 branch" {
+	need_test_tools
 	for compiler in clang-14 clang-19; do
-		$compiler "${CLANG_FLAGS[@]}" "$WORKLOADS/branch.c" -o program
-		record store 0.5 ./program 0.1
+		$compiler "${CLANG_FLAGS[@]}" -no-pie "$WORKLOADS/branch.c" -o program
+		record_exactly store ./program 0.05
 		carom pgo store --binary program -o out.prof
-		holds "$(clang_common_share $compiler out.prof) > 75"
+		near "$(clang_common_share $compiler out.prof)" 90 0.5
 	done
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # "carom push", to a stand-in for Pyroscope on loopback that decodes the bodies with Google's pprof.
 # shellcheck disable=SC2030,SC2031,SC2154 # each test has its own $URL, and background sets $pid
+# bats file_tags=full
 
 load ../helpers
 load stores

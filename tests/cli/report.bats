@@ -90,6 +90,7 @@ setup_file() {
 	done
 }
 
+# bats test_tags=full
 @test "report: CSV reads back cell for cell, and holds no formula" {
 	need_packages sqlite3
 	carom report "$ODD" --format csv >odd.csv

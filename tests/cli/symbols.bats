@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Every place that names and lines come from, and every file that must not give any.
 # shellcheck disable=SC2154 # "background" sets $pid, and "run" sets $stderr
+# bats file_tags=full
 
 load ../helpers
 load ../answers
