@@ -24,8 +24,11 @@ libcarom_a_SOURCES = \
 	lib/base/text.c lib/base/text.h \
 	lib/base/util.h \
 	lib/base/vec.c lib/base/vec.h \
+	lib/elf/compressed.c lib/elf/compressed.h \
 	lib/elf/debug_paths.c lib/elf/debug_paths.h \
+	lib/elf/dynamic_symbols.c lib/elf/dynamic_symbols.h \
 	lib/elf/elf_file.c lib/elf/elf_file.h \
+	lib/elf/identity.c \
 	lib/elf/symbol_table.c lib/elf/symbol_table.h \
 	lib/profile/counts.c lib/profile/counts.h \
 	lib/profile/merge.c lib/profile/merge.h \
@@ -49,6 +52,7 @@ libcarom_a_SOURCES = \
 	lib/board/description.c lib/board/description.h \
 	lib/board/wiring.c lib/board/wiring.h \
 	lib/unwind/arm.c \
+	lib/unwind/arm_calls.c lib/unwind/arm_calls.h \
 	lib/unwind/arm_decode.c lib/unwind/arm_decode.h \
 	lib/unwind/arm_flow.c lib/unwind/arm_flow.h \
 	lib/unwind/arm_mode.c lib/unwind/arm_mode.h \
@@ -56,18 +60,23 @@ libcarom_a_SOURCES = \
 	lib/unwind/cfi.h \
 	lib/unwind/debug_frame.c lib/unwind/debug_frame.h \
 	lib/unwind/exidx.c lib/unwind/exidx.h \
+	lib/unwind/go_rule.c lib/unwind/go_rule.h \
+	lib/unwind/go_table.c lib/unwind/go_table.h \
 	lib/unwind/image.c lib/unwind/image.h \
 	lib/unwind/machine.h \
 	lib/unwind/pages.c lib/unwind/pages.h \
 	lib/unwind/registers.c lib/unwind/registers.h \
 	lib/unwind/rule.h \
 	lib/unwind/rule_cache.c lib/unwind/rule_cache.h \
+	lib/unwind/stack_search.c \
+	lib/unwind/step.c \
 	lib/unwind/table.c lib/unwind/table.h \
 	lib/unwind/table_build.c lib/unwind/table_build.h \
 	lib/unwind/table_make.c lib/unwind/table_make.h \
 	lib/unwind/thumb_decode.c \
 	lib/unwind/trail.c lib/unwind/trail.h \
 	lib/unwind/unwind.c lib/unwind/unwind.h \
+	lib/unwind/walk.h \
 	lib/perf/events.c lib/perf/events.h \
 	lib/perf/kernel.c lib/perf/kernel.h \
 	lib/perf/perf.c lib/perf/perf.h \
@@ -84,6 +93,7 @@ libcarom_a_SOURCES = \
 	lib/tasks/live_file.c lib/tasks/live_file.h \
 	lib/tasks/live_images.c lib/tasks/live_images.h \
 	lib/tasks/live_tasks.c lib/tasks/live_tasks.h \
+	lib/tasks/moved_code.c lib/tasks/moved_code.h \
 	lib/tasks/packed_names.c lib/tasks/packed_names.h \
 	lib/tasks/proc_files.c lib/tasks/proc_files.h \
 	lib/tasks/proc_maps.c lib/tasks/proc_maps.h \
@@ -127,13 +137,19 @@ libcarom_libs += $(DW_LIBS)
 endif
 
 libanalysis_a_SOURCES = \
+	analysis/symbols/arm_hints.c analysis/symbols/arm_hints.h \
 	analysis/symbols/binary.c analysis/symbols/binary.h \
 	analysis/symbols/debug_info.c analysis/symbols/debug_info.h \
 	analysis/symbols/debuginfod.c analysis/symbols/debuginfod.h \
 	analysis/symbols/demangle.c analysis/symbols/demangle.h \
 	analysis/symbols/finder.c analysis/symbols/finder.h \
+	analysis/symbols/go_symbols.c analysis/symbols/go_symbols.h \
 	analysis/symbols/libdw.c analysis/symbols/libdw.h \
+	analysis/symbols/line_table.c analysis/symbols/line_table.h \
 	analysis/symbols/plt.c analysis/symbols/plt.h \
+	analysis/symbols/starts.c analysis/symbols/starts.h \
+	analysis/symbols/starts_arm.c \
+	analysis/symbols/starts_eh_frame.c \
 	analysis/symbols/symbolizer.c analysis/symbols/symbolizer.h \
 	analysis/code/code.c analysis/code/code.h \
 	analysis/code/decoder.h \
@@ -199,6 +215,7 @@ libreport_a_SOURCES = \
 	report/view/breakdown.c report/view/breakdown.h \
 	report/view/call_tree.c report/view/call_tree.h \
 	report/view/csv.c \
+	report/view/cuts.c \
 	report/view/folded.c \
 	report/view/formats.h \
 	report/view/grouping.c report/view/grouping.h \
@@ -257,7 +274,7 @@ libreport_a_SOURCES = \
 	report/report.c \
 	report/status.c \
 	report/unwind_table.c
-libreport_libs = libreport.a libanalysis.a $(libcarom_libs) $(REPORT_LIBS) -lsupc++ -lm
+libreport_libs = libreport.a libanalysis.a $(libcarom_libs) $(REPORT_LIBS) -liberty -lm
 carom_SOURCES = report/main.c
 carom_LDADD = $(libreport_libs)
 carom_DEPENDENCIES = libreport.a libanalysis.a libcarom.a

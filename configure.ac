@@ -43,6 +43,8 @@ CAROM_NEED([DW], [libdw], [names and lines need elfutils])
 CAROM_NEED([REPORT], [jansson liblzma libmd zlib ncursesw], [the carom command needs these])
 AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
 	[AC_MSG_ERROR([event names need libpfm4])])
+AC_CHECK_LIB([iberty], [rust_demangle_callback], [:],
+	[AC_MSG_ERROR([C++ and Rust names need libiberty, from binutils 2.36 or later])])
 CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
 CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
 CAROM_OPTIONAL([capstone], [CAPSTONE], [capstone], [never read machine code: compiler profiles get raw counts])

@@ -46,8 +46,14 @@ static bool read_profdata(struct profdata *profdata, const char *path, struct er
 	       fail(error, "cannot compare with %s: %s", path, cause.message);
 }
 
-static bool fail_without_lines(const struct request *request, struct error *error)
+static bool fail_without_lines(const struct conversion *conversion, struct error *error)
 {
+	const struct request *request = &conversion->request;
+	const char *problem = binary_dwarf_problem(conversion->samples.binary);
+
+	if (problem)
+		return fail(error, "cannot read the debug data of %s: %s", request->binary,
+			    problem);
 	return fail(
 		error,
 		"%s has no line tables for its sampled code; build it with -g (for clang, also -fdebug-info-for-profiling), or give its debug file with --debug-dir",
@@ -70,7 +76,10 @@ static bool make_lines(struct conversion *conversion, struct error *error)
 	struct samples *samples = &conversion->samples;
 
 	if (!has_lines(samples))
-		return fail_without_lines(request, error);
+		return fail_without_lines(conversion, error);
+	/* A profile without the inlined calls would mislead the compiler. */
+	if (binary_dwarf_problem(samples->binary))
+		return fail_without_lines(conversion, error);
 	if (!(request->is_raw ? run_counts_copy_samples : run_counts_infer)(&conversion->counts,
 									    samples, error))
 		return false;
@@ -85,7 +94,7 @@ static bool make_lines(struct conversion *conversion, struct error *error)
 	if (!place_counts(&conversion->lines, &conversion->placement, &conversion->counts,
 			  samples->binary, request->compiler))
 		return fail_memory(error);
-	return conversion->lines.nodes.items[0].count || fail_without_lines(request, error);
+	return conversion->lines.nodes.items[0].count || fail_without_lines(conversion, error);
 }
 
 /* Everything is made before anything is written. */

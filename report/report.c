@@ -120,7 +120,7 @@ static void explain(const struct report *report, const struct request *request,
 	quality_explain_store(report->findings, notices);
 	if (grouping_is_label(request->by))
 		return;
-	quality_explain_cuts(report->profile, event, notices);
+	quality_explain_cuts(report->profile, event, symbolizer, notices);
 	quality_explain_names(report->profile, report->breakdown, symbolizer,
 			      request->by == GROUP_LINE ? "line" : "name", notices);
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The build trees: native, armhf, sanitized and for fuzzing. Needs common.sh and debian.sh.
 
-LIBRARY_PACKAGES=(libelf-dev libdw-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
+LIBRARY_PACKAGES=(libelf-dev libdw-dev libiberty-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
 	libmd-dev zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
 SANITIZER_FLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 

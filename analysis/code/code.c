@@ -200,6 +200,18 @@ static size_t read_bytes(const struct code *code, uint64_t address, void *bytes,
 		       : 0;
 }
 
+bool code_set_mode(struct code *code, uint64_t address, bool is_thumb)
+{
+	if (!code_is_arm32(code))
+		return true;
+
+	struct mark *mark = vec_insert_sorted(&code->marks, address, address);
+
+	if (mark)
+		*mark = (struct mark){ address, is_thumb ? SET_THUMB : SET_ARM };
+	return mark;
+}
+
 bool code_visit(struct code *code, uint64_t start, uint64_t end,
 		bool (*visit)(void *context, const struct instruction *, struct decoder *),
 		void *context)

@@ -22,6 +22,8 @@ DEFINE_CLEANUP(struct code, code_free)
 bool code_visit(struct code *code, uint64_t start, uint64_t end,
 		bool (*visit)(void *context, const struct instruction *, struct decoder *),
 		void *context);
+/* For code that no symbol marks. False when memory runs out. */
+bool code_set_mode(struct code *code, uint64_t address, bool is_thumb);
 /* Appends those instructions. */
 bool code_list(struct code *code, uint64_t start, uint64_t end, struct instruction_list *list);
 

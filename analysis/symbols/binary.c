@@ -4,6 +4,8 @@
 #include <elfutils/libdwfl.h>
 #include <lzma.h>
 
+#include "elf/compressed.h"
+#include "symbols/go_symbols.h"
 #include "symbols/libdw.h"
 #include "symbols/plt.h"
 
@@ -15,10 +17,14 @@ struct binary {
 	struct found_files files, shared_dwarf_files;
 	struct elf_file *mini_debug;
 	struct symbol_table *symbols;
-	struct name_pool plt_names;
+	struct name_pool made_names;
 	uint64_t kernel_start; /* or 0 */
 
+	bool has_go_code;
+	struct starts *starts; /* made on first use */
+
 	bool has_tried_dwarf;
+	struct error dwarf_problem; /* its message is empty if there is none */
 	Dwarf *dwarf, *shared_dwarf;
 	Dwfl *module; /* owns a module's Dwarf, whose relocations it applies */
 	Dwfl_Callbacks callbacks;
@@ -73,8 +79,11 @@ struct binary *binary_open(struct finder *finder, const struct object *object, c
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		if (files[i])
 			symbol_table_add(binary->symbols, files[i], UINT64_MAX);
-	if (binary->files.program)
-		plt_add_symbols(binary->symbols, binary->files.program, &binary->plt_names);
+	if (binary->files.program) {
+		binary->has_go_code =
+			go_add_symbols(binary->symbols, binary->files.program, &binary->made_names);
+		plt_add_symbols(binary->symbols, binary->files.program, &binary->made_names);
+	}
 
 	const struct symbol *start = object->kind == OBJECT_KERNEL
 					     ? symbol_table_find_name(binary->symbols, "_stext")
@@ -94,8 +103,9 @@ void binary_free(struct binary *binary)
 		LIBDW(dwarf_end)(binary->dwarf);
 		LIBDW(dwarf_end)(binary->shared_dwarf);
 	}
+	starts_free(binary->starts);
 	symbol_table_free(binary->symbols);
-	name_pool_free(&binary->plt_names);
+	name_pool_free(&binary->made_names);
 	elf_file_free(binary->mini_debug);
 	found_files_free(&binary->files);
 	found_files_free(&binary->shared_dwarf_files);
@@ -121,9 +131,38 @@ const struct symbol *binary_symbol(struct binary *binary, uint64_t address)
 	return symbol_table_find(binary->symbols, address);
 }
 
+bool binary_guess_function(struct binary *binary, uint64_t offset, struct found_function *function)
+{
+	if (binary->kind != OBJECT_ELF || !binary->files.program)
+		return false;
+	if (!binary->starts)
+		binary->starts = starts_new(binary->files.program, binary->symbols);
+	return binary->starts && starts_find(binary->starts, offset, function);
+}
+
+bool binary_has_go_code(const struct binary *binary)
+{
+	return binary->has_go_code;
+}
+
 bool binary_has_all_symbols(const struct binary *binary)
 {
 	return symbol_table_is_whole(binary->symbols);
+}
+
+static Dwarf *open_dwarf(struct binary *binary, const struct elf_file *file)
+{
+	Elf *elf = elf_file_handle(file);
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (!elf_section_unpack_zstd(file, section, &binary->dwarf_problem))
+			return NULL;
+
+	Dwarf *dwarf = LIBDW(dwarf_begin_elf)(elf, DWARF_C_READ, NULL);
+
+	if (!dwarf)
+		error_format(&binary->dwarf_problem, 0, "libdw says: %s", LIBDW(dwarf_errmsg)(-1));
+	return dwarf;
 }
 
 /* dwz moves what a package's debug files have in common into one more file. */
@@ -141,8 +180,7 @@ static void attach_shared_dwarf(struct binary *binary)
 	memcpy(shared.identity.bytes, id, (size_t)size);
 	finder_find(binary->finder, &shared, path, files);
 	if (files->debug || files->program)
-		binary->shared_dwarf = LIBDW(dwarf_begin_elf)(
-			elf_file_handle(files->debug ?: files->program), DWARF_C_READ, NULL);
+		binary->shared_dwarf = open_dwarf(binary, files->debug ?: files->program);
 	if (binary->shared_dwarf)
 		LIBDW(dwarf_setalt)(binary->dwarf, binary->shared_dwarf);
 }
@@ -170,24 +208,45 @@ static Dwarf *open_module_dwarf(struct binary *binary, const struct elf_file *fi
 	return dwarf;
 }
 
+static Dwarf *open_program_dwarf(struct binary *binary, const struct elf_file *file)
+{
+	binary->dwarf = open_dwarf(binary, file);
+	if (binary->dwarf)
+		attach_shared_dwarf(binary);
+	return binary->dwarf;
+}
+
+static void report_problem(struct binary *binary, const char *path)
+{
+	notice(finder_notices(binary->finder), "cannot read all the debug data of %s: %s", path,
+	       binary->dwarf_problem.message);
+}
+
+static const char *dwarf_path(const struct found_files *files)
+{
+	return elf_has_dwarf(files->program) ? files->program_path : files->debug_path;
+}
+
 struct debug_info *binary_debug_info(struct binary *binary)
 {
 	const struct found_files *files = &binary->files;
 	const struct elf_file *file = elf_has_dwarf(files->program) ? files->program : files->debug;
-	Dwarf *dwarf;
 
 	if (binary->has_tried_dwarf || !elf_has_dwarf(file) ||
 	    !libdw_load(finder_notices(binary->finder)))
 		return binary->debug_info;
 	binary->has_tried_dwarf = true;
-	if (binary->kind == OBJECT_MODULE)
-		dwarf = open_module_dwarf(binary, file,
-					  file == files->program ? files->program_path
-								 : files->debug_path);
-	else if ((dwarf = binary->dwarf =
-			  LIBDW(dwarf_begin_elf)(elf_file_handle(file), DWARF_C_READ, NULL)))
-		attach_shared_dwarf(binary);
-	binary->debug_info = dwarf ? debug_info_new(dwarf) : NULL;
+
+	Dwarf *dwarf = binary->kind == OBJECT_MODULE
+			       ? open_module_dwarf(binary, file, dwarf_path(files))
+			       : open_program_dwarf(binary, file);
+
+	if (dwarf)
+		binary->debug_info = debug_info_new(dwarf);
+	else if (!*binary->dwarf_problem.message)
+		error_format(&binary->dwarf_problem, 0, "libdw says: %s", LIBDW(dwfl_errmsg)(-1));
+	if (*binary->dwarf_problem.message)
+		report_problem(binary, dwarf_path(files));
 	return binary->debug_info;
 }
 
@@ -195,6 +254,25 @@ size_t binary_locate(struct binary *binary, uint64_t address,
 		     struct source_location chain[MAX_INLINE_DEPTH])
 {
 	struct debug_info *info = binary_debug_info(binary);
+	size_t length = info ? debug_info_locate(info, binary->module_start + address, chain) : 0;
 
-	return info ? debug_info_locate(info, binary->module_start + address, chain) : 0;
+	for (size_t i = 0; binary->has_go_code && i < length; i++)
+		chain[i].is_verbatim = chain[i].function && *chain[i].function != '_';
+	if (info && debug_info_missing_part(info) && !*binary->dwarf_problem.message) {
+		error_format(
+			&binary->dwarf_problem, 0,
+			"it is split DWARF, and %s, which has the inlined calls, is neither beside it nor where it was compiled",
+			debug_info_missing_part(info));
+		report_problem(binary, dwarf_path(&binary->files));
+	}
+	return length;
+}
+
+const char *binary_dwarf_problem(const struct binary *binary)
+{
+	if (*binary->dwarf_problem.message)
+		return binary->dwarf_problem.message;
+	if (dwarf_path(&binary->files) && *libdw.problem)
+		return "libdw is not installed";
+	return NULL;
 }

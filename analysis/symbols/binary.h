@@ -4,6 +4,7 @@
 #include "elf/symbol_table.h"
 #include "symbols/debug_info.h"
 #include "symbols/finder.h"
+#include "symbols/starts.h"
 
 struct binary;
 
@@ -17,6 +18,9 @@ bool binary_address(struct binary *binary, const struct object *object, uint64_t
 		    uint64_t *address);
 /* NULL between functions. */
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address);
+/* The function around a file offset that is in no symbol. False if nothing tells. */
+bool binary_guess_function(struct binary *binary, uint64_t offset, struct found_function *function);
+bool binary_has_go_code(const struct binary *binary);
 /* Then DWARF, which is large, has no more names of functions. */
 bool binary_has_all_symbols(const struct binary *binary);
 /* Opened on first use, which is slow. NULL without DWARF. */
@@ -24,3 +28,5 @@ struct debug_info *binary_debug_info(struct binary *binary);
 /* As debug_info_locate(), and for modules too. */
 size_t binary_locate(struct binary *binary, uint64_t address,
 		     struct source_location chain[MAX_INLINE_DEPTH]);
+/* Why DWARF that it has could not be read so far, or NULL. */
+const char *binary_dwarf_problem(const struct binary *binary);

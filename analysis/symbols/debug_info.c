@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 #include "symbols/libdw.h"
+#include "symbols/line_table.h"
 
 /* Missing from dwarf.h before elfutils 0.190. */
 #define ATTRIBUTE_GNU_DISCRIMINATOR 0x2136
@@ -28,6 +29,8 @@ struct scope {
 
 struct unit {
 	Dwarf_Die die;
+	Dwarf_Die contents; /* the same, or its other half in a .dwo file */
+	struct line_table lines;
 	bool is_indexed;
 	VEC(struct scope) scopes;
 	struct ranges ranges;
@@ -35,6 +38,8 @@ struct unit {
 
 /* Our own index: clang writes no .debug_aranges, and dwarf_getscopes() walks the unit each time. */
 struct debug_info {
+	struct reader line_section;
+	const char *missing_part;
 	VEC(struct unit) units;
 	struct ranges ranges;
 };
@@ -44,9 +49,8 @@ static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, size_t owner)
 	size_t count = ranges->all.count;
 	Dwarf_Addr base, start, end;
 
-	/* Linkers leave the ranges of discarded functions at 0 or 1. */
 	for (ptrdiff_t next = 0; (next = LIBDW(dwarf_ranges)(die, next, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end &&
+		if (!is_dropped_address(start) && start < end &&
 		    !vec_push(&ranges->all, (struct range){ start, end, (uint32_t)owner, NONE }))
 			break;
 	return ranges->all.count > count;
@@ -110,6 +114,28 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
 	} while (LIBDW(dwarf_siblingof)(&die, &die) == 0);
 }
 
+/* libdw has uncompressed and relocated it in place. */
+static struct reader find_line_section(Elf *elf)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return (struct reader){ 0 };
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+		bool is_wanted =
+			name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line"));
+		const Elf_Data *data = is_wanted ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf)
+			return reader_of(data->d_buf, data->d_size);
+	}
+	return (struct reader){ 0 };
+}
+
 struct debug_info *debug_info_new(Dwarf *dwarf)
 {
 	struct debug_info *info = calloc(1, sizeof(*info));
@@ -120,8 +146,10 @@ struct debug_info *debug_info_new(Dwarf *dwarf)
 		if (vec_reserve(&info->units, info->units.count + 1) &&
 		    add_ranges(&info->ranges, &die, info->units.count))
 			info->units.items[info->units.count++] = (struct unit){ .die = die };
-	if (info)
-		link_ranges(&info->ranges);
+	if (!info)
+		return NULL;
+	link_ranges(&info->ranges);
+	info->line_section = find_line_section(LIBDW(dwarf_getelf)(dwarf));
 	return info;
 }
 
@@ -131,6 +159,7 @@ void debug_info_free(struct debug_info *info)
 		return;
 	vec_for_each(unit, &info->units) {
 		vec_free(&unit->scopes);
+		vec_free(&unit->lines.rows);
 		vec_free(&unit->ranges.all);
 	}
 	vec_free(&info->units);
@@ -138,32 +167,55 @@ void debug_info_free(struct debug_info *info)
 	free(info);
 }
 
-static struct unit *find_unit(struct debug_info *info, uint64_t address)
-{
-	uint32_t number = find_owner(&info->ranges, address);
-	struct unit *unit = number == NONE ? NULL : &info->units.items[number];
-	Dwarf_Die split = { 0 };
-	uint8_t type;
-
-	if (!unit || unit->is_indexed)
-		return unit;
-	unit->is_indexed = true;
-
-	/* With -gsplit-dwarf the lines are here and the functions in a .dwo file. */
-	bool is_split =
-		!LIBDW(dwarf_cu_info)(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-		type == DW_UT_skeleton && split.cu;
-
-	index_children(unit, is_split ? &split : &unit->die, NONE, 0);
-	link_ranges(&unit->ranges);
-	return unit;
-}
-
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
 	return LIBDW(dwarf_formstring)(LIBDW(dwarf_attr_integrate)(die, name, &attribute));
+}
+
+static void read_lines(const struct debug_info *info, struct unit *unit)
+{
+	struct reader bytes = info->line_section;
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (!LIBDW(dwarf_formudata)(LIBDW(dwarf_attr)(&unit->die, DW_AT_stmt_list, &attribute),
+				    &offset) &&
+	    reader_bytes(&bytes, offset))
+		line_table_read(&unit->lines, bytes);
+}
+
+/* With -gsplit-dwarf the lines are in the program, and the functions in a .dwo file. */
+static void find_contents(struct debug_info *info, struct unit *unit)
+{
+	Dwarf_Die split = { 0 };
+	uint8_t type;
+
+	unit->contents = unit->die;
+	if (LIBDW(dwarf_cu_info)(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) ||
+	    type != DW_UT_skeleton)
+		return;
+	if (split.cu)
+		unit->contents = split;
+	else
+		info->missing_part = text_of(&unit->die, DW_AT_dwo_name)
+					     ?: text_of(&unit->die, DW_AT_GNU_dwo_name);
+}
+
+static struct unit *find_unit(struct debug_info *info, uint64_t address)
+{
+	uint32_t number = find_owner(&info->ranges, address);
+	struct unit *unit = number == NONE ? NULL : &info->units.items[number];
+
+	if (!unit || unit->is_indexed)
+		return unit;
+	unit->is_indexed = true;
+	read_lines(info, unit);
+	find_contents(info, unit);
+	index_children(unit, &unit->contents, NONE, 0);
+	link_ranges(&unit->ranges);
+	return unit;
 }
 
 static unsigned number_of(Dwarf_Die *die, unsigned name)
@@ -176,29 +228,30 @@ static unsigned number_of(Dwarf_Die *die, unsigned name)
 		       : (unsigned)number;
 }
 
+static const char *file_name(struct unit *unit, size_t number)
+{
+	Dwarf_Files *files;
+
+	if (LIBDW(dwarf_getsrcfiles)(&unit->die, &files, NULL))
+		return NULL;
+	return LIBDW(dwarf_filesrc)(files, number, NULL, NULL);
+}
+
 static struct source_location locate_line(struct unit *unit, uint64_t address)
 {
-	Dwarf_Line *row = LIBDW(dwarf_getsrc_die)(&unit->die, address);
-	struct source_location location = { 0 };
-	int line;
+	const struct line_row *row = line_table_find(&unit->lines, address);
 
-	if (row && !LIBDW(dwarf_lineno)(row, &line) &&
-	    !LIBDW(dwarf_linediscriminator)(row, &location.discriminator)) {
-		location.line = (unsigned)line;
-		location.file = LIBDW(dwarf_linesrc)(row, NULL, NULL);
-	}
-	return location;
+	if (!row)
+		return (struct source_location){ 0 };
+	return (struct source_location){ .file = file_name(unit, row->file),
+					 .line = row->line,
+					 .discriminator = row->discriminator };
 }
 
 static struct source_location locate_call(struct unit *unit, Dwarf_Die *inlined)
 {
-	Dwarf_Files *files;
-
 	return (struct source_location){
-		.file = LIBDW(dwarf_getsrcfiles)(&unit->die, &files, NULL)
-				? NULL
-				: LIBDW(dwarf_filesrc)(files, number_of(inlined, DW_AT_call_file),
-						       NULL, NULL),
+		.file = file_name(unit, number_of(inlined, DW_AT_call_file)),
 		.line = number_of(inlined, DW_AT_call_line),
 		.discriminator = number_of(inlined, ATTRIBUTE_GNU_DISCRIMINATOR),
 	};
@@ -240,5 +293,10 @@ const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
 	struct unit *unit = find_unit(info, address);
 
-	return unit ? text_of(&unit->die, DW_AT_producer) : NULL;
+	return unit ? text_of(&unit->contents, DW_AT_producer) : NULL;
+}
+
+const char *debug_info_missing_part(const struct debug_info *info)
+{
+	return info->missing_part;
 }

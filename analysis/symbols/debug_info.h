@@ -15,6 +15,7 @@ struct source_location {
 	unsigned line;		/* 0 for code that belongs to no line */
 	unsigned discriminator; /* as the compiler wrote it */
 	unsigned function_line; /* where the function starts */
+	bool is_verbatim;	/* the name is neither mangled nor that of a compiler's clone */
 };
 
 struct debug_info;
@@ -32,3 +33,5 @@ size_t debug_info_locate(struct debug_info *info, uint64_t address,
 const char *debug_info_folder(struct debug_info *info, uint64_t address);
 /* The compiler and flags of the unit with that address, or NULL. */
 const char *debug_info_producer(struct debug_info *info, uint64_t address);
+/* A .dwo file that an address which was asked for has needed in vain, or NULL. */
+const char *debug_info_missing_part(const struct debug_info *info);

@@ -11,6 +11,7 @@
 
 struct indexed_file {
 	struct build_id identity;
+	struct build_id digest; /* of a Go program, which older stores know by that */
 	char *path;
 };
 
@@ -116,6 +117,8 @@ static bool is_right_file(const struct search *search, const struct elf_file *fi
 	struct build_id identity = identity_of(file);
 	const struct elf_file *program = search->files->program;
 
+	if (search->object->identity_kind == IDENTITY_CODE_DIGEST && !elf_file_build_id(file)->size)
+		elf_file_digest(file, &identity);
 	/* With no build ID, only the checksum in the program's link ties a debug file to it. */
 	if (search->object->identity_kind == IDENTITY_CODE_DIGEST && is_debug_only(file))
 		return program && debug_link_of(program).name &&
@@ -126,13 +129,12 @@ static bool is_right_file(const struct search *search, const struct elf_file *fi
 static void refuse(const struct search *search, const char *path, const struct elf_file *file)
 {
 	char found[BUILD_ID_TEXT_SIZE], wanted[BUILD_ID_TEXT_SIZE], reason[200];
+	struct build_id identity;
+	enum identity_kind kind = elf_file_identity(file, &identity);
 
-	if (search->object->identity_kind == IDENTITY_BUILD_ID)
+	if (identity_format(search->object->identity_kind, &search->object->identity, wanted))
 		snprintf(reason, sizeof(reason), "its build ID is %s, and the recorded one is %s",
-			 elf_file_build_id(file)->size
-				 ? build_id_format(elf_file_build_id(file), found)
-				 : "missing",
-			 build_id_format(&search->object->identity, wanted));
+			 identity_format(kind, &identity, found) ?: "missing", wanted);
 	else
 		snprintf(reason, sizeof(reason),
 			 "it is not from the build that was recorded, which has no build ID");
@@ -195,8 +197,11 @@ static void index_folder(struct file_index *index, const char *folder)
 		struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &ignored);
 		CLEANUP(freep) char *path = file ? strdup(entry->fts_path) : NULL;
 
-		if (path &&
-		    vec_push(&index->files, (struct indexed_file){ identity_of(file), path }))
+		struct indexed_file found = { .path = path };
+
+		if (path && elf_file_identity(file, &found.identity) == IDENTITY_GO_BUILD_ID)
+			elf_file_digest(file, &found.digest);
+		if (path && vec_push(&index->files, found))
 			path = NULL;
 	}
 	if (walk)
@@ -207,7 +212,8 @@ static void index_folder(struct file_index *index, const char *folder)
 static void try_index(struct search *search, const struct file_index *index)
 {
 	vec_for_each(file, &index->files)
-		if (build_id_equal(&file->identity, &search->object->identity))
+		if (build_id_equal(&file->identity, &search->object->identity) ||
+		    build_id_equal(&file->digest, &search->object->identity))
 			try_path(search, file->path);
 	vec_for_each(file, &index->files)
 		if (!search->files->program && !search->files->debug &&
@@ -276,8 +282,7 @@ void finder_find(struct finder *finder, const struct object *object, const char 
 	struct search search = { finder, object, path, files, true };
 	char fetched[PATH_MAX];
 
-	if (object->identity_kind != IDENTITY_BUILD_ID &&
-	    object->identity_kind != IDENTITY_CODE_DIGEST)
+	if (object->identity_kind == IDENTITY_NONE || object->identity_kind >= IDENTITY_KIND_COUNT)
 		return;
 	if (object->kind == OBJECT_KERNEL && finder->options->vmlinux)
 		try_path(&search, finder->options->vmlinux);

@@ -1,5 +1,9 @@
 #include "symbols/symbolizer.h"
 
+#include <inttypes.h>
+
+#include "symbols/demangle.h"
+
 struct symbolizer {
 	struct finder *finder;
 	struct intern identities; /* objects, without what belongs to one profile */
@@ -63,7 +67,8 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct pro
 	return symbolizer->binaries.items[number];
 }
 
-static const char *find_saved_name(const struct profile *profile, const struct frame *frame)
+static const struct saved_symbol *find_saved(const struct profile *profile,
+					     const struct frame *frame)
 {
 	uint64_t offset = frame->offset - frame->is_return;
 	const struct saved_symbol *innermost = NULL;
@@ -77,7 +82,23 @@ static const char *find_saved_name(const struct profile *profile, const struct f
 				   &profile_object(profile, frame->object)->identity))
 			innermost = symbol;
 	}
-	return innermost ? profile_string(profile, innermost->name) : NULL;
+	return innermost;
+}
+
+static const char *find_saved_name(const struct profile *profile, const struct frame *frame)
+{
+	const struct saved_symbol *saved = find_saved(profile, frame);
+
+	return saved && saved->name ? profile_string(profile, saved->name) : NULL;
+}
+
+/* Go's function "main.cold" is not the cold part of main(). */
+static bool is_verbatim(const struct object *object, const struct binary *binary, const char *name)
+{
+	bool has_go_code = object->identity_kind == IDENTITY_GO_BUILD_ID ||
+			   (binary && binary_has_go_code(binary));
+
+	return object->kind == OBJECT_JIT || (has_go_code && name && *name != '_');
 }
 
 size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *profile,
@@ -118,8 +139,49 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 
 	const char **name = &chain[length - 1].function;
 
-	*name = saved_name ?: symbol ? symbol->name : *name ?: find_saved_name(profile, frame);
+	if (saved_name || symbol)
+		*name = saved_name ?: symbol->name;
+	else if (!*name)
+		*name = find_saved_name(profile, frame);
+	for (size_t i = 0; i < length; i++)
+		chain[i].is_verbatim = is_verbatim(object, binary, chain[i].function);
 	return length;
+}
+
+/* Its function's start if that can be told, and else its own offset. */
+static uint64_t start_of_unnamed(struct symbolizer *symbolizer, const struct profile *profile,
+				 const struct frame *frame)
+{
+	struct binary *binary = symbolizer_binary(symbolizer, profile, frame->object);
+	struct found_function function;
+
+	if (binary && binary_guess_function(binary, frame->offset - frame->is_return, &function))
+		return function.start;
+
+	const struct saved_symbol *saved = find_saved(profile, frame);
+
+	return saved ? saved->offset : frame->offset;
+}
+
+const char *symbolizer_shown_name(struct buffer *scratch, struct symbolizer *symbolizer,
+				  const struct profile *profile, const struct frame *frame,
+				  const struct source_location *location)
+{
+	enum object_kind kind = profile_object(profile, frame->object)->kind;
+
+	if (location->function)
+		return shown_function(scratch, location);
+	object_short_name(scratch, profile, frame->object);
+	if (kind == OBJECT_ELF || kind == OBJECT_MODULE)
+		buffer_printf(scratch, "+0x%" PRIx64, start_of_unnamed(symbolizer, profile, frame));
+	return buffer_text(scratch);
+}
+
+const char *shown_function(struct buffer *scratch, const struct source_location *location)
+{
+	if (!location->function)
+		return "";
+	return location->is_verbatim ? location->function : demangle(scratch, location->function);
 }
 
 const char *object_short_name(struct buffer *scratch, const struct profile *profile,

@@ -23,6 +23,14 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 			  uint32_t frame_id, bool with_source,
 			  struct source_location chain[MAX_INLINE_DEPTH]);
 
+/* The name of a link in that frame's chain as every view shows it: OBJECT+0xSTART if it has none.
+ */
+const char *symbolizer_shown_name(struct buffer *scratch, struct symbolizer *symbolizer,
+				  const struct profile *profile, const struct frame *frame,
+				  const struct source_location *location);
+/* Its name as the programmer wrote it, or "". */
+const char *shown_function(struct buffer *scratch, const struct source_location *location);
+
 /* Such as "libc.so.6" or "[kernel]". Replaces `scratch`, and returns the result. */
 const char *object_short_name(struct buffer *scratch, const struct profile *profile,
 			      uint32_t object_id);

@@ -131,7 +131,7 @@ bool shape_decode(struct reader in, struct counter_shape *shape)
 {
 	shape->family = reader_index(&in, FAMILY_GCC + 1);
 	shape->path = strdup(reader_string(&in));
-	shape->identity_kind = reader_index(&in, IDENTITY_CODE_DIGEST + 1);
+	shape->identity_kind = reader_index(&in, IDENTITY_KIND_COUNT);
 	shape->identity.size = (uint8_t)reader_index(&in, BUILD_ID_MAX_SIZE + 1);
 	for (size_t i = 0; i < shape->identity.size; i++)
 		shape->identity.bytes[i] = reader_u8(&in);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/digest.h"
 #include "base/file.h"
 #include "base/partial_copy.h"
 #include "base/reader.h"
@@ -18,15 +17,13 @@ enum {
 	BYTES_PER_SECTION = 256,
 };
 
-enum {
-	DIGEST_PIECE_SIZE = 4096,
-	DIGEST_PIECES = 32,
-	DIGEST_SEGMENTS = 4,
-};
-
 struct segment {
 	uint64_t offset, address, size;
-	bool executable;
+};
+
+struct owned_block {
+	struct owned_block *next;
+	uint64_t alignment;
 };
 
 struct elf_file {
@@ -40,10 +37,10 @@ struct elf_file {
 	Elf *elf;
 	unsigned machine;
 	uint64_t entry;
-	uint64_t headers_end;
 	size_t header_count;
 	struct build_id build_id;
 	VEC(struct segment) segments;
+	struct owned_block *blocks; /* leads to them, and holds nothing itself */
 };
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
@@ -178,8 +175,7 @@ static bool read_segments(struct elf_file *file, struct error *error)
 			read_notes(file, header.p_offset, header.p_filesz, header.p_align);
 		if (header.p_type != PT_LOAD)
 			continue;
-		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
-					   header.p_flags & PF_X };
+		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz };
 
 		if (!vec_push(&file->segments, segment))
 			return fail_memory(error);
@@ -274,6 +270,9 @@ static bool load(struct elf_file *file, struct error *error)
 {
 	GElf_Ehdr header;
 
+	file->blocks = calloc(1, sizeof(*file->blocks));
+	if (!file->blocks)
+		return fail_memory(error);
 	if (!load_headers(file, error))
 		return false;
 	file->elf = begin_libelf(file);
@@ -286,7 +285,6 @@ static bool load(struct elf_file *file, struct error *error)
 		return fail_to_load(error);
 	file->machine = header.e_machine;
 	file->entry = header.e_entry;
-	file->headers_end = header.e_phoff + file->header_count * header.e_phentsize;
 	if (!read_segments(file, error))
 		return false;
 	read_note_sections(file);
@@ -387,6 +385,12 @@ void elf_file_free(struct elf_file *file)
 	free(file->copy);
 	byte_source_close(&file->owned_source);
 	vec_free(&file->segments);
+	while (file->blocks) {
+		struct owned_block *block = file->blocks;
+
+		file->blocks = block->next;
+		free(block);
+	}
 	free(file);
 }
 
@@ -463,56 +467,13 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 	return NULL;
 }
 
-static uint64_t hash_integer(uint64_t hash, uint64_t value)
+void *elf_file_allocate(const struct elf_file *file, size_t size)
 {
-	for (unsigned shift = 0; shift < 64; shift += 8)
-		hash = digest_bytes(hash, &(uint8_t){ (uint8_t)(value >> shift) }, 1);
-	return hash;
-}
+	struct owned_block *block = size < SIZE_MAX / 2 ? malloc(sizeof(*block) + size) : NULL;
 
-/* Hashes a small segment whole, and evenly spread pieces of a large one. */
-static bool hash_segment(const struct elf_file *file, const struct segment *segment, uint64_t *hash)
-{
-	/* The first segment may hold the headers, which stripping rewrites. */
-	uint64_t skip =
-		segment->offset < file->headers_end ? file->headers_end - segment->offset : 0;
-	uint64_t stride = MAX(segment->size / DIGEST_PIECES, DIGEST_PIECE_SIZE);
-
-	if (skip >= segment->size || segment->size > file->size)
-		return false;
-	*hash = hash_integer(hash_integer(*hash, segment->address), segment->size);
-	for (uint64_t at = skip; at < segment->size; at += stride) {
-		uint8_t piece[DIGEST_PIECE_SIZE];
-		size_t size = (size_t)MIN(segment->size - at, sizeof(piece));
-
-		if (elf_file_read(file, segment->offset + at, piece, size) != size)
-			return false;
-		*hash = digest_bytes(*hash, piece, size);
-	}
-	return true;
-}
-
-static bool digest_code(const struct elf_file *file, struct build_id *digest)
-{
-	uint64_t hash = DIGEST_START;
-	unsigned hashed = 0;
-
-	*digest = (struct build_id){ 0 };
-	for (size_t i = 0; i < file->segments.count && hashed < DIGEST_SEGMENTS; i++)
-		if (file->segments.items[i].executable)
-			hashed += hash_segment(file, &file->segments.items[i], &hash);
-	if (!hashed)
-		return false;
-	hash = htole64(hash);
-	memcpy(digest->bytes, &hash, sizeof(hash));
-	digest->size = sizeof(hash);
-	return true;
-}
-
-enum identity_kind elf_file_identity(const struct elf_file *file, struct build_id *identity)
-{
-	*identity = file->build_id;
-	if (identity->size)
-		return IDENTITY_BUILD_ID;
-	return digest_code(file, identity) ? IDENTITY_CODE_DIGEST : IDENTITY_NONE;
+	if (!block)
+		return NULL;
+	block->next = file->blocks->next;
+	file->blocks->next = block;
+	return block + 1;
 }

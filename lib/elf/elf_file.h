@@ -22,6 +22,8 @@ enum identity_kind {
 	IDENTITY_NONE = 0,
 	IDENTITY_BUILD_ID = 1,
 	IDENTITY_CODE_DIGEST = 2, /* of the code, for a file with no build ID */
+	IDENTITY_GO_BUILD_ID = 3, /* its last part, as text */
+	IDENTITY_KIND_COUNT
 };
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
@@ -73,6 +75,13 @@ uint64_t elf_file_size(const struct elf_file *file);
 /* Copies up to `size` bytes from a file offset, keeping nothing. Returns how many there were. */
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 
-/* Its build ID; else a hash of bounded parts of its loaded code, which stripping does not change.
- */
+/* Memory that is freed with the file; NULL if there is none. */
+void *elf_file_allocate(const struct elf_file *file, size_t size);
+
+/* A hash of bounded parts of its loaded code, which stripping does not change. */
+bool elf_file_digest(const struct elf_file *file, struct build_id *digest);
+/* Its build ID; else Go's; else its digest. */
 enum identity_kind elf_file_identity(const struct elf_file *file, struct build_id *identity);
+/* As the toolchain shows it. NULL for a digest, which no other tool knows. */
+const char *identity_format(enum identity_kind kind, const struct build_id *identity,
+			    char text[BUILD_ID_TEXT_SIZE]);

@@ -1,6 +1,7 @@
 #include "elf/symbol_table.h"
 
 #include "base/vec.h"
+#include "elf/dynamic_symbols.h"
 
 /* On top of a rank: the symbol has no size, so it reaches to the next one. */
 #define UNSIZED 0x10000
@@ -86,6 +87,29 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	}
 }
 
+static void add_dynamic(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes)
+{
+	uint64_t thumb_bit = elf_file_machine(file) == EM_ARM;
+	struct dynamic_symbols found;
+	GElf_Sym symbol;
+
+	if (!dynamic_symbols_find(file, max_bytes, &found))
+		return;
+	for (int i = 0; gelf_getsym(found.symbols, i, &symbol); i++) {
+		int type = GELF_ST_TYPE(symbol.st_info);
+		uint64_t start = symbol.st_value & ~thumb_bit;
+
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF ||
+		    symbol.st_name >= found.names->d_size)
+			continue;
+
+		const char *name = (const char *)found.names->d_buf + symbol.st_name;
+
+		symbol_table_add_one(table, (struct symbol){ start, start + MAX(symbol.st_size, 1),
+							     name, rank_of(&symbol, name) });
+	}
+}
+
 static bool is_affordable(Elf *elf, const GElf_Shdr *symbols, uint64_t max_bytes)
 {
 	GElf_Shdr names;
@@ -107,6 +131,8 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 	/* A file has one table of each kind. */
 	size_t tables_left = 2;
 
+	if (!elf_nextscn(elf, NULL))
+		add_dynamic(table, file, max_bytes);
 	for (Elf_Scn *section = NULL; tables_left && (section = elf_nextscn(elf, section));) {
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
@@ -159,6 +185,19 @@ const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t addr
 		if (address < (--outer)->end && outer->rank < UNSIZED)
 			return outer;
 	return address < nearest->end ? nearest : NULL;
+}
+
+void symbol_table_find_gap(struct symbol_table *table, uint64_t address, uint64_t *low,
+			   uint64_t *high)
+{
+	if (!table->is_sorted)
+		sort_and_clip(table);
+
+	const struct symbol *before = vec_floor(&table->symbols, start, address);
+	size_t next = before ? (size_t)(before - table->symbols.items) + 1 : 0;
+
+	*low = before ? MIN(before->end, address) : 0;
+	*high = next < table->symbols.count ? table->symbols.items[next].start : UINT64_MAX;
 }
 
 const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name)

@@ -89,6 +89,14 @@ uint32_t profile_add_stack(struct profile *profile, uint32_t caller, uint32_t fr
 	return intern_add(&profile->stacks, &stack, sizeof(stack));
 }
 
+uint32_t profile_add_gap(struct profile *profile)
+{
+	uint32_t object =
+		profile_add_object(profile, "[gap]", (struct object){ .kind = OBJECT_GAP });
+
+	return profile_add_frame(profile, (struct frame){ .object = object });
+}
+
 uint32_t profile_add_cut(struct profile *profile, enum cut_reason reason)
 {
 	struct frame root = {

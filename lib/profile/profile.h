@@ -19,6 +19,7 @@ enum object_kind {
 	OBJECT_JIT = 4,	      /* named by a perf map; offsets count from the function's start */
 	OBJECT_ANONYMOUS = 5, /* other code with no file */
 	OBJECT_CUT = 6,	      /* the root of a stack that ends early; the offset is a cut_reason */
+	OBJECT_GAP = 7,	      /* frames are missing here, and its callers were found by a search */
 };
 
 enum cut_reason {
@@ -50,7 +51,8 @@ struct frame {
 /* A function of an ELF object that no host can find later: the vDSO, or a deleted file. */
 struct saved_symbol {
 	uint64_t offset, size;
-	uint32_t object, name;
+	uint32_t object;
+	uint32_t name; /* 0 for a function that was found without symbols */
 };
 
 /* A stack is its innermost frame on top of a shorter stack, whose number is always lower. */
@@ -127,6 +129,8 @@ uint32_t profile_add_frame(struct profile *profile, struct frame frame);
 uint32_t profile_add_stack(struct profile *profile, uint32_t caller, uint32_t frame);
 /* The stack that holds only a [cut] root. */
 uint32_t profile_add_cut(struct profile *profile, enum cut_reason reason);
+/* The frame [gap]. */
+uint32_t profile_add_gap(struct profile *profile);
 /* Sorts `labels`. Keys must differ. */
 uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count);
 struct label profile_make_label(struct profile *profile, const char *key, const char *value);

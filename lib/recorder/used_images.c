@@ -39,15 +39,21 @@ uint32_t used_images_object(struct used_images *used, struct profile *profile, s
 }
 
 static void save_symbol(struct profile *profile, const struct frame *frame,
-			const struct elf_file *file, struct symbol_table *table)
+			const struct image *image, struct symbol_table *table)
 {
 	uint64_t offset = frame->offset - frame->is_return, address;
 
-	if (!elf_file_address_of(file, offset, &address))
+	if (!elf_file_address_of(image->elf, offset, &address))
 		return;
 
 	const struct symbol *symbol = symbol_table_find(table, address);
+	struct symbol of_go;
+	struct go_name go;
 
+	if (!symbol && image->unwind && unwind_image_name_go_code(image->unwind, address, &go)) {
+		of_go = (struct symbol){ go.start, go.end, go.text, 0 };
+		symbol = &of_go;
+	}
 	if (!symbol || strnlen(symbol->name, MAX_NAME_LENGTH) == MAX_NAME_LENGTH)
 		return;
 
@@ -70,7 +76,7 @@ static void save_symbols(const struct used_image *used, struct profile *profile)
 	symbol_table_add(table, file, MAX_SYMBOL_TABLE_SIZE);
 	for (uint32_t id = 0; id < profile->frames.count; id++)
 		if (profile_frame(profile, id)->object == used->object)
-			save_symbol(profile, profile_frame(profile, id), file, table);
+			save_symbol(profile, profile_frame(profile, id), used->image, table);
 }
 
 void used_images_save_names(const struct used_images *used, const struct task_source *source,

@@ -49,7 +49,9 @@ static struct unwind_frame frame_at(struct address_space *space, uint64_t addres
 	struct unwind_place place = { 0 };
 
 	locate(space, address, &place);
-	return (struct unwind_frame){ place.object, place.offset, exact };
+	return (struct unwind_frame){ .object = place.object,
+				      .offset = place.offset,
+				      .exact = exact };
 }
 
 static void name_generated_code(struct user_stacks *user, struct process *process, uint64_t address,
@@ -73,6 +75,8 @@ static uint32_t add_frame(struct user_stacks *user, struct process *process,
 {
 	const struct mapping *mapping = found->object;
 
+	if (found->is_gap)
+		return profile_add_gap(user->profile);
 	if (!mapping)
 		return 0;
 	if (mapping == &vectors_page)

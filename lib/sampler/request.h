@@ -21,7 +21,8 @@ const char *sampling_mode_name(enum sampling_mode mode);
 /* Takes those names, and "auto" for the best. */
 bool sampling_mode_parse(const char *name, enum sampling_mode *mode, struct error *error);
 
-#define DEFAULT_STACK_SIZE (16 << 10)
+/* A buffer of 32 KiB on the stack is common, and its callers lie beyond it. */
+#define DEFAULT_STACK_SIZE (40 << 10)
 
 struct sampling_request {
 	const char *events; /* NULL for the default */

@@ -34,8 +34,7 @@ static bool has_prefix(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* The kernel's names for memory with no file. */
-static bool is_anonymous(const char *path)
+bool is_anonymous_path(const char *path)
 {
 	static const char *const prefixes[] = { "//anon",    "[anon",	       "[heap", "[stack",
 						"/dev/zero", "/anon_hugepage", "/SYSV" };
@@ -120,7 +119,7 @@ struct image *images_get(struct images *images, const struct mmap_record *mmap, 
 				.was_deleted = mmap->path[length] };
 
 	snprintf(path, sizeof(path), "%.*s", (int)length, mmap->path);
-	if (is_anonymous(path) && !mmap->build_id.size)
+	if (is_anonymous_path(path) && !mmap->build_id.size)
 		wanted = (struct image){ .path = ANONYMOUS_PATH };
 	/* Programs of each word size have a vDSO of their own. */
 	if (!strcmp(path, "[vdso]"))

@@ -38,6 +38,8 @@ struct images {
 	void *by_key; /* for tsearch() */
 };
 
+/* Whether it is one of the kernel's names for memory with no file. */
+bool is_anonymous_path(const char *path);
 /* NULL if a new one is needed, and `payer` has no room for it. */
 struct image *images_get(struct images *images, const struct mmap_record *mmap,
 			 struct share *payer);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tasks/live_images.h"
+#include "tasks/moved_code.h"
 #include "tasks/proc_maps.h"
 
 /* The rings are filling meanwhile. */
@@ -35,6 +36,7 @@ static void read_owner(void *context, struct process *process)
 static void add_mappings(struct live_tasks *live, struct process *process, char *text)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct moved_code moved = { 0 };
 	struct maps_entry entry;
 
 	live->is_reading_maps = true;
@@ -47,6 +49,8 @@ static void add_mappings(struct live_tasks *live, struct process *process, char 
 
 		if (entry.is_executable && !tasks_map(&live->tasks, process, &mmap, now))
 			break;
+		moved_code_take(&moved, &live->images, process, &mmap, entry.is_executable,
+				entry.is_writable);
 	}
 	live->is_reading_maps = false;
 }

@@ -61,6 +61,7 @@ bool process_inherit_code(struct process *child, const struct process *parent)
 {
 	child->code_version = serial_next();
 	child->needs_maps = parent->needs_maps;
+	child->program = parent->program;
 	if (!reserve_mappings(child, parent->mappings.count))
 		return false;
 	vec_for_each(mapping, &parent->mappings) {

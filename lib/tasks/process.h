@@ -18,6 +18,10 @@ struct mapping {
 	int64_t made_at; /* no later than this, on the clock of the records */
 };
 
+struct address_range {
+	uint64_t start, end;
+};
+
 struct process {
 	uint32_t pid;
 	char name[TASK_NAME_SIZE];
@@ -28,6 +32,8 @@ struct process {
 	VEC(struct mapping) mappings; /* sorted, without overlaps */
 	uint64_t code_version;	      /* changes with the mappings; no two processes share one */
 	bool needs_maps;	      /* some of its mappings were missed */
+	bool is_new_program;	      /* its next mapping is the first after an exec */
+	struct address_range program; /* that mapping, which it never unloads */
 
 	int64_t forked_at;   /* on the clock of the records; 0 if that was not seen */
 	int64_t started_at;  /* since boot; 0 until a source has needed it */

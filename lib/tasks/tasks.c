@@ -241,6 +241,8 @@ static void apply_exec(struct tasks *tasks, struct process *process)
 	process->threads.count = 0;
 	process->is_before_exec = false;
 	process->needs_maps = false;
+	process->is_new_program = true;
+	process->program = (struct address_range){ 0 };
 	/* systemd moves its child to the new unit before the exec, so its own would be wrong. */
 	if (process->pid != 1 && process->unit && !strcmp(process->unit, "init.scope"))
 		process_set_unit(process, NULL);
@@ -289,10 +291,20 @@ bool tasks_map(struct tasks *tasks, struct process *process, const struct mmap_r
 
 	if (!process_map(process, mapping))
 		return false;
+	if (process->mappings.count == 1 && process->is_new_program)
+		process->program = (struct address_range){ mapping.start, mapping.end };
+	process->is_new_program = false;
 	if (tasks->source.note_mapping)
 		tasks->source.note_mapping(tasks->source.context, process,
 					   process_find_mapping(process, mmap->start));
 	return true;
+}
+
+static bool replaces_file(const struct process *process, const struct mmap_record *mmap)
+{
+	const struct mapping *old = process_find_mapping(process, mmap->start);
+
+	return old && old->image->place == UNWIND_IN_IMAGE && mmap->size <= old->end - mmap->start;
 }
 
 static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int64_t time)
@@ -307,6 +319,13 @@ static void apply_mmap(struct tasks *tasks, const struct mmap_record *mmap, int6
 
 	if (thread && thread->exited_at <= time)
 		thread->exited_at = 0;
+	if (is_anonymous_path(mmap->path) && replaces_file(process, mmap)) {
+		/* A copy of the code, as for huge pages; but a library may have made way for a JIT.
+		 */
+		if (mmap->start >= process->program.start && mmap->start < process->program.end)
+			return;
+		process->needs_maps = true;
+	}
 	/* No record tells of an unmapping, so stale entries can pile up. */
 	if (share_is_exhausted(process->share) || !tasks_map(tasks, process, mmap, time))
 		lose_track_of_code(process);

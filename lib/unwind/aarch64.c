@@ -67,7 +67,7 @@ static bool is_signal_return(const struct site *site)
 /* A frame record may lie anywhere in its frame, so it does not reveal the caller's sp. */
 static struct rule record_rule(void)
 {
-	struct rule rule = frame_record_rule(&machine_aarch64, 0, RULE_CHECKED);
+	struct rule rule = frame_record_rule(&machine_aarch64, 0);
 
 	rule.cfa = (struct location){ 0 };
 	return rule;

@@ -1,6 +1,7 @@
 /* 32-bit ARM: the order in which the methods are tried, and the frames that need none. */
+#include "unwind/arm_calls.h"
 #include "unwind/arm_mode.h"
-#include "unwind/arm_scan.h"
+#include "unwind/arm_shortcut.h"
 #include "unwind/exidx.h"
 #include "unwind/machine.h"
 
@@ -26,6 +27,8 @@ enum {
 enum {
 	MAX_ENTRY_INSTRUCTIONS = 32,
 	MAX_ENTRY_CALLS = 2,
+	MAX_PLANTED_INSTRUCTIONS = 3,
+	MOVS_R0_R4 = 0x0020, /* which is encoded as a shift */
 };
 
 struct query {
@@ -116,6 +119,12 @@ static enum arm_evidence scan(struct query *query, struct rule *rule)
 				  query->site->exact, rule);
 }
 
+static enum arm_evidence take_shortcut(struct query *query, struct rule *rule)
+{
+	return arm_shortcut(query->site->flow, &query->code, query->position, query->site->exact,
+			    rule);
+}
+
 static bool from_table(struct query *query, struct rule *rule)
 {
 	bool found = image_find_in_table(query->site->image, query->address, rule);
@@ -155,6 +164,8 @@ static bool from_both_ends(struct query *query, struct rule *rule)
 {
 	struct rule entered;
 
+	if (take_shortcut(query, rule))
+		return true;
 	if (!from_return(query, rule))
 		return false;
 	if (rule->cfa.base == ARM_SP && scan_back(query, &entered) == ARM_REACH_TARGET)
@@ -165,7 +176,7 @@ static bool from_both_ends(struct query *query, struct rule *rule)
 /* A return with no call before it outranks the table, since Clang does not describe epilogues. */
 static bool from_return_or_table(struct query *query, struct rule *rule)
 {
-	enum arm_evidence evidence = scan(query, rule);
+	enum arm_evidence evidence = take_shortcut(query, rule) ?: scan(query, rule);
 	struct rule listed;
 
 	if (evidence == ARM_FOUND_DIRECT_RETURN || !from_table(query, &listed))
@@ -188,15 +199,22 @@ static bool from_link_register(struct query *query, struct rule *rule)
 	return evidence == ARM_FOUND_LOOP || evidence == ARM_FOUND_JUMP;
 }
 
+/* A runtime's own code, such as V8's built-in functions, may pop a varying number of arguments. */
+static bool from_frame_record(struct query *query, struct rule *rule)
+{
+	*rule = frame_record_rule(&machine_arm, 1);
+	return !(query->position & 1);
+}
+
 static method *const caller_methods[] = {
 	from_signal_return, from_outermost_code, from_table,	from_exidx,
-	from_both_ends,	    from_return,	 from_prologue,
+	from_both_ends,	    from_return,	 from_prologue, from_frame_record,
 };
 
 /* exidx comes late, because it is wrong in prologues and epilogues. */
 static method *const exact_methods[] = {
 	from_signal_return, from_outermost_code, from_return_or_table, from_table,
-	from_prologue,	    from_exidx,		 from_link_register,
+	from_prologue,	    from_exidx,		 from_link_register,   from_frame_record,
 };
 
 static enum call_kind find_call(const struct site *site)
@@ -274,9 +292,10 @@ static bool blind_rule(const struct unwind_place *place, bool exact, unsigned nu
 		*rule = leaf_rule(&machine_arm, ARM_LR, RULE_CHECKED);
 		return !number && (in_page <= CMPXCHG64_START || in_page >= CMPXCHG64_END);
 	default:
+		/* The frame pointer is r11 in ARM code, and r7 in Thumb code. */
 		*rule = exact && !number ? leaf_rule(&machine_arm, ARM_LR, RULE_GUESS)
-					 : frame_record_rule(&machine_arm, 1, RULE_CHECKED);
-		return number <= exact;
+					 : frame_record_rule(&machine_arm, number == exact);
+		return number <= exact + 1U;
 	}
 }
 
@@ -288,6 +307,28 @@ static bool rule_after_call(const struct site *call, const struct site *site, st
 
 	return op.action == ARM_CALL &&
 	       arm_scan_from_entry(site->flow, &code, op.target, (uint32_t)site->offset, rule);
+}
+
+/* No ordinary function reads a callee-saved register first, or makes a call before it saves lr. */
+static bool may_be_planted(const struct site *site)
+{
+	struct view code = image_view(site->image);
+	uint32_t position = (uint32_t)site->offset | (site->mode == MODE_THUMB);
+	struct arm_op op = arm_decode(&code, position);
+	bool is_thumb_move =
+		site->mode == MODE_THUMB && view_u16(&code, site->offset) == MOVS_R0_R4;
+
+	if (is_thumb_move || (op.action == ARM_ADD && op.rd == 0 && op.rn == 4 && !op.immediate))
+		return true;
+	for (unsigned i = 0; i < MAX_PLANTED_INSTRUCTIONS; i++) {
+		op = arm_decode(&code, position);
+		if (op.action == ARM_INVALID || op_leaves(&op) || op_writes(&op, ARM_SP))
+			return false;
+		if (op_is_call(&op))
+			return true;
+		position += op.size;
+	}
+	return false;
 }
 
 static bool back_to_syscall(struct site *site)
@@ -324,5 +365,7 @@ const struct machine machine_arm = {
 	.find_rule = find_rule,
 	.blind_rule = blind_rule,
 	.rule_after_call = rule_after_call,
+	.may_be_planted = may_be_planted,
+	.call_leads_to = arm_call_leads_to,
 	.back_to_syscall = back_to_syscall,
 };

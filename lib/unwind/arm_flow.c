@@ -6,6 +6,7 @@ enum {
 	WORTH_REMEMBERING = 1 << ARM_R7 | 1 << ARM_R11 | 1 << ARM_IP | 1 << ARM_LR,
 	MAX_SWITCH_CASES = 256,
 	MAX_GUARD_DISTANCE = 20,
+	MAX_LOOP_ROUNDS = 3,
 	SYSCALL_EXIT = 1,
 	SYSCALL_EXIT_GROUP = 248,
 };
@@ -114,10 +115,19 @@ static struct location read_register(const struct arm_flow *flow, unsigned numbe
 
 static void write_register(struct arm_flow *flow, unsigned number, struct location value)
 {
+	struct arm_path *path = &flow->path;
+
+	/* Code that aligns its frame keeps the old stack pointer in it. An APCS frame loads pc too.
+	 */
+	if (number == ARM_SP && value.kind == LOCATION_MEMORY && !path->reloaded_sp.kind &&
+	    !op_writes(&flow->op, ARM_PC) && !op_writes(&flow->op, ARM_R11)) {
+		path->reloaded_sp = value;
+		value = location_value(BASE_CFA, 0);
+	}
 	if (number == ARM_PC)
 		flow->destination = value;
 	else
-		flow->path.registers[number] = value;
+		path->registers[number] = value;
 }
 
 static struct location displaced(struct location value, int32_t distance)
@@ -158,7 +168,7 @@ static struct arm_slot *find_slot(struct arm_path *path, struct location address
 
 static struct location load(struct arm_path *path, struct location address)
 {
-	if (address.kind != LOCATION_VALUE || address.base >= ARM_PC)
+	if (address.kind != LOCATION_VALUE || (address.base >= ARM_PC && address.base != BASE_CFA))
 		return (struct location){ 0 };
 	const struct arm_slot *slot = find_slot(path, address);
 
@@ -219,6 +229,27 @@ static void fork_to(struct arm_flow *flow, uint32_t position)
 	if (flow->running)
 		set_aside(flow, true);
 	flow->running = false;
+}
+
+/* A loop that moves the stack pointer comes round at a new depth each time. */
+static bool has_looped_enough(struct arm_flow *flow)
+{
+	uint32_t position = flow->path.position;
+
+	if (flow->op.target >= position || flow->op.condition == ARM_ALWAYS)
+		return false;
+	for (uint32_t round = 1; round <= MAX_LOOP_ROUNDS; round++)
+		if (!seen_before(flow, position ^ round << 29, true))
+			return false;
+	return true;
+}
+
+static void branch(struct arm_flow *flow)
+{
+	if (has_looped_enough(flow))
+		flow->running = false;
+	else
+		go_to(flow, flow->op.target);
 }
 
 /* A table of branches ends with them. Anything else is a jump into unrolled code. */
@@ -313,7 +344,7 @@ static void run(struct arm_flow *flow)
 		transfer(flow);
 		break;
 	case ARM_BRANCH:
-		go_to(flow, op->target);
+		branch(flow);
 		break;
 	case ARM_CALL:
 	case ARM_CALL_REGISTER:
@@ -432,4 +463,11 @@ enum arm_event arm_flow_next(struct arm_flow *flow)
 		}
 	}
 	return ARM_FLOW_END;
+}
+
+void arm_flow_forget(struct arm_flow *flow)
+{
+	memset(flow->landmarks, 0, sizeof(flow->landmarks));
+	memset(flow->prologues, 0, sizeof(flow->prologues));
+	memset(&flow->memo, 0, sizeof(flow->memo));
 }

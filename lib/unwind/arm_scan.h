@@ -16,6 +16,8 @@ enum arm_evidence {
 /* Looks ahead for the function's return. `exact` is false for a return address. */
 enum arm_evidence arm_scan_to_return(struct arm_flow *flow, struct view *code, uint32_t position,
 				     bool exact, struct rule *rule);
+enum arm_evidence arm_scan_within(struct arm_flow *flow, struct view *code, uint32_t position,
+				  bool exact, unsigned max_steps, struct rule *rule);
 
 enum arm_reach {
 	ARM_REACH_NONE,

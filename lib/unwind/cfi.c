@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "elf/compressed.h"
+
 enum {
 	MAX_EXPRESSION_DEPTH = 8,
 	MAX_UNPACKED_SIZE = 16 << 20, /* of a compressed .debug_frame */
@@ -48,7 +50,8 @@ static bool load_debug_frame(const struct elf_file *file)
 		memcpy(&unpacked, gnu_header + 4, sizeof(unpacked));
 		unpacked = be64toh(unpacked);
 	}
-	return unpacked <= MAX_UNPACKED_SIZE && elf_file_reserve(file, unpacked);
+	return unpacked <= MAX_UNPACKED_SIZE && elf_file_reserve(file, unpacked) &&
+	       elf_section_unpack_zstd(file, section, &(struct error){ 0 });
 }
 
 static void seek_debug_frame(struct cfi *cfi, const struct unwind_image *image)

@@ -158,5 +158,6 @@ bool exidx_find(const struct elf_file *file, struct view *bytes, uint32_t addres
 		.pc = state.r[state.r[ARM_PC].kind == LOCATION_UNKNOWN ? ARM_LR : ARM_PC],
 		.kept = { state.r[ARM_R7], state.r[ARM_R11] },
 	};
+	rule_note_saved(rule, state.r);
 	return true;
 }

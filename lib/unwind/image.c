@@ -66,12 +66,14 @@ static size_t read_file(const void *file, uint64_t offset, void *bytes, size_t s
 	return got == size || offset + got >= elf_file_size(file) ? got : VIEW_READ_FAILED;
 }
 
+struct view file_view(const struct elf_file *file, struct pages *pages, uint64_t serial)
+{
+	return (struct view){ .pages = pages, .serial = serial, .read = read_file, .file = file };
+}
+
 struct view image_view(const struct unwind_image *image)
 {
-	return (struct view){ .pages = image->pages,
-			      .serial = image->serial,
-			      .read = read_file,
-			      .file = image->file };
+	return file_view(image->file, image->pages, image->serial);
 }
 
 static bool open_companion(const struct unwind_image *image, enum unwind_companion kind,
@@ -174,4 +176,30 @@ bool image_find_in_table(struct unwind_image *image, uint32_t address, struct ru
 	struct view bytes = table_view(image);
 
 	return image->has_table && table_find(&bytes, &image->table_header, address, rule);
+}
+
+const struct go_table *image_go_table(struct unwind_image *image)
+{
+	if (!image->go_table_sought) {
+		struct view bytes = image_view(image);
+		uint32_t failures = image->pages->failures;
+
+		go_table_open(image->file, &bytes, &image->go_table);
+		image->go_table_sought = image->pages->failures == failures;
+	}
+	return image->go_table.function_count ? &image->go_table : NULL;
+}
+
+bool unwind_image_name_go_code(struct unwind_image *image, uint64_t address, struct go_name *found)
+{
+	const struct go_table *table = image->serial ? image_go_table(image) : NULL;
+	struct view bytes = image_view(image);
+	struct go_function function;
+
+	if (!table || !go_table_find(table, &bytes, address, &function))
+		return false;
+	found->start = function.start;
+	found->end = function.end;
+	go_function_name(table, &bytes, &function, found->text, sizeof(found->text));
+	return true;
 }

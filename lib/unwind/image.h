@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "unwind/go_table.h"
 #include "unwind/table.h"
 #include "unwind/unwind.h"
 
@@ -25,6 +26,9 @@ struct unwind_image {
 	struct pages *pages;
 	struct table_budget *budget;
 
+	bool go_table_sought;
+	struct go_table go_table;
+
 	bool table_sought, has_table;
 	struct byte_source table_file; /* empty if the table is in `table_bytes` */
 	struct buffer table_bytes;
@@ -42,8 +46,11 @@ enum {
 
 void image_adopt(struct unwind_image *image, uint64_t serial, struct pages *pages,
 		 struct table_budget *budget);
+struct view file_view(const struct elf_file *file, struct pages *pages, uint64_t serial);
 struct view image_view(const struct unwind_image *image);
 /* The separate debug file, for the caller to free, or NULL. */
 struct elf_file *image_open_debug_file(const struct unwind_image *image);
 /* An ARM rule from the image's table or, failing that, its own or its debug file's .debug_frame. */
 bool image_find_in_table(struct unwind_image *image, uint32_t address, struct rule *rule);
+/* NULL if it has no code in Go. */
+const struct go_table *image_go_table(struct unwind_image *image);

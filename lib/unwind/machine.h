@@ -48,6 +48,11 @@ struct machine {
 	 */
 	bool (*rule_after_call)(const struct site *call, const struct site *site,
 				struct rule *rule);
+	/* Optional: whether code that follows no call could be what a fiber's function returns to.
+	 */
+	bool (*may_be_planted)(const struct site *site);
+	/* Optional: false if the call before that return address cannot have led to `callee`. */
+	bool (*call_leads_to)(const struct site *call, const struct site *callee);
 	/* Moves the site back to the system call instruction just before it, if there is one. */
 	bool (*back_to_syscall)(struct site *site);
 };
@@ -74,12 +79,11 @@ static inline struct rule leaf_rule(const struct machine *machine, unsigned link
 
 /* The rule for a frame pointer, kept[which], that points at its old value and the return address.
  */
-static inline struct rule frame_record_rule(const struct machine *machine, size_t which,
-					    enum rule_kind kind)
+static inline struct rule frame_record_rule(const struct machine *machine, size_t which)
 {
 	unsigned pointer = machine->kept[which];
 	struct rule rule = {
-		.kind = kind,
+		.kind = RULE_RECORD,
 		.cfa = location_value(pointer, 2 * machine->word_size),
 		.pc = location_memory(pointer, machine->word_size),
 	};

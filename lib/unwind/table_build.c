@@ -1,5 +1,6 @@
 #include "unwind/table_build.h"
 
+#include "elf/compressed.h"
 #include "unwind/debug_frame.h"
 
 enum {
@@ -115,7 +116,9 @@ static void write_table(const struct builder *builder, const struct build_id *id
 
 static bool parse_compressed(Elf_Scn *section, struct builder *builder, struct error *error)
 {
-	Elf_Data *data = elf_compress(section, 0, 0) < 0 ? NULL : elf_getdata(section, NULL);
+	bool is_plain =
+		!gelf_getchdr(section, &(GElf_Chdr){ 0 }) || elf_compress(section, 0, 0) >= 0;
+	Elf_Data *data = is_plain ? elf_getdata(section, NULL) : NULL;
 
 	if (!data || !data->d_buf)
 		return fail(error, "cannot uncompress .debug_frame: %s", elf_errmsg(-1));
@@ -157,7 +160,8 @@ static bool parse_section(const struct elf_file *file, size_t max_size, struct b
 	if (!section || !elf_file_load_section(copy, section) ||
 	    !gelf_getchdr(section, &compression) || compression.ch_size > max_size)
 		return fail(error, ".debug_frame is damaged or too large");
-	return parse_compressed(section, builder, error);
+	return elf_section_unpack_zstd(copy, section, error) &&
+	       parse_compressed(section, builder, error);
 }
 
 bool table_build(const struct elf_file *file, size_t max_section_size, struct buffer *table,

@@ -320,11 +320,18 @@ static void decode_wide(uint32_t word, uint32_t offset, struct arm_op *op)
 	}
 }
 
+/* "vshr.u64 q8, q0, #1" and its kin begin with 0xffff, which is otherwise a part of a literal. */
+static bool is_vector_shift_tail(uint32_t half)
+{
+	return (half & 0x810) == 0x10;
+}
+
 void thumb_decode(struct view *code, uint32_t offset, struct arm_op *op)
 {
 	uint32_t half = view_u16(code, offset);
 
-	if (half >= 0xe800 && half != 0xffff) {
+	if (half >= 0xe800 &&
+	    (half != 0xffff || is_vector_shift_tail(view_u16(code, (uint64_t)offset + 2)))) {
 		decode_wide(half << 16 | view_u16(code, (uint64_t)offset + 2), offset, op);
 		return;
 	}

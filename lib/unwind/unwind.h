@@ -44,6 +44,16 @@ struct unwind_image *unwind_image_new(const struct elf_file *file,
 void unwind_image_free(struct unwind_image *image);
 DEFINE_CLEANUP(struct unwind_image, unwind_image_free)
 
+#define GO_NAME_SIZE 4096
+
+struct go_name {
+	uint64_t start, end;
+	char text[GO_NAME_SIZE];
+};
+
+/* The Go function at a link-time address, if a stack has passed through the image. */
+bool unwind_image_name_go_code(struct unwind_image *image, uint64_t address, struct go_name *found);
+
 enum unwind_place_kind {
 	UNWIND_IN_IMAGE,
 	UNWIND_IN_ANONYMOUS, /* generated code, or a file that cannot be read */
@@ -80,10 +90,11 @@ struct unwind_frame {
 	void *object;	 /* NULL if the sampled PC is in no mapping; `offset` is then the PC */
 	uint64_t offset; /* without the Thumb bit, and not stepped back into the call */
 	bool exact;	 /* the next instruction to run, as opposed to the one after a call */
+	bool is_gap;	 /* no frame: some are missing here, and the next one is a guess */
 };
 
 enum unwind_end {
-	UNWIND_COMPLETE,       /* at the program's entry point or a thread's start */
+	UNWIND_COMPLETE,       /* at the start of the program, a thread or a fiber */
 	UNWIND_CUT_SNAPSHOT,   /* the next frame lies outside the copy of the stack */
 	UNWIND_CUT_NO_RULE,    /* the last frame's code does not reveal its caller */
 	UNWIND_CUT_DEPTH,      /* `frames` is full */

@@ -116,7 +116,7 @@ static bool try_method(const struct site *site, enum method method, struct rule 
 		*rule = pushed_rule(0, RULE_GUESS);
 		return site->exact;
 	default:
-		*rule = frame_record_rule(&machine_x86_64, 0, RULE_CHECKED);
+		*rule = frame_record_rule(&machine_x86_64, 0);
 		return true;
 	}
 }
@@ -136,7 +136,7 @@ static bool blind_rule(UNUSED const struct unwind_place *place, bool exact, unsi
 		       struct rule *rule)
 {
 	*rule = exact && !method ? pushed_rule(0, RULE_GUESS)
-				 : frame_record_rule(&machine_x86_64, 0, RULE_CHECKED);
+				 : frame_record_rule(&machine_x86_64, 0);
 	return method <= exact;
 }
 

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "symbols/demangle.h"
 
 #define MAX_SUGGESTIONS 5
 
@@ -92,15 +91,20 @@ static void add_frame(struct search *search, uint32_t id, struct amount amount)
 	if (request->object && strcmp(request->object, object) != 0 &&
 	    strcmp(request->object, path) != 0)
 		return;
+
+	size_t length = symbolizer_resolve(search->symbolizer, profile, id, true, chain);
+
 	/* From the outside in, so that a function that is inlined into itself counts once. */
-	for (size_t i = symbolizer_resolve(search->symbolizer, profile, id, true, chain); i--;) {
-		if (!chain[i].function)
+	for (size_t i = length; i--;) {
+		if (!chain[i].function &&
+		    (i + 1 < length || profile_object(profile, frame->object)->kind != OBJECT_ELF))
 			continue;
 
-		const char *shown = demangle(&search->name, chain[i].function);
+		const char *shown = symbolizer_shown_name(&search->name, search->symbolizer,
+							  profile, frame, &chain[i]);
 
 		key.name = annotation_add_string(annotation, shown);
-		if (is_wanted(request->name, chain[i].function, shown)) {
+		if (is_wanted(request->name, chain[i].function ?: shown, shown)) {
 			key.binary = symbolizer_binary(search->symbolizer, profile, frame->object);
 			add_hit(search, frame, key, amount);
 			return;
@@ -194,6 +198,15 @@ static int compare_hits(const void *left, const void *right)
 	return COMPARE(((const struct hit *)left)->address, ((const struct hit *)right)->address);
 }
 
+static const char *remedy_for_lines(const struct binary *binary)
+{
+	if (binary_dwarf_problem(binary))
+		return binary_dwarf_problem(binary);
+	if (binary_has_go_code(binary))
+		return "link it without -s and -w, or give such a build with --debug-dir";
+	return "build it with -g, or give its debug file with --sysroot or --debug-dir";
+}
+
 static void list_function(struct annotation *annotation, struct annotated_function *function)
 {
 	const struct annotation_request *request = annotation->request;
@@ -212,10 +225,10 @@ static void list_function(struct annotation *annotation, struct annotated_functi
 		explain_files(annotation, function);
 	}
 	if (request->wants_source && !function->source.all.count)
-		notice(notices,
-		       "%s has no source lines for %s; build it with -g, or give its debug file with --sysroot or --debug-dir",
+		notice(notices, "%s has no source lines for %s; %s",
 		       annotation_string(annotation, function->object),
-		       annotation_string(annotation, function->name));
+		       annotation_string(annotation, function->name),
+		       remedy_for_lines(function->binary));
 	if (!request->wants_code || list_code(annotation, function, &reason))
 		return;
 	/* Bare addresses add nothing to source lines. */

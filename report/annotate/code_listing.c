@@ -176,15 +176,22 @@ static bool add_instruction(void *context, const struct instruction *instruction
 static void list_symbol(struct lister *lister, const struct symbol *symbol)
 {
 	struct annotation *annotation = lister->annotation;
-	uint32_t name =
-		annotation_add_string(annotation, demangle(&annotation->scratch, symbol->name));
+	uint32_t own = lister->function->name, name = own, text = own;
 
-	add_row(lister, (struct annotation_row){
-				ROW_SYMBOL, .place.function = name, .address = symbol->start,
-				.text = annotation_add_string(annotation, symbol->name) });
+	if (symbol->name) {
+		struct source_location named = { .function = symbol->name,
+						 .is_verbatim = binary_has_go_code(
+							 lister->function->binary) };
+
+		name = annotation_add_string(annotation,
+					     shown_function(&annotation->scratch, &named));
+		text = annotation_add_string(annotation, symbol->name);
+	}
+	add_row(lister, (struct annotation_row){ ROW_SYMBOL, .place.function = name,
+						 .address = symbol->start, .text = text });
 	lister->start = lister->listed_until = symbol->start;
 	lister->end = symbol->end;
-	lister->is_own_symbol = name == lister->function->name;
+	lister->is_own_symbol = name == own;
 	lister->is_in_other_code = !lister->is_own_symbol;
 	lister->origin.length = lister->literals.count = 0;
 	do {
@@ -193,6 +200,24 @@ static void list_symbol(struct lister *lister, const struct symbol *symbol)
 						  add_instruction, lister);
 	} while (lister->was_stopped && lister->listed_until < lister->end);
 	add_data_until(lister, MIN(lister->end, lister->listed_until + MAX_POOL_SIZE));
+}
+
+/* One that was found without symbols has no name. */
+static bool find_function(struct lister *lister, uint64_t address, uint64_t offset,
+			  struct symbol *found)
+{
+	const struct symbol *symbol = binary_symbol(lister->function->binary, address);
+	struct found_function guessed;
+
+	if (symbol) {
+		*found = *symbol;
+		return true;
+	}
+	if (!binary_guess_function(lister->function->binary, offset, &guessed))
+		return false;
+	*found = (struct symbol){ .start = address - (offset - guessed.start),
+				  .end = address + (guessed.end - offset) };
+	return code_set_mode(lister->code, found->start, guessed.is_thumb);
 }
 
 static void list_address(struct lister *lister, uint64_t address)
@@ -214,18 +239,19 @@ bool list_code(struct annotation *annotation, struct annotated_function *functio
 	while (lister.next_hit < function->hits.count) {
 		size_t first = lister.next_hit;
 		uint64_t address = function->hits.items[first].address, offset;
-		const struct symbol *symbol = binary_symbol(function->binary, address);
+		struct symbol symbol;
 
-		if (lister.code && symbol && symbol->start >= lister.listed_until &&
-		    elf_file_offset_of(program, address, &offset))
-			list_symbol(&lister, symbol);
+		if (lister.code && elf_file_offset_of(program, address, &offset) &&
+		    find_function(&lister, address, offset, &symbol) &&
+		    symbol.start >= lister.listed_until)
+			list_symbol(&lister, &symbol);
 		if (lister.next_hit > first)
 			continue;
 		list_address(&lister, address);
 		if (is_complete)
 			is_complete = fail(
 				error,
-				"its code is in a kernel module or in no symbol, and cannot be decoded");
+				"its code is in a kernel module or in no known function, and cannot be decoded");
 	}
 	rows_shorten(annotation, &function->code);
 	return is_complete;

@@ -31,7 +31,7 @@ bool origin_find(struct annotation *annotation, const struct annotated_function 
 		chain[count - 1].function = symbol->name;
 	for (size_t i = count; i--;) {
 		uint32_t name = annotation_add_string(
-			annotation, demangle(&annotation->scratch, chain[i].function ?: ""));
+			annotation, shown_function(&annotation->scratch, &chain[i]));
 
 		if (!origin->length && name != function->name)
 			continue;

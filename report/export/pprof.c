@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "pprof.pb-c.h"
-#include "symbols/demangle.h"
 #include "view/notes.h"
 
 #define MAPPING_ALIGNMENT (UINT64_C(1) << 24)
@@ -104,24 +103,12 @@ static const struct mapping *add_mapping(struct encoder *encoder, uint32_t id)
 	return mapping;
 }
 
-/* The name that reports give it. */
-static const char *name_of(struct encoder *encoder, const struct frame *frame, const char *symbol)
-{
-	enum object_kind kind = profile_object(encoder->profile, frame->object)->kind;
-
-	if (symbol)
-		return kind == OBJECT_JIT ? symbol : demangle(&encoder->name, symbol);
-	object_short_name(&encoder->name, encoder->profile, frame->object);
-	if (kind == OBJECT_ELF || kind == OBJECT_MODULE)
-		buffer_printf(&encoder->name, "+0x%" PRIx64, frame->offset);
-	return buffer_text(&encoder->name);
-}
-
 static uint64_t add_function(struct encoder *encoder, const struct frame *frame,
 			     const struct source_location *source)
 {
 	Pprof__Function entry = PPROF__FUNCTION__INIT;
-	const char *name = name_of(encoder, frame, source->function);
+	const char *name = symbolizer_shown_name(&encoder->name, encoder->symbolizer,
+						 encoder->profile, frame, source);
 	uint32_t count = encoder->functions.count;
 
 	entry.name = add_string(encoder, name);

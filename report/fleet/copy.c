@@ -156,6 +156,7 @@ static void save_names(struct profile *profile, struct symbolizer *symbolizer)
 			binary && binary_address(binary, object, offset, &address)
 				? binary_symbol(binary, address)
 				: NULL;
+		struct found_function guessed;
 
 		if (symbol)
 			profile_add_symbol(
@@ -163,6 +164,11 @@ static void save_names(struct profile *profile, struct symbolizer *symbolizer)
 				(struct saved_symbol){ offset - (address - symbol->start),
 						       symbol->end - symbol->start, frame->object,
 						       profile_add_string(profile, symbol->name) });
+		else if (binary && binary_guess_function(binary, offset, &guessed))
+			profile_add_symbol(profile,
+					   (struct saved_symbol){ guessed.start,
+								  guessed.end - guessed.start,
+								  frame->object, 0 });
 	}
 }
 

@@ -313,7 +313,7 @@ const struct command record_command = {
 		"  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"
 		"  -e, --event LIST     such as cycles:u, r68 or @cache; see 'carom events'\n"
 		"      --mode MODE      auto (default), weighted or timer\n"
-		"      --stack-size N   bytes of stack to unwind from; default: 16KiB, at most 64KiB\n"
+		"      --stack-size N   bytes of stack to unwind from; default: 40KiB, at most 64KiB\n"
 		"      --no-stacks      only the sampled instruction\n"
 		"      --interval TIME  the store's time resolution; default: 10s\n"
 		"\n"

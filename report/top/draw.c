@@ -137,8 +137,11 @@ static int draw_cores(const struct snapshot *snapshot, int y)
 
 static void draw_place(struct top_view *view, int y)
 {
-	static const char *const titles[] = { "Functions", "Processes", "Threads", "Units",
-					      "Objects" };
+	static const char *const titles[] = {
+		[GROUP_FUNCTION] = "Functions", [GROUP_PROCESS] = "Processes",
+		[GROUP_THREAD] = "Threads",	[GROUP_UNIT] = "Units",
+		[GROUP_OBJECT] = "Objects",
+	};
 	const struct step *step = view_step(view);
 	const struct place *place = &step->place;
 	CLEANUP(buffer_free) struct buffer left = { 0 };

@@ -110,7 +110,7 @@ static void write_notes(struct top_view *view, const char *event)
 	for (uint32_t id = 0; id < view->remarks.count; id++)
 		notice(&notices, "%s", notes_text(&view->remarks, id));
 	if (view_step(view)->place.by == GROUP_FUNCTION)
-		quality_explain_cuts(profile, event, &notices);
+		quality_explain_cuts(profile, event, view->symbolizer, &notices);
 	find_unnamed(view);
 }
 

@@ -1,9 +1,6 @@
 #include "view/breakdown.h"
 
-#include <inttypes.h>
-
 #include "cli/progress.h"
-#include "symbols/demangle.h"
 
 /* The entities of one frame, outermost first. */
 struct frame_entities {
@@ -79,8 +76,8 @@ static struct entity object_entity(struct builder *builder, uint32_t id)
 	entity.kind = object->kind == OBJECT_ELF ? ENTITY_CODE : ENTITY_PLACE;
 	if (object->kind == OBJECT_ELF)
 		entity.path = add_string(builder, profile_string(builder->profile, object->path));
-	if (object->identity_kind == IDENTITY_BUILD_ID)
-		entity.build_id = add_string(builder, build_id_format(&object->identity, digits));
+	entity.build_id = add_string(
+		builder, identity_format(object->identity_kind, &object->identity, digits));
 	return entity;
 }
 
@@ -98,22 +95,15 @@ static struct entity code_entity(struct builder *builder, const struct frame *fr
 	const struct object *object = profile_object(builder->profile, frame->object);
 	struct entity entity = object_entity(builder, frame->object);
 	char number[24];
+	bool is_kernel = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
 
-	if (location->function) {
-		entity.kind = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE
-				      ? ENTITY_KERNEL
-				      : ENTITY_CODE;
-		entity.name = add_string(builder,
-					 object->kind == OBJECT_JIT
-						 ? location->function
-						 : demangle(&builder->scratch, location->function));
-	} else if (object->kind == OBJECT_ELF || object->kind == OBJECT_MODULE) {
+	entity.name =
+		add_string(builder, symbolizer_shown_name(&builder->scratch, builder->symbolizer,
+							  builder->profile, frame, location));
+	if (location->function)
+		entity.kind = is_kernel ? ENTITY_KERNEL : ENTITY_CODE;
+	else if (object->kind == OBJECT_ELF || object->kind == OBJECT_MODULE)
 		entity.kind = ENTITY_ADDRESS;
-		snprintf(number, sizeof(number), "%" PRIx64, frame->offset);
-		entity.name =
-			add_formatted(builder, breakdown_string(builder->breakdown, entity.object),
-				      "+0x", number);
-	}
 	if (builder->options->by == GROUP_LINE && location->file && location->line) {
 		snprintf(number, sizeof(number), "%u", location->line);
 		entity.function = entity.name;

@@ -34,7 +34,7 @@ void notes_explain(const struct profile *profile, const struct store_findings *f
 {
 	quality_explain_sampling(profile, notices);
 	quality_explain_store(findings, notices);
-	quality_explain_cuts(profile, breakdown->events[0], notices);
+	quality_explain_cuts(profile, breakdown->events[0], symbolizer, notices);
 	quality_explain_names(profile, breakdown, symbolizer, "name", notices);
 }
 

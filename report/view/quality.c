@@ -112,86 +112,6 @@ static size_t take_largest(uint64_t *values, size_t count, uint64_t *largest)
 	return best;
 }
 
-static const char *cut_remedy(enum cut_reason reason, enum object_kind kind)
-{
-	if (reason == CUT_SNAPSHOT_ENDED)
-		return "the copy of the stack ends there; raise --stack-size (stack_size in caromd.conf), which cannot help past an alternate signal stack or an untouched page";
-	if (reason == CUT_TOO_DEEP)
-		return "they are deeper than the recorder keeps";
-	if (reason == CUT_ROLLED_UP)
-		return "rare stacks of old intervals were rolled up to their last frame; a larger store keeps them for longer";
-	if (reason == CUT_UNREADABLE)
-		return "its file could not be read at the time: it was gone, or its file system did not answer";
-	if (kind != OBJECT_ELF)
-		return "that code has no file with unwind rules; make its generator keep frame pointers";
-	return "its code does not reveal the caller; build it with -funwind-tables, or on ARM install its table from 'carom unwind-table'";
-}
-
-/* Adds the weight of each cut stack at [reason][object of its outermost frame]. */
-static uint64_t weigh_cuts(const struct profile *profile, const char *event, uint32_t *outermost,
-			   uint64_t *weights)
-{
-	uint64_t total = 0;
-
-	/* For each stack: the one that holds only its root and the frame after that. */
-	for (uint32_t id = 1; id < profile->stacks.count; id++)
-		outermost[id] = outermost[profile_stack(profile, id)->caller]
-					?: profile_stack(profile, id)->caller ? id
-									      : 0;
-	for (uint32_t id = 0; id < profile->rows.count; id++) {
-		const struct row *row = profile_row(profile, id);
-
-		if (!outermost[row->stack] || strcmp(profile_string(profile, row->event), event))
-			continue;
-
-		const struct stack *pair = profile_stack(profile, outermost[row->stack]);
-		const struct frame *root =
-			profile_frame(profile, profile_stack(profile, pair->caller)->frame);
-
-		if (profile_object(profile, root->object)->kind != OBJECT_CUT)
-			continue;
-
-		size_t reason =
-			root->offset < CUT_REASON_COUNT ? (size_t)root->offset : CUT_NO_RULE;
-
-		weights[reason * profile->objects.count +
-			profile_frame(profile, pair->frame)->object] +=
-			profile->amounts.items[id].weight;
-		total += profile->amounts.items[id].weight;
-	}
-	return total;
-}
-
-void quality_explain_cuts(const struct profile *profile, const char *event,
-			  const struct notices *notices)
-{
-	size_t objects = profile->objects.count;
-	CLEANUP(freep) uint32_t *outermost = calloc(profile->stacks.count, sizeof(*outermost));
-	CLEANUP(freep) uint64_t *weights = calloc(objects * CUT_REASON_COUNT, sizeof(*weights));
-	CLEANUP(buffer_free) struct buffer message = { 0 };
-	CLEANUP(buffer_free) struct buffer name = { 0 };
-	uint64_t weight = outermost && weights ? weigh_cuts(profile, event, outermost, weights) : 0;
-	double percent_per_unit = 100.0 / (double)MAX(profile_total(profile, event).weight, 1);
-
-	/* Less would read as 0.0%. */
-	if ((double)weight * percent_per_unit < 0.05)
-		return;
-	buffer_printf(&message, "%.1f%% of the stacks end early, under [cut]:",
-		      (double)weight * percent_per_unit);
-	for (int shown = 0; shown < MAX_OBJECTS_EXPLAINED; shown++) {
-		size_t index = take_largest(weights, objects * CUT_REASON_COUNT, &weight);
-		uint32_t object = (uint32_t)(index % objects);
-
-		if (!weight || (shown && (double)weight * percent_per_unit < MIN_PERCENT_EXPLAINED))
-			break;
-		buffer_printf(&message, "\n%.1f%% in %s: %s", (double)weight * percent_per_unit,
-			      object_short_name(&name, profile, object),
-			      cut_remedy((enum cut_reason)(index / objects),
-					 profile_object(profile, object)->kind));
-	}
-	notice(notices, "%s", buffer_text(&message));
-}
-
 void quality_explain_names(const struct profile *profile, const struct breakdown *breakdown,
 			   struct symbolizer *symbolizer, const char *what_is_missing,
 			   const struct notices *notices)
@@ -228,9 +148,8 @@ void quality_explain_names(const struct profile *profile, const struct breakdown
 			notice(notices,
 			       "%.1f%% of the samples have no %s in %s (build ID %s); give its debug file with --sysroot or --debug-dir.%s%.*s",
 			       percent, what_is_missing, path,
-			       object->identity_kind == IDENTITY_BUILD_ID
-				       ? build_id_format(&object->identity, digits)
-				       : "missing",
+			       identity_format(object->identity_kind, &object->identity, digits)
+				       ?: "missing",
 			       tried->count ? " Tried:" : "", (int)tried->count,
 			       tried->count ? (const char *)tried->items : "");
 	}

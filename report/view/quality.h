@@ -9,9 +9,9 @@ const char *quality_modes(struct buffer *scratch, const struct profile *profile)
 /* The mode's caveats, and lost, throttled and dropped samples. */
 void quality_explain_sampling(const struct profile *profile, const struct notices *notices);
 void quality_explain_store(const struct store_findings *findings, const struct notices *notices);
-/* The share of stacks that end early, where, and the remedy. */
+/* The share of stacks that end early or have a gap, where, and the remedy. */
 void quality_explain_cuts(const struct profile *profile, const char *event,
-			  const struct notices *notices);
+			  struct symbolizer *symbolizer, const struct notices *notices);
 /* For the objects with the most samples that have no name, or no line: the places tried. */
 void quality_explain_names(const struct profile *profile, const struct breakdown *breakdown,
 			   struct symbolizer *symbolizer, const char *what_is_missing,

@@ -58,21 +58,19 @@ board_json() { board_report "out/$2" --format json "${@:3}" 2>/dev/null | jq -er
 # board_self NAME STORE REPORT_ARGUMENT...: that row's own percentage, or 0.
 board_self() { board_json "[.rows[] | select(.name == \"$1\").self_percent] | add // 0" "${@:2}"; }
 
-# perf and the libraries that it needs, directly or not.
-copy_perf() {
-	local from name file needed=(perf)
-	from=$(armhf_root perf linux-perf)
-	mkdir -p usr/bin usr/lib/arm-linux-gnueabihf
+# copy_programs ROOT FILE...: those, and the libraries that they need and the board lacks.
+copy_programs() {
+	local file runtime needed=("${@:2}")
+	runtime=$(board_libraries)
 	while [ ${#needed[@]} -gt 0 ]; do
-		name=${needed[0]}
+		file=${needed[0]}
 		needed=("${needed[@]:1}")
-		file=usr/lib/arm-linux-gnueabihf/$name
-		[ "$name" != perf ] || file=usr/bin/perf
-		if [ ! -e "$file" ] && [ ! -e "$(board_libraries)/$file" ]; then
-			cp "$from/$file" "$file"
-			mapfile -t -O ${#needed[@]} needed < <(readelf -d "$file" | awk -F'[][]' '/NEEDED/ { print $2 }')
+		if [ ! -e "$file" ] && [ ! -e "$runtime/$file" ]; then
+			install -D "$1/$file" "$file"
+			mapfile -t -O ${#needed[@]} needed < <(readelf -d "$file" |
+				awk -F'[][]' '/NEEDED/ { print "usr/lib/arm-linux-gnueabihf/" $2 }')
 		fi
 	done
 }
 
-board_perf() { built perf "" copy_perf; }
+board_perf() { built perf "" copy_programs "$(armhf_root perf linux-perf)" usr/bin/perf; }

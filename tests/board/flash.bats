@@ -57,7 +57,7 @@ END
 $START
 mount -t tmpfs -o size=2m none /mnt
 start /mnt/store 'max_size = 1M\ninterval = 1s'
-work() { carom mark \$1; loop\$2 0.05; sleep 20; carom status --format json >\$1.json; }
+work() { carom mark \$1; loop\$2 0.05; sleep 20; carom status --format json >\$1.json || echo \$1 >>unwell; }
 work before 0
 cat /dev/zero >/mnt/filler 2>/dev/null || true
 work full 1
@@ -73,6 +73,7 @@ work writable 0
 stop
 cp -r /mnt/store .
 END
+	[ "$(xargs <out/unwell)" = 'full read-only' ]
 	jq -e '.store_problem | test("No space left")' out/full.json
 	jq -e '.store_problem | test("Read-only")' out/read-only.json
 	jq -e '.store_problem == "" and .dropped == 0' out/freed.json out/writable.json

@@ -183,8 +183,8 @@ END
 	lost=$(daemon_status .lost)
 	kill -STOP "$daemon"
 	ticks() { awk '{ print $14 }' "/proc/$target/stat"; }
-	enough=$(($(ticks) + 50))
-	eventually eval '[ "$(ticks)" -gt $enough ]'
+	has_run_past() { [ "$(ticks)" -gt "$1" ]; }
+	eventually has_run_past $(($(ticks) + 50))
 	kill -CONT "$daemon"
 	eventually daemon_status ".lost > $lost"
 	[ "$(grep -c 'were lost' log)" -eq 1 ]
@@ -193,6 +193,7 @@ END
 @test "daemon: a program that was renamed over and its successor each have their own build and names" {
 	cp "$PROGRAMS/09_replaced_binary" first && cp "$PROGRAMS/09_replaced_binary.v2" second
 	cp first app
+	# shellcheck disable=SC2016 # that shell expands them
 	background sh -c 'setpriv --pdeathsig KILL ./app 1200 & until grep -qs "$PWD/app" /proc/$!/maps; do sleep 0.01; done
 		cp second next && mv next app && exec ./app 1200'
 	eventually grep -q "$PWD/app" "/proc/$pid/maps"

@@ -22,7 +22,7 @@ static struct profile *read_all(const void *bytes, size_t size)
 
 static void show(const struct profile *profile)
 {
-	struct breakdown_options options = { .by = BY_OBJECT,
+	struct breakdown_options options = { .by = GROUP_OBJECT,
 					     .event = profile_main_event(profile),
 					     .is_folded = true };
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };

@@ -15,7 +15,7 @@ SRC_URI = "${@' '.join('file://%s;subdir=${BP}' % name for name in d.getVar('CAR
 
 COMPATIBLE_HOST = "(arm|aarch64|x86_64)-.*linux"
 
-DEPENDS = "elfutils jansson libinih libmd libpfm4 ncurses xz zlib zstd"
+DEPENDS = "binutils elfutils jansson libinih libmd libpfm4 ncurses xz zlib zstd"
 
 inherit autotools bash-completion pkgconfig systemd update-rc.d useradd
 

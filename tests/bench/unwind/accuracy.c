@@ -2,7 +2,6 @@
  * Compares our stacks with libdw's for the recording in the current folder, and prints one row of
  * figures. Usage: accuracy DEBUG_ROOT stripped|debug [verbose]
  */
-#include <inttypes.h>
 #include <string.h>
 
 #include "reference.h"
@@ -10,29 +9,6 @@
 struct tally {
 	size_t samples, frames, at_entry, judged, equal, with_false_frame;
 };
-
-static void print_address(const struct recording *recording, uint64_t address)
-{
-	const struct recorded_mapping *mapping = recording_find(recording, address);
-
-	if (mapping)
-		printf(" %s+%" PRIx64, basename(mapping->path),
-		       address - mapping->start + mapping->offset);
-	else
-		printf(" %" PRIx64, address);
-}
-
-static void print_stacks(const char *verdict, const struct reference *reference,
-			 const struct unwind_frame *frames, size_t count)
-{
-	printf("%s ours:", verdict);
-	for (size_t i = 0; i < count; i++)
-		print_address(reference->recording, frame_address(&frames[i]));
-	printf("\n  libdw:");
-	for (size_t i = 0; i < reference->count; i++)
-		print_address(reference->recording, reference->addresses[i]);
-	printf("\n");
-}
 
 static void judge(struct unwinder *unwinder, struct reference *reference,
 		  const struct unwind_input *input, bool verbose, struct tally *tally)
@@ -59,7 +35,7 @@ static void judge(struct unwinder *unwinder, struct reference *reference,
 	tally->equal += equal;
 	tally->with_false_frame += is_false;
 	if (verbose && (is_false || !at_entry))
-		print_stacks(is_false ? "false" : "cut", reference, frames, result.count);
+		reference_print_stacks(reference, is_false ? "false" : "cut", frames, result.count);
 }
 
 static void print_share(size_t part, size_t whole)

@@ -1,6 +1,7 @@
 #include "reference.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "base/reader.h"
 
@@ -135,4 +136,27 @@ bool reference_unwind(struct reference *reference, const struct unwind_input *in
 	dwfl_getthread_frames(reference->session, 1, add_frame, reference);
 	return reference->count &&
 	       is_entry_code(reference->recording, reference->addresses[reference->count - 1]);
+}
+
+static void print_address(const struct recording *recording, uint64_t address)
+{
+	const struct recorded_mapping *mapping = recording_find(recording, address);
+
+	if (mapping)
+		printf(" %s+%" PRIx64, basename(mapping->path),
+		       address - mapping->start + mapping->offset);
+	else
+		printf(" %" PRIx64, address);
+}
+
+void reference_print_stacks(const struct reference *reference, const char *verdict,
+			    const struct unwind_frame *frames, size_t count)
+{
+	printf("%s ours:", verdict);
+	for (size_t i = 0; i < count; i++)
+		print_address(reference->recording, frame_address(&frames[i]));
+	printf("\n  libdw:");
+	for (size_t i = 0; i < reference->count; i++)
+		print_address(reference->recording, reference->addresses[i]);
+	printf("\n");
 }

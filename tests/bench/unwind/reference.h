@@ -23,3 +23,6 @@ void reference_release(struct reference *reference);
 bool reference_unwind(struct reference *reference, const struct unwind_input *input);
 /* Whether the address lies close after the entry point of the program or its loader. */
 bool is_entry_code(const struct recording *recording, uint64_t address);
+/* Prints ours and then its own. A gap is 0. */
+void reference_print_stacks(const struct reference *reference, const char *verdict,
+			    const struct unwind_frame *frames, size_t count);

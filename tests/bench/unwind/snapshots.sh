@@ -5,7 +5,7 @@
 SNAPSHOT_COUNT=3000
 BENCH=$TOP/tests/bench/unwind
 
-arm_root() { armhf_root unwind libc6 libc6-dbg busybox libelf-dev libcmocka-dev zlib1g-dev; }
+arm_root() { armhf_root unwind libc6 libc6-dbg busybox libelf-dev libcmocka-dev libzstd-dev zlib1g-dev; }
 
 # capture MACHINE ARGUMENTS...: run ./program until it has given enough snapshots. One instruction
 # per translation block lets the timer's signal land on any instruction.
@@ -43,13 +43,13 @@ lua_snapshots() { cached unwind-lua "$SNAPSHOT_COUNT $*" capture_lua "$@"; }
 busybox_snapshots() { cached unwind-busybox "$SNAPSHOT_COUNT" capture_busybox; }
 
 TOOL_FLAGS=(-O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I"$TOP/lib")
-TOOL_SOURCES=("$TOP"/lib/base/{buffer,byte_source,error,file,partial_copy,reader,text,vec}.c "$TOP/lib/elf/elf_file.c"
-	"$BENCH/recording.c")
+TOOL_SOURCES=("$TOP"/lib/base/{buffer,byte_source,error,file,partial_copy,reader,text,vec}.c
+	"$TOP"/lib/elf/{compressed,elf_file}.c "$BENCH/recording.c")
 
 # build_host_tool NAME: compile NAME.c, with libdw, into the current folder.
 build_host_tool() {
 	gcc "${TOOL_FLAGS[@]}" -DHAVE_CFI_UNWINDER "${TOOL_SOURCES[@]}" "$TOP"/lib/unwind/*.c \
-		"$BENCH/reference.c" "$BENCH/$1.c" -ldw -lelf -o "$1"
+		"$BENCH/reference.c" "$BENCH/$1.c" -ldw -lelf -lzstd -o "$1"
 }
 
 # build_arm_tool NAME: the same for the board, without libdw.
@@ -60,5 +60,5 @@ build_arm_tool() {
 		[[ ${file##*/} =~ ^(cfi|x86_64|aarch64)\.c$ ]] || library+=("$file")
 	done
 	arm-linux-gnueabihf-gcc "${TOOL_FLAGS[@]}" -idirafter "$root/usr/include" "${TOOL_SOURCES[@]}" \
-		"${library[@]}" "$BENCH/$1.c" "$root"/usr/lib/arm-linux-gnueabihf/lib{elf,z}.a -o "$1"
+		"${library[@]}" "$BENCH/$1.c" "$root"/usr/lib/arm-linux-gnueabihf/lib{elf,z,zstd}.a -o "$1"
 }
