@@ -56,7 +56,10 @@ libcarom_a_SOURCES = \
 	lib/unwind/arm_decode.c lib/unwind/arm_decode.h \
 	lib/unwind/arm_flow.c lib/unwind/arm_flow.h \
 	lib/unwind/arm_mode.c lib/unwind/arm_mode.h \
+	lib/unwind/arm_prologue.c lib/unwind/arm_prologue.h \
 	lib/unwind/arm_scan.c lib/unwind/arm_scan.h \
+	lib/unwind/arm_shortcut.c lib/unwind/arm_shortcut.h \
+	lib/unwind/arm_skim.c lib/unwind/arm_skim.h \
 	lib/unwind/cfi.h \
 	lib/unwind/debug_frame.c lib/unwind/debug_frame.h \
 	lib/unwind/exidx.c lib/unwind/exidx.h \
@@ -361,6 +364,10 @@ fuzzers: $(fuzzers)
 
 EXTRA_PROGRAMS += tests/bench/history
 tests_bench_history_LDADD = $(libdaemon_libs)
+
+EXTRA_PROGRAMS += tests/cli/programs/check_starts
+tests_cli_programs_check_starts_LDADD = libanalysis.a $(libcarom_libs)
+tests_cli_programs_check_starts_DEPENDENCIES = libanalysis.a libcarom.a
 
 EXTRA_PROGRAMS += tests/cli/programs/make_store
 tests_cli_programs_make_store_LDADD = $(libcarom_libs)

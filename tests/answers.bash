@@ -61,7 +61,7 @@ answer_03() {
 answer_04() {
 	stacks 04_big_frames
 	is_share "$FROM_START;small_frame;frame_leaf$END" 33.3 frame_leaf
-	is_share "^[^;]*;\[cut\];big_frame;frame_leaf$END" 33.3 frame_leaf
+	is_share "$FROM_START;big_frame;frame_leaf$END" 33.3 frame_leaf
 	is_share "^[^;]*;\[cut\];untouched_frame;frame_leaf$END" 33.3 frame_leaf
 	contains "$(cat messages)" 'end early' 'in 04_big_frames' '--stack-size'
 	stacks 04_big_frames.64k

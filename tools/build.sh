@@ -31,7 +31,7 @@ need_build_packages() {
 
 build_native() {
 	need_build_packages
-	make_tree build -- tests/cli/programs/make_store "$@"
+	make_tree build -- tests/cli/programs/{check_starts,make_store} "$@"
 }
 
 build_sanitized() {

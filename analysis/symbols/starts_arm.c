@@ -11,6 +11,7 @@
 
 enum {
 	MAX_SWITCH_CASES = 1024,
+	NEAR_BRANCH_BYTES = 256,
 	THUMB_NOP = 0xbf00,
 	OLD_THUMB_NOP = 0x46c0,
 };
@@ -91,9 +92,7 @@ static uint32_t believe(struct arm_starts *starts, struct arm_hint hint)
 		return position;
 	if (hint.kind == HINT_LISTED)
 		return hint.is_thumb ? position : with_likelier_mode(starts, hint.offset);
-	return judge(starts, position) >= (hint.kind == HINT_CALL ? IS_UNCLEAR : IS_START)
-		       ? position
-		       : 0;
+	return judge(starts, position) == IS_START ? position : 0;
 }
 
 /* The strongest hint for that offset which is believed, from `index` on. */
@@ -144,6 +143,17 @@ static void follow_table(struct sweep *sweep, const struct arm_op *op)
 	mark_data(sweep, op->target, at - op->target);
 }
 
+static void follow_branches(struct sweep *sweep, uint32_t table)
+{
+	for (uint32_t at = table; at < sweep->high; at += 4) {
+		struct arm_op op = arm_decode(&sweep->starts->code, at);
+
+		if (op.action != ARM_BRANCH)
+			break;
+		lead_to(sweep, op.target);
+	}
+}
+
 /* The loads of vldr and ldrd, whose targets the unwinder's decoder has no use for. */
 static void mark_wide_literal(struct sweep *sweep, uint32_t position)
 {
@@ -163,15 +173,19 @@ static void mark_wide_literal(struct sweep *sweep, uint32_t position)
 static bool take_instruction(struct sweep *sweep, const struct arm_op *op)
 {
 	bool is_always = op->condition == ARM_ALWAYS && !sweep->conditional_count;
+	/* Else it may be a tail call. */
+	bool is_near = op->size == 2 || op->target - sweep->position < NEAR_BRANCH_BYTES;
 
 	sweep->conditional_count -= sweep->conditional_count > 0;
 	if (op->action == ARM_IF_THEN)
 		sweep->conditional_count = (uint8_t)(4 - __builtin_ctz((unsigned)op->immediate));
 	else if (op->action == ARM_LITERAL)
 		mark_data(sweep, op->target, 4);
-	else if (op->action == ARM_BRANCH && (!is_always || op->size == 2 || sweep->has_pushed_lr))
+	else if (op->action == ARM_BRANCH && (!is_always || is_near || sweep->has_pushed_lr))
 		lead_to(sweep, op->target);
-	else if (op->action == ARM_SWITCH && op->immediate != 4)
+	else if (op->action == ARM_SWITCH && op->immediate == 4)
+		follow_branches(sweep, op->target);
+	else if (op->action == ARM_SWITCH)
 		follow_table(sweep, op);
 	else if (op->size == 4)
 		mark_wide_literal(sweep, sweep->position);
@@ -200,6 +214,15 @@ static void skip_filling(struct sweep *sweep)
 	}
 }
 
+static bool is_called(const struct arm_hints *hints, uint32_t offset)
+{
+	for (size_t i = arm_hints_count_until(hints, offset);
+	     i && hints->all.items[i - 1].offset == offset; i--)
+		if (hints->all.items[i - 1].kind == HINT_CALL)
+			return true;
+	return false;
+}
+
 /* After an exit that nothing leads past, only a table of labels or an exception can bring it here.
  */
 static bool begins_function(struct sweep *sweep)
@@ -210,7 +233,11 @@ static bool begins_function(struct sweep *sweep)
 
 	if (likeness >= ARM_SURE_LIKENESS || likeness <= -ARM_SURE_LIKENESS)
 		position = offset | (likeness < 0);
-	if (judge(sweep->starts, position) != IS_START)
+
+	enum verdict verdict = judge(sweep->starts, position);
+
+	if (verdict == IS_INSIDE ||
+	    (verdict == IS_UNCLEAR && !is_called(&sweep->starts->hints, offset)))
 		return false;
 	sweep->position = position;
 	return true;

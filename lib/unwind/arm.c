@@ -176,9 +176,15 @@ static bool from_both_ends(struct query *query, struct rule *rule)
 /* A return with no call before it outranks the table, since Clang does not describe epilogues. */
 static bool from_return_or_table(struct query *query, struct rule *rule)
 {
-	enum arm_evidence evidence = take_shortcut(query, rule) ?: scan(query, rule);
+	enum arm_evidence evidence = take_shortcut(query, rule);
 	struct rule listed;
 
+	if (!evidence) {
+		evidence = scan(query, rule);
+		if (evidence >= ARM_FOUND_RETURN)
+			arm_shortcut_learn(query->site->flow, &query->code, rule,
+					   evidence == ARM_FOUND_DIRECT_RETURN);
+	}
 	if (evidence == ARM_FOUND_DIRECT_RETURN || !from_table(query, &listed))
 		return evidence >= ARM_FOUND_PROLOGUE;
 	*rule = listed;

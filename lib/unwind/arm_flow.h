@@ -51,7 +51,8 @@ struct arm_landmark {
 /* What is known of one push of lr. */
 struct arm_prologue {
 	uint32_t serial, position;
-	struct rule rule;      /* inside the frame */
+	struct rule rule; /* inside the frame */
+	int32_t frame_size;
 	uint8_t frame_pointer; /* or 0 */
 	bool is_read : 1, is_checked : 1, is_literal : 1, has_dispatch : 1;
 };
@@ -66,6 +67,7 @@ struct arm_flow {
 	struct arm_landmark landmarks[ARM_LANDMARKS];
 	struct arm_prologue prologues[1 << ARM_PROLOGUE_BITS];
 	struct skim_memo memo;
+	struct skim_result skim; /* the last */
 
 	struct view *code;
 	unsigned steps_left;

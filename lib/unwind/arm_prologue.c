@@ -222,6 +222,18 @@ static uint8_t frame_pointer_of(const struct arm_path *path)
 	return location_is_value(path->registers[ARM_R11], ARM_SP) ? ARM_R11 : 0;
 }
 
+/* If r11 points at its own old value or at lr, and so is not just the address of a variable. */
+static void count_from_frame_record(const struct arm_path *path, struct rule *rule)
+{
+	int32_t above_sp =
+		offset_subtract(path->registers[ARM_R11].offset, path->registers[ARM_SP].offset);
+	int32_t place = offset_subtract(above_sp, rule->cfa.offset);
+
+	if (rule->cfa.base == ARM_SP && rule->kept[1].kind == LOCATION_MEMORY &&
+	    (place == rule->pc.offset || place == rule->kept[1].offset))
+		rule->cfa = location_value(ARM_R11, offset_subtract(0, place));
+}
+
 static void read_prologue(struct arm_flow *flow, struct view *code, struct arm_prologue *prologue)
 {
 	prologue->is_read = true;
@@ -234,6 +246,9 @@ static void read_prologue(struct arm_flow *flow, struct view *code, struct arm_p
 				     &prologue->rule) ||
 	    prologue->rule.pc.kind != LOCATION_MEMORY)
 		prologue->rule.kind = RULE_NONE;
+	prologue->frame_size = prologue->rule.cfa.offset;
+	if (prologue->frame_pointer == ARM_R11 && !(prologue->position & 1))
+		count_from_frame_record(&flow->path, &prologue->rule);
 }
 
 const struct arm_prologue *arm_prologue_before(struct arm_flow *flow, struct view *code,
@@ -257,6 +272,7 @@ void arm_prologue_note_dispatch(struct arm_flow *flow, struct view *code, uint32
 	struct arm_prologue *prologue = entry_for(flow, code, push);
 
 	prologue->rule = *rule;
+	prologue->frame_size = rule->cfa.offset;
 	prologue->is_read = true;
 	prologue->has_dispatch = true;
 	prologue->frame_pointer = rule->cfa.base == ARM_SP ? 0 : rule->cfa.base;

@@ -19,17 +19,21 @@ static bool read_epilogue(struct arm_flow *flow, struct view *code, const struct
 		 !bit(skim->copies_of_sp, rule->cfa.base)));
 }
 
-/* What follows a call that never returns can lead to another function's epilogue. */
-static bool prologue_agrees(struct arm_flow *flow, struct view *code, uint32_t position,
-			    const struct rule *rule)
+static bool agrees(const struct arm_prologue *prologue, const struct rule *rule)
 {
-	const struct arm_prologue *prologue = arm_prologue_before(flow, code, position, false);
-
 	if (!prologue)
 		return false;
 	if (rule->cfa.base != ARM_SP)
 		return prologue->frame_pointer == rule->cfa.base;
-	return rule->cfa.kind == LOCATION_VALUE && prologue->rule.cfa.offset == rule->cfa.offset;
+	return rule->cfa.kind == LOCATION_VALUE && prologue->frame_size == rule->cfa.offset;
+}
+
+/* What follows a call that never returns can lead to another function's epilogue. */
+static bool prologue_agrees(struct arm_flow *flow, struct view *code, uint32_t position,
+			    const struct rule *rule)
+{
+	return agrees(arm_prologue_before(flow, code, position, false), rule) ||
+	       agrees(arm_prologue_before(flow, code, position, true), rule);
 }
 
 /* Code that makes a call, or takes part in its function's computed gotos, is inside the frame. */
@@ -41,40 +45,50 @@ static bool take_prologue(struct arm_flow *flow, struct view *code, uint32_t pos
 	if (!prologue || !(makes_calls || prologue->has_dispatch))
 		return false;
 	*rule = prologue->rule;
-	return prologue->has_dispatch || !prologue->frame_pointer;
+	return prologue->has_dispatch || !prologue->frame_pointer || rule->cfa.base == ARM_R11;
+}
+
+void arm_shortcut_learn(struct arm_flow *flow, struct view *code, const struct rule *rule,
+			bool is_sure)
+{
+	/* Early in an epilogue, a frame pointer may have moved already. */
+	if (flow->skim.end != SKIM_UNCLEAR && rule->cfa.base == ARM_SP &&
+	    rule->pc.kind == LOCATION_MEMORY)
+		skim_memo_add(&flow->memo, code, &flow->skim, rule, !is_sure);
 }
 
 enum arm_evidence arm_shortcut(struct arm_flow *flow, struct view *code, uint32_t position,
 			       bool exact, struct rule *rule)
 {
-	struct skim_result skim;
+	arm_skim(&flow->memo, code, position, &flow->skim);
 
-	arm_skim(&flow->memo, code, position, &skim);
+	bool is_sure = exact && !flow->skim.crossed_call;
 
-	bool is_sure = exact && !skim.crossed_call;
-
-	switch (skim.end) {
+	switch (flow->skim.end) {
 	case SKIM_KNOWN:
-		*rule = skim.known->rule;
+		*rule = flow->skim.known->rule;
 		if (!is_sure && !prologue_agrees(flow, code, position, rule))
 			return ARM_FOUND_NOTHING;
-		is_sure &= !skim.known->crossed_call;
+		is_sure &= !flow->skim.known->crossed_call;
 		break;
 	case SKIM_EPILOGUE:
-		if (!read_epilogue(flow, code, &skim, rule) ||
+		if (!read_epilogue(flow, code, &flow->skim, rule) ||
 		    (!is_sure && !prologue_agrees(flow, code, position, rule)))
 			return ARM_FOUND_NOTHING;
 		break;
 	case SKIM_NO_EXIT:
-		if (!take_prologue(flow, code, position, !is_sure, rule))
+		/* A function that never returns need not have a prologue. */
+		if (!flow->skim.may_go_further ||
+		    !take_prologue(flow, code, position, !is_sure, rule))
 			return ARM_FOUND_NOTHING;
 		is_sure = false;
 		break;
 	default:
-		return ARM_FOUND_NOTHING;
+		/* A runtime's own code pushes as it goes, and relies on its frame record. */
+		if (exact || !take_prologue(flow, code, position, true, rule) ||
+		    rule->cfa.base != ARM_R11)
+			return ARM_FOUND_NOTHING;
 	}
-	/* Early in an epilogue, a frame pointer may have moved already. */
-	if (rule->cfa.base == ARM_SP)
-		skim_memo_add(&flow->memo, code, &skim, rule, !is_sure);
+	arm_shortcut_learn(flow, code, rule, is_sure);
 	return is_sure ? ARM_FOUND_DIRECT_RETURN : ARM_FOUND_RETURN;
 }

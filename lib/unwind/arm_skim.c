@@ -163,6 +163,7 @@ static enum verdict take(struct skim *skim, const struct arm_op *op, uint32_t ne
 		result->end = SKIM_UNCLEAR;
 		return END_SKIM;
 	}
+	result->may_go_further |= jumps;
 	return jumps && is_always ? END_PATH : GO_ON;
 }
 
@@ -216,6 +217,7 @@ void arm_skim(const struct skim_memo *memo, struct view *code, uint32_t position
 		if (!skim.steps_left ||
 		    (!skim.branch_count && skim.first_call == skim.call_count)) {
 			result->crossed_call = skim.has_seen_call;
+			result->may_go_further |= !skim.steps_left;
 			return;
 		}
 		skim.steps_left--;

@@ -53,3 +53,16 @@ bool view_read(struct view *view, uint64_t offset, void *bytes, size_t size)
 	}
 	return true;
 }
+
+uint32_t view_integer_elsewhere(struct view *view, uint64_t offset, size_t size)
+{
+	size_t inside = offset % PAGE_BYTES;
+	uint32_t value = 0;
+
+	if (inside + sizeof(value) > PAGE_BYTES || size != sizeof(value))
+		return view_read(view, offset, &value, size) ? le32toh(value) : 0;
+	turn_to(view, offset - inside);
+	if (inside + sizeof(value) <= view->page_size)
+		memcpy(&value, view->page + inside, sizeof(value));
+	return le32toh(value);
+}

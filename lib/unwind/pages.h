@@ -40,6 +40,7 @@ struct view {
 
 /* False unless all the bytes exist. */
 bool view_read(struct view *view, uint64_t offset, void *bytes, size_t size);
+uint32_t view_integer_elsewhere(struct view *view, uint64_t offset, size_t size);
 
 /* A little-endian integer of up to 4 bytes; 0 outside the file. */
 static inline uint32_t view_integer(struct view *view, uint64_t offset, size_t size)
@@ -51,9 +52,7 @@ static inline uint32_t view_integer(struct view *view, uint64_t offset, size_t s
 		memcpy(&value, view->page + inside, size);
 		return le32toh(value);
 	}
-	uint32_t fetched = 0;
-
-	return view_read(view, offset, &fetched, size) ? le32toh(fetched) : 0;
+	return view_integer_elsewhere(view, offset, size);
 }
 
 static inline uint16_t view_u16(struct view *view, uint64_t offset)

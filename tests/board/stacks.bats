@@ -130,7 +130,7 @@ has_stack() { is_most "$FROM_START;$1$END" ";${1##*;}$END" 100; }
 
 @test "board: a library that the scan cannot pass is named, with the share and the remedy" {
 	stacks all:bare
-	is_most "^bare;\[cut\];through_library;callback$END" callback 100
+	is_most "^bare;_start;.*;main;\[gap\];through_library;callback$END" callback 100
 	near "$(sed -n "s/% in bare.so: .*-funwind-tables.*'carom unwind-table'//p" messages | grep -o '[0-9.]*$')" \
 		"$(share through_library stacks)" 5
 }
@@ -149,7 +149,7 @@ has_stack() { is_most "$FROM_START;$1$END" ";${1##*;}$END" 100; }
 
 @test "board: the table and debug file of another build give no rules" {
 	stacks all:wrong
-	is_most "^wrong;\[cut\];through_library;callback$END" callback 100
+	is_most "^wrong;_start;.*;main;\[gap\];through_library;callback$END" callback 100
 }
 
 @test "board: a library from another build in the sysroot is refused, with both IDs" {

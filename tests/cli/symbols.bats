@@ -252,7 +252,7 @@ serves() { grep -q 'started http server' server.log; }
 	gcc "${CFLAGS[@]}" "$WORKLOADS/library_user.c" "$PWD/libopaque.so" -o app
 	record_enough store 150 1000 ./app
 	stacks store
-	is_most "^app;\[cut\];through_library;callback$END" callback 100
+	is_most "$FROM_START;\[gap\];through_library;callback$END" callback 100
 	near "$(sed -n 's/% in libopaque.so: .*-funwind-tables.*//p' messages | grep -o '[0-9.]*$')" \
 		"$(share through_library stacks)" 2
 }

@@ -93,7 +93,8 @@ static void aarch64_ignores_a_frame_pointer_that_the_function_did_not_set(UNUSED
 	load(&process, EM_AARCH64, WORDS(0xd63f0000, [0x20] = 0xf81f0ffe, 0xd63f0000),
 	     (struct bytes){ 0 });
 	process.registers[X29] = STACK + 16;
-	assert_stack(&process, TEXT(0x84), QUADS(0, 0, 0, TEXT(4)), "=84 no-rule");
+	assert_stack(&process, TEXT(0x84), QUADS(0, 0, 0, TEXT(4)),
+		     EXPECT("=84 gap 4 complete", "=84 no-rule"));
 }
 
 static void register_masks_match_the_kernels(UNUSED void **state)

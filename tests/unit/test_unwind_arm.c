@@ -112,7 +112,7 @@ static void a_function_that_saves_nothing_is_entered_from_lr(UNUSED void **state
 	process.registers[LR] = THUMB(0xe);
 	assert_stack(&process, TEXT(0x12), WORDS(0, ROOT), "=12 e 2 complete");
 	process.registers[LR] = THUMB(0x14);
-	assert_stack(&process, TEXT(0x14), WORDS(0, ROOT), "=14 no-rule");
+	assert_stack(&process, TEXT(0x14), WORDS(0, ROOT), "=14 gap 2 complete");
 }
 
 static void a_literal_is_taken_for_neither_epilogue_nor_prologue(UNUSED void **state)
@@ -155,7 +155,7 @@ static void a_switch_has_only_the_cases_of_its_guard(UNUSED void **state)
 			      0xde00, /* 14: udf */
 			      0xbd10, /* 16: pop {r4, pc} */
 			      0xbd00 /* 18: pop {pc} */));
-	assert_stack(&process, TEXT(0xc), WORDS(THUMB(2), 0), "=c no-rule");
+	assert_stack(&process, TEXT(0xc), WORDS(THUMB(2), 0), "=c gap 2 complete");
 	assert_stack(&process, TEXT(0xc), WORDS(0, ROOT), "=c 2 complete");
 }
 

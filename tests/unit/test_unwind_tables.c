@@ -61,7 +61,7 @@ static void exidx_opcodes_are_followed(UNUSED void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		check_exidx(cases[i].entry, WORDS(0), MAX(cases[i].words, 1),
-			    cases[i].words ? "=8 c 2 complete" : "=8 c no-rule");
+			    cases[i].words ? "=8 c 2 complete" : "=8 c gap 2 complete");
 }
 
 static void extab_entries_of_every_model_are_followed(UNUSED void **state)
@@ -80,7 +80,7 @@ static void exidx_that_refuses_cuts_the_stack(UNUSED void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
-		check_exidx(entries[i], WORDS(0), 2, "=8 c no-rule");
+		check_exidx(entries[i], WORDS(0), 2, "=8 c gap 2 complete");
 }
 
 /* A .debug_frame with one function, from a to e. */
@@ -135,9 +135,11 @@ static void debug_frame_programs_are_followed(UNUSED void **state)
 	check_program(BYTES(0x13, 0x7d, 0x11, 14, 1, 0x41, 0x0e, 0), "=8 c 2 complete");
 	/* remember_state, an epilogue, restore_state */
 	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0a, 0x0e, 0, 0xce, 0x0b), "=8 c 2 complete");
-	check_program(BYTES(0x07, 14), "=8 c complete");	       /* lr is undefined */
-	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0b), "=8 c no-rule"); /* nothing to restore */
-	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0f, 1, 0x30), "=8 c no-rule"); /* an expression */
+	check_program(BYTES(0x07, 14), "=8 c complete"); /* lr is undefined */
+	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0b),
+		      "=8 c gap 2 complete"); /* nothing to restore */
+	check_program(BYTES(0x0e, 12, 0x8e, 1, 0x0f, 1, 0x30),
+		      "=8 c gap 2 complete"); /* an expression */
 }
 
 static void load_stripped(struct test_process *process)
@@ -156,7 +158,7 @@ static void a_debug_file_is_used_only_with_the_same_build_id(UNUSED void **state
 		write_debug_file(&process.companions[UNWIND_DEBUG_FILE], build_id, THREE_WORDS);
 		load_stripped(&process);
 		assert_int_equal(process.companions_asked, 0);
-		check_frame(&process, 3, build_id == 1 ? "=8 c 2 complete" : "=8 c no-rule");
+		check_frame(&process, 3, build_id == 1 ? "=8 c 2 complete" : "=8 c gap 2 complete");
 		assert_int_equal(process.companions_asked, 2);
 	}
 }
@@ -199,7 +201,8 @@ static void a_table_is_used_only_if_it_is_whole_and_ours(UNUSED void **state)
 		table->items[TABLE_MAGIC_SIZE] += fault == OTHER_VERSION;
 		table->count -= fault == CUT_SHORT;
 		load_stripped(&process);
-		check_frame(&process, 3, fault == SOUND ? "=8 c 2 complete" : "=8 c no-rule");
+		check_frame(&process, 3,
+			    fault == SOUND ? "=8 c 2 complete" : "=8 c gap 2 complete");
 	}
 }
 

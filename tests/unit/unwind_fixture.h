@@ -120,6 +120,10 @@ static inline const char *process_describe(struct test_process *process, uint64_
 	for (size_t i = 0; i < result.count; i++) {
 		const struct unwind_frame *frame = &process->frames[i];
 
+		if (frame->is_gap) {
+			buffer_printf(text, "gap ");
+			continue;
+		}
 		buffer_printf(text, "%s%x ", frame->exact ? "=" : "",
 			      (unsigned)frame->offset -
 				      (frame->object == process ? FIXTURE_TEXT : 0));
