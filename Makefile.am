@@ -30,23 +30,34 @@ libcarom_a_SOURCES = \
 	lib/elf/elf_file.c lib/elf/elf_file.h \
 	lib/elf/identity.c \
 	lib/elf/symbol_table.c lib/elf/symbol_table.h \
+	lib/profile/call_order.c lib/profile/call_order.h \
 	lib/profile/counts.c lib/profile/counts.h \
+	lib/profile/fold.c lib/profile/fold.h \
 	lib/profile/merge.c lib/profile/merge.h \
 	lib/profile/profile.c lib/profile/profile.h \
+	lib/profile/row_cost.c lib/profile/row_cost.h \
 	lib/profile/span.c lib/profile/span.h \
+	lib/profile/thin.c lib/profile/thin.h \
+	lib/store/catalog.c lib/store/catalog.h \
 	lib/store/counter_record.c lib/store/counter_record.h \
 	lib/store/counter_rollup.c lib/store/counter_rollup.h \
+	lib/store/disk_share.c lib/store/disk_share.h \
 	lib/store/folder.c lib/store/folder.h \
+	lib/store/head.c lib/store/head.h \
+	lib/store/lexicon.c lib/store/lexicon.h \
+	lib/store/overlap.c lib/store/overlap.h \
 	lib/store/pack.c lib/store/pack.h \
 	lib/store/parallel_read.c \
 	lib/store/profile_codec.h \
 	lib/store/profile_decode.c \
+	lib/store/profile_decode_1.c \
 	lib/store/profile_encode.c \
 	lib/store/record.c lib/store/record.h \
 	lib/store/retention.c lib/store/retention.h \
 	lib/store/rollup.c lib/store/rollup.h \
 	lib/store/segment.c lib/store/segment.h \
 	lib/store/store_reader.c lib/store/store_reader.h \
+	lib/store/window.c lib/store/window.h \
 	lib/store/writer.c lib/store/writer.h \
 	lib/board/cpus.c lib/board/cpus.h \
 	lib/board/description.c lib/board/description.h \
@@ -208,10 +219,11 @@ endif
 
 libreport_a_SOURCES = \
 	report/cli/cli.c report/cli/cli.h \
-	report/cli/companion.c report/cli/companion.h \
+	report/cli/companion.c \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/input.c report/cli/input.h \
 	report/cli/output.c report/cli/output.h \
+	report/cli/period.c report/cli/period.h \
 	report/cli/progress.c report/cli/progress.h \
 	report/cli/scan.c report/cli/scan.h \
 	report/cli/when.c report/cli/when.h \
@@ -326,6 +338,7 @@ check_PROGRAMS = \
 	tests/unit/test_store \
 	tests/unit/test_store_limits \
 	tests/unit/test_tasks \
+	tests/unit/test_thin \
 	tests/unit/test_typed_values \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
@@ -404,7 +417,7 @@ endif
 nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
 	docs/annotate.md docs/architecture.md docs/boards.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
-	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md \
+	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
 	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
 	docs/top.png docs/troubleshooting.md docs/workaround.md docs/yocto.md

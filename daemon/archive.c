@@ -2,14 +2,20 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/quantity.h"
 #include "base/text.h"
-#include "profile/merge.h"
+#include "profile/fold.h"
+#include "profile/thin.h"
 #include "store/retention.h"
 
 /* Of the minute that a power cut may take, the rest is for the sync itself. */
 #define MAX_UNSYNCED (55 * SECOND)
 /* Records wait in memory while the disk refuses them; past this the oldest are dropped. */
 #define MAX_BACKLOG (1 << 20)
+/* Varied work takes a quarter of this. More comes of one process's names, or of its random stacks.
+ */
+#define MAX_BYTES_PER_SAMPLE 24
+#define MAX_BYTES_BESIDE_SAMPLES (16 << 10)
 
 struct waiting_record {
 	struct buffer bytes;
@@ -23,7 +29,7 @@ struct archive {
 	struct notices notices;
 	struct store_writer *writer;	    /* NULL until the folder can be made */
 	const struct folder_keeper *keeper; /* or NULL */
-	bool was_removed;
+	bool was_removed, has_told_of_small_disk;
 	uint64_t written_earlier; /* by writers before this one */
 	struct record_codec *codec;
 	VEC(struct waiting_record) backlog;
@@ -72,6 +78,22 @@ static bool reach_disk(struct archive *archive, struct error *error)
 	return store_writer_begin(archive->writer, error);
 }
 
+static uint64_t limit_of(const struct archive *archive)
+{
+	return archive->writer ? store_writer_limit(archive->writer) : archive->cap;
+}
+
+static void note_limit(struct archive *archive)
+{
+	archive->status.limit = limit_of(archive);
+	if (archive->status.limit == archive->cap || archive->has_told_of_small_disk)
+		return;
+	archive->has_told_of_small_disk = true;
+	notice(&archive->notices,
+	       "the disk has room for %s of the store's %s; old history is rolled up to fit",
+	       format_size(archive->status.limit).text, format_size(archive->cap).text);
+}
+
 /* Speaks only when things change, since this may go on for weeks. */
 static void note_outcome(struct archive *archive, bool ok, const struct error *error)
 {
@@ -84,6 +106,7 @@ static void note_outcome(struct archive *archive, bool ok, const struct error *e
 		  ok ? "" : error->message);
 	archive->status.is_homeless =
 		archive->was_removed && !archive->writer && access(archive->path, F_OK) < 0;
+	note_limit(archive);
 	archive->status.bytes_written = archive->written_earlier;
 	if (archive->writer)
 		archive->status.bytes_written += store_writer_bytes_written(archive->writer);
@@ -179,35 +202,57 @@ const struct archive_status *archive_status(const struct archive *archive)
 	return &archive->status;
 }
 
-/* An interval too large for a small store gives up its rarest stacks. */
+static uint64_t usual_size(const struct archive *archive, const struct profile *profile)
+{
+	return MIN(MAX_BYTES_BESIDE_SAMPLES + MAX_BYTES_PER_SAMPLE * (uint64_t)profile->rows.count,
+		   retention_record_limit(limit_of(archive)));
+}
+
+/* Thinning takes from the processes whose stacks cost most, and from all if the store is small. */
 static bool encode_within_limit(struct archive *archive, const struct span *span,
 				const struct profile *profile, struct buffer *bytes)
 {
-	uint64_t limit = retention_record_limit(archive->cap);
+	uint64_t limit = usual_size(archive, profile);
+	struct merge_options options = { 0 };
 
 	record_encode_interval(archive->codec, span, profile, bytes);
-	for (size_t stacks = profile->stacks.count / 4; bytes->count > limit && stacks;
-	     stacks /= 4) {
-		CLEANUP(profile_freep) struct profile *pruned = profile_new();
-		struct merge_options options = { .dropped_labels = TASK_ID_LABELS,
-						 .min_stack_samples =
-							 profile_stack_threshold(profile, stacks) };
+	for (size_t stacks = profile->rows.count; bytes->count > limit && stacks; stacks /= 2) {
+		CLEANUP(profile_freep) struct profile *thinned = profile_new();
+		CLEANUP(profile_freep) struct profile *folded = profile_copy(profile, &options);
 
-		if (!pruned || !profile_merge(pruned, profile, &options))
+		if (!thinned || !folded ||
+		    !profile_fold_labels(&folded, options.dropped_labels ? stacks + 1 : SIZE_MAX) ||
+		    !profile_thin(thinned, folded, stacks, (uint64_t)span->end, NULL))
 			return false;
 		bytes->count = 0;
-		record_encode_interval(archive->codec, span, pruned, bytes);
+		record_encode_interval(archive->codec, span, thinned, bytes);
+		if (stacks <= profile->label_sets.count)
+			options.dropped_labels = TASK_ID_LABELS;
 	}
 	return !bytes->failed && bytes->count <= limit;
 }
 
-static void queue(struct archive *archive, const struct span *span, struct profile *profile)
+/* While all is well, an interval builds on the one before it. A record that must wait cannot. */
+static bool write_at_once(struct archive *archive, const struct span *span,
+			  const struct profile *profile)
+{
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+	struct error error;
+
+	if (archive->backlog.count || *archive->status.problem || !reach_disk(archive, &error))
+		return false;
+	store_writer_encode(archive->writer, span, profile, &record);
+	if (record.count <= usual_size(archive, profile))
+		return store_writer_append(archive->writer, &record, &error);
+	store_writer_discard(archive->writer);
+	return false;
+}
+
+static void queue(struct archive *archive, const struct span *span, const struct profile *profile)
 {
 	struct waiting_record record = { .samples = profile_total(profile, NULL).samples,
 					 .dropped_before = archive->untold_drops };
 
-	if (archive->untold_drops)
-		profile_add_fact(profile, FACT_DROPPED, "", archive->untold_drops);
 	if (encode_within_limit(archive, span, profile, &record.bytes) &&
 	    vec_push(&archive->backlog, record)) {
 		archive->backlog_bytes += record.bytes.count;
@@ -223,7 +268,12 @@ void archive_add(struct archive *archive, const struct span *span, struct profil
 {
 	struct error error;
 
-	queue(archive, span, profile);
+	if (archive->untold_drops)
+		profile_add_fact(profile, FACT_DROPPED, "", archive->untold_drops);
+	if (write_at_once(archive, span, profile))
+		archive->untold_drops = 0;
+	else
+		queue(archive, span, profile);
 	if (!archive->has_unsynced)
 		archive->unsynced_since = span->start;
 	archive->has_unsynced = true;

@@ -9,6 +9,7 @@
 
 struct archive_status {
 	uint64_t bytes_written;
+	uint64_t limit;	  /* the cap, or less on a small disk */
 	uint64_t dropped; /* samples */
 	uint64_t lost_records;
 	bool is_homeless;  /* the store was removed, and we have no right to make it again */

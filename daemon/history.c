@@ -92,7 +92,8 @@ int64_t history_advance(struct history *history, struct recorder *recorder, int6
 
 	if (!history->interval_end)
 		history->interval_end = now + history->config->interval;
-	if (now >= history->interval_end || entries > MAX_INTERVAL_ENTRIES)
+	if (now >= history->interval_end || entries > MAX_INTERVAL_ENTRIES ||
+	    recorder_has_slept(recorder))
 		history_end_interval(history, recorder);
 	else if (is_watched && now >= history->slice_end)
 		history_take_slice(history, recorder);

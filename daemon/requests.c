@@ -62,6 +62,7 @@ static void put_status(const struct daemon *daemon, struct buffer *body)
 	put_number(body, "peak_memory_bytes", memory_of(buffer_text(&process), "\nVmHWM:"));
 	put_text(body, "store", daemon->config.store);
 	put_number(body, "store_limit_bytes", daemon->config.max_size);
+	put_number(body, "store_room_bytes", store.limit);
 	if (!*store.problem && access(daemon->config.store, F_OK) < 0)
 		text_copy(store.problem, sizeof(store.problem),
 			  "the store was removed; it is made again with the next interval");

@@ -136,8 +136,8 @@ static bool gather(const struct harvest_request *request, const struct options *
 		return harvest_core(request, options->core, harvest, error);
 	if (dump_request_sources(options->dump))
 		return harvest_dump(request, options->dump, harvest, error);
-	if (!options->input->stores.paths.count)
-		input_use_default_store(options->input);
+	if (!input_open(options->input, error))
+		return false;
 	return harvest_stores(request, &options->input->stores, harvest, error);
 }
 
@@ -295,7 +295,7 @@ static void check_options(const struct command *command, const struct options *o
 		cli_misuse(command, "--minus goes with --dump or --kernel");
 	if (selection->cpu || input->event)
 		cli_misuse(command, "counters have no CPU or event; leave out --cpu and --event");
-	if (reads_memory && (input->since || input->until || selection->phase || selection->unit ||
+	if (reads_memory && (input_has_period(input) || selection->phase || selection->unit ||
 			     selection->process || selection->board))
 		cli_misuse(command, "selectors need a store; memory holds only the counts so far");
 	if (!reads_memory && options->format == FORMAT_STORE)

@@ -161,6 +161,8 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.notes = &notes,
 		.join = &join,
 		.modes = quality_modes(&modes, profile),
+		.has_low_totals = !grouping_is_label(request->by) &&
+				  quality_pruned_weight(profile, options.event),
 		.by = request->by,
 		.is_tree = request->is_tree,
 		.is_callers = request->callers_of,

@@ -91,8 +91,11 @@ static void print_status(const json_t *status)
 		printf(" (budget %g%%)", number_of(status, "cpu_budget_percent"));
 	printf("\nMemory    %s (peak %s)\n", size_of(status, "memory_bytes").text,
 	       size_of(status, "peak_memory_bytes").text);
-	printf("Store     %s, %s of %s\n", text_of(status, "store"),
+	printf("Store     %s, %s of %s", text_of(status, "store"),
 	       size_of(status, "store_bytes").text, size_of(status, "store_limit_bytes").text);
+	if (number_of(status, "store_room_bytes") < number_of(status, "store_limit_bytes"))
+		printf("; the disk has room for %s", size_of(status, "store_room_bytes").text);
+	putchar('\n');
 	print_if_set(status, "Problem", "store_problem");
 	printf("Written   %s, which is %s a day\n", size_of(status, "bytes_written").text,
 	       size_of(status, "bytes_per_day").text);

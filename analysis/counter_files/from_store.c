@@ -47,32 +47,34 @@ static void add_choice(struct reading *reading, const char *selector, const char
 		intern_add_string(&reading->choices, choice);
 }
 
-static bool is_selected(struct reading *reading, const struct span *span,
+static bool is_selected(struct reading *reading, const struct segment_cursor *cursor,
 			const struct counter_entry *entry)
 {
 	const struct store_query *query = reading->request->query;
 	const struct selection *selection = &query->selection;
+	const struct span *span = &cursor->span;
 
 	add_choice(reading, selection->phase, "phase", span->phase);
 	add_choice(reading, selection->board, "board", span->board);
 	add_choice(reading, selection->unit, "unit", entry->unit);
 	add_choice(reading, selection->process, "process", entry->process);
-	return span->end + span->wall_offset > query->since &&
-	       span->start + span->wall_offset < query->until &&
+	return store_query_takes_time(query, cursor) &&
 	       selection_matches(selection->phase, span->phase) &&
 	       selection_matches(selection->board, span->board) &&
 	       selection_matches_unit(selection->unit, entry->unit) &&
 	       selection_matches(selection->process, entry->process);
 }
 
-static bool add_selected(struct reading *reading, const struct span *span, struct reader body)
+static bool add_selected(struct reading *reading, const struct segment_cursor *cursor,
+			 struct reader body)
 {
+	const struct span *span = &cursor->span;
 	struct counter_entry entry;
 
 	reading->stored_start = MIN(reading->stored_start, span->start + span->wall_offset);
 	reading->stored_end = MAX(reading->stored_end, span->end + span->wall_offset);
 	while (counter_entry_next(&body, &entry)) {
-		if (!is_selected(reading, span, &entry))
+		if (!is_selected(reading, cursor, &entry))
 			continue;
 		if (!find_part(reading, entry.account) &&
 		    !vec_push(&reading->parts, (struct part){ .account = entry.account }))
@@ -97,7 +99,7 @@ static bool visit(void *context, const struct segment_cursor *cursor, struct rea
 
 	if (!reading->is_selective || cursor->type != RECORD_COUNTS)
 		return true;
-	return add_selected(reading, &cursor->span, body);
+	return add_selected(reading, cursor, body);
 }
 
 /* Each store has a ledger of its own, so that two copies of one show. */
@@ -248,8 +250,8 @@ bool harvest_stores(const struct harvest_request *request, const struct path_lis
 				   .stored_start = INT64_MAX,
 				   .stored_end = INT64_MIN };
 
-	harvest->is_period =
-		query->since != INT64_MIN || query->until != INT64_MAX || selection->phase;
+	harvest->is_period = query->since != INT64_MIN || query->until != INT64_MAX ||
+			     query->boots.is_only || selection->phase;
 	reading.is_selective =
 		harvest->is_period || selection->board || selection->unit || selection->process;
 	vec_for_each(path, &stores->paths)

@@ -130,7 +130,7 @@ void intervals_count(struct intervals *intervals, const struct perf_event *event
 	}
 	if (number == intervals->main_event && !is_idle)
 		intervals->busy += time_of_sample(&event->attr);
-	builder_count(intervals->builder, row, event->name, (struct amount){ 1, weight });
+	builder_count(intervals->builder, row, event->name, amount_of(1, weight));
 }
 
 bool intervals_finish(struct intervals *intervals, struct error *error)

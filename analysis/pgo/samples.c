@@ -149,7 +149,7 @@ static void weigh_stacks(struct gathering *gathering, struct symbolizer *symboli
 {
 	const struct profile *profile = gathering->profile;
 	struct samples *samples = gathering->samples;
-	double total = 0;
+	struct amount own = { 0 };
 
 	for (uint32_t id = 0; id < profile->rows.count; id++) {
 		const struct row *row = profile_row(profile, id);
@@ -159,15 +159,17 @@ static void weigh_stacks(struct gathering *gathering, struct symbolizer *symboli
 			continue;
 		gathering->self[row->stack] += (double)profile->amounts.items[id].weight;
 		gathering->is_under_way[row->stack] = true;
-		total += frame ? (double)profile->amounts.items[id].weight : 0;
+		if (frame)
+			amount_add(&own, profile->amounts.items[id]);
 		if (frame)
 			samples->is_kernel =
 				profile_object(profile, frame->object)->kind == OBJECT_KERNEL;
 		if (frame && !samples->binary)
 			samples->binary = symbolizer_binary(symbolizer, profile, frame->object);
 	}
+	samples->real_part = amount_real_samples(own) / (double)MAX(own.samples, 1);
 	for (uint32_t id = profile->stacks.count - 1; id; id--) {
-		gathering->self[id] *= total > 0 ? (double)samples->count / total : 0;
+		gathering->self[id] *= own.weight ? (double)samples->count / (double)own.weight : 0;
 		gathering->is_under_way[profile_stack(profile, id)->caller] |=
 			gathering->is_under_way[id];
 	}

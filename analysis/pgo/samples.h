@@ -20,6 +20,7 @@ struct samples {
 	const char *event;
 	bool counts_instructions, is_kernel;
 	uint64_t count;
+	double real_part;		       /* of those; a roll-up keeps one sample for many */
 	uint64_t other_count;		       /* of events that also stand for time */
 	VEC(struct sampled_address) addresses; /* sorted */
 	VEC(struct sampled_call) calls;	       /* sorted by site */

@@ -23,7 +23,7 @@ static int compare_descending(const void *left, const void *right)
 	return COMPARE(*(const double *)right, *(const double *)left);
 }
 
-static struct coverage find_coverage(const struct run_counts *counts)
+static struct coverage find_coverage(const struct run_counts *counts, double real_part)
 {
 	size_t count = counts->functions.count;
 	CLEANUP(freep) double *amounts = calloc(count + 1, sizeof(*amounts));
@@ -33,7 +33,7 @@ static struct coverage find_coverage(const struct run_counts *counts)
 	if (!amounts)
 		return coverage;
 	for (size_t i = 0; i < count; i++)
-		total += amounts[i] = counts->functions.items[i].samples;
+		total += amounts[i] = counts->functions.items[i].samples * real_part;
 	qsort(amounts, count, sizeof(*amounts), compare_descending);
 	while (coverage.hot < count && sum < HOT_SHARE * total) {
 		sum += coverage.least = amounts[coverage.hot++];
@@ -50,8 +50,8 @@ static double percent_of(const struct summary *summary, double samples)
 static void explain_amount(const struct summary *summary, const struct notices *notices)
 {
 	const struct samples *samples = summary->samples;
-	struct coverage coverage = find_coverage(summary->counts);
-	double used = summary->placement->placed;
+	struct coverage coverage = find_coverage(summary->counts, samples->real_part);
+	double used = summary->placement->placed, real = used * samples->real_part;
 
 	notice(notices, "used %.0f of the %" PRIu64 " %s samples in %s; %s", used, samples->count,
 	       samples->event, summary->binary_path,
@@ -61,10 +61,10 @@ static void explain_amount(const struct summary *summary, const struct notices *
 	       "hot functions (%.0f%% of the samples): %zu, of which %zu ha%s %d samples or more",
 	       100 * HOT_SHARE, coverage.hot, coverage.covered, coverage.covered == 1 ? "s" : "ve",
 	       ENOUGH_FOR_A_FUNCTION);
-	if (used < ENOUGH_IN_ALL || 2 * coverage.covered < coverage.hot)
+	if (real < ENOUGH_IN_ALL || 2 * coverage.covered < coverage.hot)
 		notice(notices,
 		       "warning: too few samples for a reliable profile; record %.0f times as long, or at a higher rate, or add more stores",
-		       1.5 + MAX(ENOUGH_IN_ALL / used,
+		       1.5 + MAX(ENOUGH_IN_ALL / real,
 				 ENOUGH_FOR_A_FUNCTION / MAX(coverage.least, 1)));
 	if (samples->other_count)
 		notice(notices,

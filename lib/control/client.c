@@ -105,9 +105,9 @@ struct profile *control_read_interval(int fd, struct record_codec *codec, struct
 	CLEANUP(buffer_free) struct buffer parts = { 0 };
 	uint8_t prefix[RECORD_PREFIX_SIZE];
 	struct record_sizes sizes;
-	uint64_t type = 0;
+	struct record_kind kind = { 0 };
 
-	while (type != RECORD_INTERVAL) {
+	while (kind.type != RECORD_INTERVAL) {
 		if (!receive(fd, prefix, sizeof(prefix), error))
 			return NULL;
 		parts.count = 0;
@@ -118,7 +118,7 @@ struct profile *control_read_interval(int fd, struct record_codec *codec, struct
 		if (ok && !receive(fd, parts.items, parts.count, error))
 			return NULL;
 		if (!ok ||
-		    !record_decode_head(codec, reader_of(parts.items, sizes.head), &type, span)) {
+		    !record_decode_head(codec, reader_of(parts.items, sizes.head), &kind, span)) {
 			error_format(error, 0, "caromd sent a record that cannot be read");
 			return NULL;
 		}

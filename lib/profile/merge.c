@@ -5,6 +5,8 @@
 
 /* A row's label set that the selection turns down. */
 #define REJECTED UINT32_MAX
+/* Past this many, facts name no more processes: a program can give itself any number of names. */
+#define MAX_FACTS 512
 
 /* The maps give the number in `into` plus one, or 0 for what has not been copied yet. */
 struct merge {
@@ -12,7 +14,6 @@ struct merge {
 	const struct profile *from;
 	const struct merge_options *options;
 	uint32_t *strings, *objects, *frames, *stacks, *label_sets;
-	uint64_t *stack_samples;
 	VEC(uint32_t) path;
 };
 
@@ -153,19 +154,6 @@ static uint32_t copy_stack(struct merge *merge, uint32_t id)
 	return copy;
 }
 
-static uint32_t copy_or_prune_stack(struct merge *merge, uint32_t id)
-{
-	const struct stack *stack = profile_stack(merge->from, id);
-
-	if (!merge->stack_samples || !id || !stack->caller ||
-	    merge->stack_samples[id] >= merge->options->min_stack_samples)
-		return copy_stack(merge, id);
-
-	uint32_t root = profile_add_cut(merge->into, CUT_ROLLED_UP);
-
-	return profile_add_stack(merge->into, root, copy_frame(merge, stack->frame));
-}
-
 static bool keeps_label(const struct merge_options *options, const char *key)
 {
 	if (options->only_label)
@@ -173,11 +161,23 @@ static bool keeps_label(const struct merge_options *options, const char *key)
 	return !options->dropped_labels || !selection_matches(options->dropped_labels, key);
 }
 
+static struct label copy_label(struct merge *merge, struct label label)
+{
+	const struct merge_options *options = merge->options;
+	uint32_t key = copy_string(merge, label.key);
+
+	if (options->folded_key && options->is_folded[label.value] &&
+	    !strcmp(profile_string(merge->from, label.key), options->folded_key))
+		return (struct label){ key, profile_add_string(merge->into, LABEL_OTHERS) };
+	return (struct label){ key, copy_string(merge, label.value) };
+}
+
 static uint32_t copy_labels(struct merge *merge, uint32_t id)
 {
 	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
 					    { LABEL_PHASE, merge->options->phase },
-					    { LABEL_SLICE, merge->options->slice } };
+					    { LABEL_SLICE, merge->options->slice },
+					    { LABEL_BOOT, merge->options->boot } };
 	struct label copy[PROFILE_MAX_LABELS];
 	size_t count, kept = 0;
 	const struct label *labels = profile_labels(merge->from, id, &count);
@@ -185,8 +185,7 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 	for (size_t i = 0; i < count && kept < ARRAY_SIZE(copy); i++) {
 		if (!keeps_label(merge->options, profile_string(merge->from, labels[i].key)))
 			continue;
-		copy[kept].key = copy_string(merge, labels[i].key);
-		copy[kept++].value = copy_string(merge, labels[i].value);
+		copy[kept++] = copy_label(merge, labels[i]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(defaults) && kept < ARRAY_SIZE(copy); i++) {
 		const char *key = defaults[i][0], *value = defaults[i][1];
@@ -200,17 +199,21 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 
 static void copy_row(struct merge *merge, uint32_t id)
 {
+	const struct amount *replacements = merge->options->amounts;
+	struct amount amount = (replacements ?: merge->from->amounts.items)[id];
 	struct row row = *profile_row(merge->from, id);
 	uint32_t *labels = &merge->label_sets[row.labels];
 
+	if (replacements && !amount.samples && !amount.weight)
+		return;
 	if (!*labels)
 		*labels = copy_labels(merge, row.labels) + 1;
 	if (*labels == REJECTED)
 		return;
 	row.event = copy_string(merge, row.event);
 	row.labels = *labels - 1;
-	row.stack = copy_or_prune_stack(merge, row.stack);
-	profile_add_amount(merge->into, row, merge->from->amounts.items[id]);
+	row.stack = copy_stack(merge, row.stack);
+	profile_add_amount(merge->into, row, amount);
 }
 
 /* Whether it turned any down. The empty set does not count: it is there even if no row has it. */
@@ -243,10 +246,12 @@ static void copy_all_stacks(struct merge *merge)
 
 static void copy_symbols(struct merge *merge)
 {
+	const bool *is_kept = merge->options->keeps_symbol;
+
 	for (uint32_t id = 0; id < merge->from->symbols.count; id++) {
 		struct saved_symbol symbol = *profile_symbol(merge->from, id);
 
-		if (!merge->objects[symbol.object])
+		if (!merge->objects[symbol.object] || (is_kept && !is_kept[id]))
 			continue;
 		symbol.object = copy_object(merge, symbol.object);
 		symbol.name = copy_string(merge, symbol.name);
@@ -258,8 +263,6 @@ static bool names_other_process(const struct merge *merge, const struct fact *fa
 {
 	const struct selection *want = merge->options->selection;
 
-	if (strcmp(fact->key, FACT_OVER_MEMORY) != 0 && strcmp(fact->key, FACT_OVER_TIME) != 0)
-		return false;
 	if (!want || (!want->process && !want->unit))
 		return false;
 	for (uint32_t id = 0; id < merge->from->label_sets.count; id++) {
@@ -273,20 +276,23 @@ static bool names_other_process(const struct merge *merge, const struct fact *fa
 
 static void copy_facts(struct merge *merge)
 {
+	double left_out = merge->options->time_left_out;
 	struct fact fact;
 
-	for (uint32_t cursor = 0; profile_next_fact(merge->from, NULL, &cursor, &fact);)
-		if (!names_other_process(merge, &fact))
-			profile_add_fact(merge->into, fact.key, fact.text, fact.number);
-}
+	for (uint32_t cursor = 0; profile_next_fact(merge->from, NULL, &cursor, &fact);) {
+		bool is_of_process =
+			!strcmp(fact.key, FACT_OVER_MEMORY) || !strcmp(fact.key, FACT_OVER_TIME);
 
-static uint64_t *count_stack_samples(const struct profile *profile)
-{
-	uint64_t *samples = calloc(profile->stacks.count, sizeof(*samples));
-
-	for (uint32_t id = 0; samples && id < profile->rows.count; id++)
-		samples[profile_row(profile, id)->stack] += profile->amounts.items[id].samples;
-	return samples;
+		if (is_of_process && names_other_process(merge, &fact))
+			continue;
+		if (is_of_process && merge->into->facts.count >= MAX_FACTS)
+			fact.text = LABEL_OTHERS;
+		if (left_out > 0)
+			fact.number =
+				(uint64_t)((double)(fact.number & INT64_MAX) * (1 - left_out) +
+					   0.5);
+		profile_add_fact(merge->into, fact.key, fact.text, fact.number);
+	}
 }
 
 bool profile_merge(struct profile *into, const struct profile *from,
@@ -294,15 +300,12 @@ bool profile_merge(struct profile *into, const struct profile *from,
 {
 	static const struct merge_options everything = { 0 };
 	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
-	bool prunes = merge.options->min_stack_samples > 1;
-	CLEANUP(freep) uint64_t *stack_samples = prunes ? count_stack_samples(from) : NULL;
 	CLEANUP(freep)
 	uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count,
 				sizeof(*maps));
 
-	if (!maps || (prunes && !stack_samples))
+	if (!maps)
 		return false;
-	merge.stack_samples = stack_samples;
 	merge.strings = maps;
 	merge.objects = merge.strings + from->strings.count;
 	merge.frames = merge.objects + from->objects.count;
@@ -310,7 +313,7 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	merge.label_sets = merge.stacks + from->stacks.count;
 	merge.stacks[0] = 1;
 
-	if (!reject_label_sets(&merge) && !prunes && from->label_sets.count > 1)
+	if (!reject_label_sets(&merge) && !merge.options->amounts && from->label_sets.count > 1)
 		copy_all_stacks(&merge);
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
 		copy_row(&merge, id);
@@ -320,17 +323,9 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	return !profile_failed(into);
 }
 
-static int compare_descending(const void *left, const void *right)
+struct profile *profile_copy(const struct profile *from, const struct merge_options *options)
 {
-	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
-}
+	CLEANUP(profile_freep) struct profile *copy = profile_new();
 
-uint64_t profile_stack_threshold(const struct profile *profile, size_t max_stacks)
-{
-	CLEANUP(freep) uint64_t *samples = count_stack_samples(profile);
-
-	if (!samples || profile->stacks.count <= max_stacks)
-		return 0;
-	qsort(samples, profile->stacks.count, sizeof(*samples), compare_descending);
-	return samples[max_stacks] + 1;
+	return copy && profile_merge(copy, from, options) ? TAKE(copy) : NULL;
 }

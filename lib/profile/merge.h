@@ -22,16 +22,20 @@ bool selection_matches_unit(const char *patterns, const char *unit);
 struct merge_options {
 	const struct selection *selection;
 	/* Given to every row that lacks them, unless NULL or empty. */
-	const char *board, *phase, *slice;
+	const char *board, *phase, *slice, *boot;
 	const char *dropped_labels; /* keys, with commas between; or NULL */
 	const char *only_label;	    /* a key, or "" to keep none; NULL keeps the others too */
-	/* A stack with fewer samples keeps only its sampled frame, under a [cut] root. */
-	uint64_t min_stack_samples;
+	/* Under this key, the values that are marked, by string, become LABEL_OTHERS. */
+	const char *folded_key;
+	const bool *is_folded;
+	/* Unless NULL, by row: taken in place of its own. An empty one leaves the row out. */
+	const struct amount *amounts;
+	const bool *keeps_symbol; /* by saved symbol, or NULL for all */
+	double time_left_out;	  /* from 0 to 1; the facts lose that part of their numbers */
 };
 
 /* `options` may be NULL. False when memory runs out. */
 bool profile_merge(struct profile *into, const struct profile *from,
 		   const struct merge_options *options);
-
-/* The least min_stack_samples that leaves at most `max_stacks` stacks whole. */
-uint64_t profile_stack_threshold(const struct profile *profile, size_t max_stacks);
+/* A new profile with what profile_merge() would add, or NULL. */
+struct profile *profile_copy(const struct profile *from, const struct merge_options *options);

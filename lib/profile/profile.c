@@ -244,3 +244,19 @@ const char *profile_main_event(const struct profile *profile)
 	}
 	return best.text;
 }
+
+struct amount amount_thinned(uint64_t samples, uint64_t weight, uint64_t real)
+{
+	struct amount amount = amount_of(samples, weight);
+
+	if (real && real < samples && samples <= UINT32_MAX)
+		amount.thinning = samples * samples / real - samples;
+	return amount;
+}
+
+double amount_real_samples(struct amount amount)
+{
+	double samples = (double)amount.samples;
+
+	return amount.thinning ? samples * samples / (samples + (double)amount.thinning) : samples;
+}

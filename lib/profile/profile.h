@@ -74,6 +74,11 @@ struct row {
 struct amount {
 	uint64_t samples;
 	uint64_t weight; /* events that the samples stand for; nanoseconds for a timer */
+	/*
+	 * Where one real sample is counted as n, the variance of `samples` is n * n and not n. This
+	 * is the excess, which adds up as the others do. See amount_real_samples().
+	 */
+	uint64_t thinning;
 };
 
 #define PROFILE_MAX_LABELS 32
@@ -87,6 +92,9 @@ struct amount {
 #define LABEL_PHASE "phase"
 #define LABEL_BOARD "board"
 #define LABEL_SLICE "slice" /* a part of a view's timeline; never stored */
+#define LABEL_BOOT "boot"   /* never stored */
+/* The value that stands for the smallest of too many. */
+#define LABEL_OTHERS "[others]"
 
 /*
  * Facts say how good the data is. Each is a key, a text and a number; merging adds the numbers.
@@ -191,4 +199,15 @@ static inline void amount_add(struct amount *sum, struct amount amount)
 {
 	sum->samples += amount.samples;
 	sum->weight += amount.weight;
+	sum->thinning += amount.thinning;
 }
+
+static inline struct amount amount_of(uint64_t samples, uint64_t weight)
+{
+	return (struct amount){ .samples = samples, .weight = weight };
+}
+
+/* The same, with only `real` samples behind it. */
+struct amount amount_thinned(uint64_t samples, uint64_t weight, uint64_t real);
+/* How many samples of one weight would be as certain as these: Kish's effective size. */
+double amount_real_samples(struct amount amount);

@@ -6,10 +6,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/merge.h"
+
+/* Of all cores, in percent. */
+#define LIKE_LOAD_DISTANCE 15
 
 void span_free(struct span *span)
 {
 	vec_free(&span->loads);
+	vec_free(&span->phases);
 }
 
 void span_identify_machine(struct span *span)
@@ -34,6 +39,20 @@ bool span_same_boot(const struct span *left, const struct span *right)
 	return !memcmp(left->boot_id, right->boot_id, sizeof(left->boot_id));
 }
 
+bool span_same_clock(int64_t offset, int64_t other)
+{
+	return offset < other + MINUTE && other < offset + MINUTE;
+}
+
+struct span span_outline(const struct span *span)
+{
+	struct span outline = *span;
+
+	memset(&outline.loads, 0, sizeof(outline.loads));
+	memset(&outline.phases, 0, sizeof(outline.phases));
+	return outline;
+}
+
 bool span_extend(struct span *span, const struct span *later)
 {
 	span->end = later->end;
@@ -48,6 +67,61 @@ bool span_extend(struct span *span, const struct span *later)
 			return false;
 	}
 	return true;
+}
+
+static bool are_alike(const struct load *earlier, const struct load *later)
+{
+	double step = 100 * (double)later->busy / (double)MAX(later->capacity, 1) -
+		      100 * (double)earlier->busy / (double)MAX(earlier->capacity, 1);
+
+	return later->start - earlier->end < SECOND && MAX(step, -step) < LIKE_LOAD_DISTANCE;
+}
+
+void span_join_like_loads(struct span *span, int64_t length)
+{
+	struct load *loads = span->loads.items;
+	size_t kept = 0;
+
+	vec_for_each(load, &span->loads) {
+		struct load *last = kept ? &loads[kept - 1] : NULL;
+
+		if (last && are_alike(last, load) &&
+		    (last->start + span->wall_offset) / length ==
+			    (load->start + span->wall_offset) / length)
+			load_add(last, load);
+		else
+			loads[kept++] = *load;
+	}
+	span->loads.count = kept;
+}
+
+bool span_add_phase_time(struct span *span, const char *name, int64_t time)
+{
+	struct phase_time added = { .time = time };
+
+	vec_for_each(phase, &span->phases) {
+		if (!strcmp(phase->name, name)) {
+			phase->time = MIN(phase->time + time, INT64_MAX / 4);
+			return true;
+		}
+	}
+	text_copy(added.name, sizeof(added.name), name);
+	return vec_push(&span->phases, added);
+}
+
+double span_part_in_phases(const struct span *span, const char *patterns)
+{
+	double all = 0, matching = 0;
+
+	if (!span->phases.count)
+		return selection_matches(patterns, span->phase);
+	vec_for_each(phase, &span->phases) {
+		double time = (double)MAX(phase->time, 1);
+
+		all += time;
+		matching += selection_matches(patterns, phase->name) ? time : 0;
+	}
+	return matching / all;
 }
 
 /* Keeps the list sorted; the smallest falls off its end. */

@@ -11,6 +11,9 @@
 /* Of a recording that someone attends. */
 #define SHORT_RUN_MEMORY (sizeof(void *) * (32 << 20))
 
+/* Less than this may be no more than the time between two looks at the clocks. */
+#define MIN_SLEEP (500 * MILLISECOND)
+
 #define INHERITED_CAVEAT \
 	"events were inherited by each task, so tasks shorter than one period are missed; per-CPU events need root, CAP_PERFMON or kernel.perf_event_paranoid=0"
 #define USER_ONLY_CAVEAT \
@@ -30,12 +33,40 @@ struct recorder {
 	bool is_system_wide;
 	struct span machine;
 	int64_t polled_at;
-	int64_t started_at, plan_started_at; /* since boot */
+	int64_t started_at, plan_started_at; /* since boot, as awake_time() gives it */
+	int64_t slept;			     /* in suspend, before the open interval */
 	struct idle_times idle;
 	uint64_t samples, dropped;
 	uint64_t first_event_samples; /* since the plan was last noted */
 	uint64_t sampled_time;	      /* that the earlier ones stand for */
 };
+
+static int64_t time_asleep(void)
+{
+	int64_t since_boot = clock_ns(CLOCK_BOOTTIME);
+
+	return since_boot - clock_ns(CLOCK_MONOTONIC);
+}
+
+/* The time since boot, but for any suspend in the open interval. That becomes a gap after it. */
+static int64_t awake_time(const struct recorder *recorder)
+{
+	return clock_ns(CLOCK_MONOTONIC) + recorder->slept;
+}
+
+bool recorder_has_slept(const struct recorder *recorder)
+{
+	return time_asleep() - recorder->slept >= MIN_SLEEP;
+}
+
+static void begin_interval(struct recorder *recorder, int64_t last_end)
+{
+	int64_t sleep = recorder_has_slept(recorder) ? MAX(time_asleep() - recorder->slept, 0) : 0;
+
+	recorder->slept += sleep;
+	recorder->started_at = last_end + sleep;
+	recorder->plan_started_at = recorder->started_at;
+}
 
 const struct plan *recorder_plan(const struct recorder *recorder)
 {
@@ -83,7 +114,7 @@ static void add_sample(void *context, const struct sample *sample,
 		if (!row.stack)
 			row = builder_place(recorder->builder, sample);
 		builder_count(recorder->builder, row, list->events[i].name,
-			      (struct amount){ sample->scale, weights[i] * sample->scale });
+			      amount_thinned(sample->scale, weights[i] * sample->scale, 1));
 		recorder->samples += sample->scale;
 		if (i == 0)
 			recorder->first_event_samples += sample->scale;
@@ -137,7 +168,7 @@ static void note_plan(struct recorder *recorder, int64_t until)
 
 static void end_plan(void *context)
 {
-	note_plan(context, clock_ns(CLOCK_BOOTTIME));
+	note_plan(context, awake_time(context));
 }
 
 static bool start_tasks(struct recorder *recorder, const struct recorder_options *options,
@@ -203,7 +234,8 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	span_identify_machine(&recorder->machine);
 	if (!start(recorder, options, error))
 		return NULL;
-	recorder->started_at = clock_ns(CLOCK_BOOTTIME);
+	recorder->slept = time_asleep();
+	recorder->started_at = awake_time(recorder);
 	recorder->plan_started_at = recorder->started_at;
 	idle_times_read(&recorder->idle);
 
@@ -291,8 +323,8 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 	*span = recorder->machine;
 	recorder_poll(recorder);
 	span->start = recorder->started_at;
-	span->end = clock_ns(CLOCK_BOOTTIME);
-	span->wall_offset = clock_ns(CLOCK_REALTIME) - span->end;
+	span->end = awake_time(recorder);
+	span->wall_offset = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 	note_plan(recorder, span->end);
 	if (recorder->dropped)
 		add_fact(recorder, FACT_DROPPED, "", recorder->dropped);
@@ -305,7 +337,7 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 	CLEANUP(profile_freep) struct profile *taken = builder_take(recorder->builder, &load);
 
 	live_tasks_end_round(recorder->tasks);
-	recorder->started_at = span->end;
+	begin_interval(recorder, span->end);
 	recorder->dropped += recorder->samples;
 	recorder->samples = 0;
 	recorder->sampled_time = 0;

@@ -41,3 +41,5 @@ void recorder_set_divisor(struct recorder *recorder, unsigned divisor);
 struct profile *recorder_take(struct recorder *recorder, struct span *span);
 /* For ending an interval early when it takes too much memory; see profile_entries(). */
 size_t recorder_entries(const struct recorder *recorder);
+/* Likewise after a suspend, so that what follows it is dated after it. */
+bool recorder_has_slept(const struct recorder *recorder);

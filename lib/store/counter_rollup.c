@@ -68,8 +68,7 @@ static void add_counts(struct counter_rollup *rollup, const struct span *span, s
 	if (rollup->is_open && !belongs_to_window(rollup, span))
 		close_window(rollup);
 	if (!rollup->is_open) {
-		rollup->window = *span;
-		memset(&rollup->window.loads, 0, sizeof(rollup->window.loads));
+		rollup->window = span_outline(span);
 		rollup->is_open = true;
 	}
 	rollup->window.end = span->end;

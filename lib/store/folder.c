@@ -1,7 +1,6 @@
 #include "store/folder.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -18,28 +17,37 @@ static bool add_segment(int folder_fd, const char *path, const char *name, struc
 			struct store_folder *folder, struct error *error)
 {
 	CLEANUP(closep) int fd = openat(folder_fd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	struct segment_header stored;
+	struct segment_header stored = { 0 };
 	struct stat status;
+	uint32_t version;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fail_errno(error, "cannot read %s/%s", path, name);
 
-	uint32_t version = segment_read_header(fd, &stored);
+	enum header_state state = segment_read_header(fd, &stored, &version);
 
-	if (version > STORE_FORMAT_VERSION)
-		return fail(error,
-			    "%s/%s has store format %" PRIu32
-			    " and this release reads format %d; use a newer Carom",
-			    path, name, version, STORE_FORMAT_VERSION);
-	/* Records check themselves, so a torn header loses only the level. */
-	if (version)
-		segment.header.level = stored.level;
+	if (state == HEADER_NEWER)
+		return segment_refuse_newer(path, name, version, error);
+	if (state == HEADER_STRANGE)
+		folder->strange_version = version;
+	folder->has_sound_header |= state == HEADER_SOUND;
+	/* Records check themselves, so a damaged header loses only the level. */
+	segment.header.level = stored.level;
 	segment.size = (uint64_t)status.st_size;
 	segment.fd = fd;
 	if (!vec_push(&folder->segments, segment))
 		return fail_memory(error);
 	take_fd(&fd);
 	return true;
+}
+
+/* As images and version control put into a folder that would otherwise be empty. */
+static bool is_placeholder(const char *name, const struct stat *status)
+{
+	bool is_so_named = !strncmp(name, ".keep", 5) || !strcmp(name, ".gitkeep") ||
+			   !strcmp(name, ".gitignore");
+
+	return S_ISREG(status->st_mode) && (is_so_named || (*name == '.' && !status->st_size));
 }
 
 static bool add_entry(int folder_fd, const char *path, const char *name,
@@ -55,10 +63,12 @@ static bool add_entry(int folder_fd, const char *path, const char *name,
 	folder->bytes += (uint64_t)status.st_size;
 	if (segment_parse_name(name, &segment.header))
 		return add_segment(folder_fd, path, name, segment, folder, error);
-	if (!strcmp(name, STORE_SERVICE_MARK))
+	if (!strcmp(name, STORE_SERVICE_MARK)) {
 		folder->is_of_service = true;
-	else if (strcmp(name, STORE_TEMPORARY_NAME) != 0)
+	} else if (strcmp(name, STORE_TEMPORARY_NAME) != 0) {
 		folder->foreign_files++;
+		folder->placeholders += is_placeholder(name, &status);
+	}
 	return true;
 }
 
@@ -119,7 +129,10 @@ bool store_folder_list(int folder_fd, const char *path, struct store_folder *fol
 		if (error->code != ENOENT || !attempts)
 			return false;
 	}
-	if (folder->foreign_files && !folder->segments.count)
+	if (folder->strange_version && !folder->has_sound_header)
+		return segment_refuse_newer(path, NULL, folder->strange_version, error);
+	if (folder->foreign_files > folder->placeholders && !folder->segments.count &&
+	    !folder->is_of_service)
 		return fail(
 			error,
 			"%s is not a Carom store: it holds other files and no segments; name a store or a new folder",

@@ -14,6 +14,9 @@ struct store_folder {
 	VEC(struct segment_header) superseded;
 	uint64_t bytes; /* of every file, ours or not */
 	size_t foreign_files;
+	size_t placeholders;	  /* of those, files such as ".keep" */
+	uint32_t strange_version; /* see HEADER_STRANGE; it counts only if no header is sound */
+	bool has_sound_header;
 	bool is_of_service;
 	bool is_pack; /* see pack.h */
 };

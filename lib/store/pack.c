@@ -1,7 +1,6 @@
 #include "store/pack.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 void store_pack_begin(struct buffer *out)
@@ -14,6 +13,7 @@ bool store_pack_list(const char *path, struct store_folder *folder, struct error
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct segment segment = { .fd = fd };
 	struct stat status;
+	uint32_t version;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fail_errno(error, "cannot open the store %s", path);
@@ -22,19 +22,17 @@ bool store_pack_list(const char *path, struct store_folder *folder, struct error
 			    "%s is not a Carom store; save a pack to a file before reading it",
 			    path);
 
-	uint32_t version = segment_read_header(fd, &segment.header);
+	enum header_state state = segment_read_header(fd, &segment.header, &version);
 
-	if (!version)
+	if (state == HEADER_ABSENT)
 		return fail(
 			error,
 			"%s is not a Carom store, which is a folder or a file from 'carom pack'",
 			path);
-	if (version > STORE_FORMAT_VERSION)
-		return fail(error,
-			    "%s has store format %" PRIu32
-			    " and this release reads format %d; use a newer Carom",
-			    path, version, STORE_FORMAT_VERSION);
-	folder->bytes = segment.size = (uint64_t)status.st_size;
+	if (state == HEADER_NEWER || state == HEADER_STRANGE)
+		return segment_refuse_newer(path, NULL, version, error);
+	segment.size = (uint64_t)status.st_size;
+	folder->bytes = segment.size;
 	folder->is_pack = true;
 	if (!vec_push(&folder->segments, segment))
 		return fail_memory(error);

@@ -8,14 +8,15 @@
 
 #include "store/store_reader.h"
 
-/* Packed. It bounds what a thread holds: a quarter of an hour of four busy cores. */
+/* Packed. It bounds what a thread holds: two chains or so of four busy cores. */
 #define BATCH_SIZE (512 << 10)
 /* More would only wait for the one that adds the sums. */
 #define MAX_THREADS 8
 
 struct batch {
 	const struct store_query *query;
-	struct buffer intervals; /* of each: board, phase and packed body */
+	struct buffer
+		intervals; /* of each: link, whether it counts, board, phase and packed body */
 	pthread_t thread;
 	bool is_running;
 
@@ -30,24 +31,44 @@ struct reading {
 	struct store_findings *findings;
 	struct batch batches[MAX_THREADS + 1]; /* a ring, in which one is being filled */
 	size_t batch_count, filling;
+	size_t last_size;
+	const struct store_query *query;
 };
+
+static bool add_next(struct batch *batch, struct record_codec *codec, struct lexicon *lexicon,
+		     struct reader *in)
+{
+	struct merge_options options = { .selection = &batch->query->selection,
+					 .only_label = batch->query->only_label };
+	uint32_t link = (uint32_t)reader_varint(in);
+	bool counts = reader_varint(in);
+
+	options.board = reader_string(in);
+	options.phase = reader_string(in);
+
+	CLEANUP(profile_freep)
+	struct profile *interval =
+		record_decode_linked(codec, lexicon, link, reader_blob(in), &batch->error);
+
+	if (!interval) {
+		batch->damaged += counts;
+		return !batch->error.code;
+	}
+	return !counts || profile_merge(batch->sum, interval, &options) ||
+	       fail_memory(&batch->error);
+}
 
 static void *add_up(void *context)
 {
 	struct batch *batch = context;
 	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
 	struct reader in = reader_of(batch->intervals.items, batch->intervals.count);
-	struct merge_options options = { .selection = &batch->query->selection,
-					 .only_label = batch->query->only_label };
 
 	batch->damaged = 0;
 	batch->ok = codec || fail_memory(&batch->error);
-	while (batch->ok && in.left) {
-		options.board = reader_string(&in);
-		options.phase = reader_string(&in);
-		batch->ok = store_merge_body(codec, reader_blob(&in), batch->sum, &options,
-					     &batch->damaged, &batch->error);
-	}
+	while (batch->ok && in.left)
+		batch->ok = add_next(batch, codec, &lexicon, &in);
 	batch->intervals.count = 0;
 	return NULL;
 }
@@ -102,28 +123,53 @@ static bool catch_up(struct reading *reading, struct error *error)
 	return take_outcome(reading, last, error);
 }
 
-static bool queue_interval(void *context, struct segment_cursor *cursor, struct error *error)
+static bool hand_over(struct reading *reading, struct error *error)
 {
-	struct reading *reading = context;
 	struct batch *batch = &reading->batches[reading->filling];
 
-	if (store_has_expired(cursor, reading->findings))
-		return true;
-
-	struct reader body = segment_packed_body(cursor);
-
-	buffer_string(&batch->intervals, cursor->span.board);
-	buffer_string(&batch->intervals, cursor->span.phase);
-	buffer_blob(&batch->intervals, body.next, body.left);
-	if (cursor->bytes.failed || batch->intervals.failed)
-		return fail_memory(error);
-	if (batch->intervals.count < BATCH_SIZE)
-		return true;
 	/* An interval that fills a batch alone would only be added twice. */
-	if (reading->batch_count == 1 || body.left >= BATCH_SIZE / 2 || !start(batch))
+	if (reading->batch_count == 1 || reading->last_size >= BATCH_SIZE / 2 || !start(batch))
 		return catch_up(reading, error);
 	reading->filling = (reading->filling + 1) % reading->batch_count;
 	return collect(reading, &reading->batches[reading->filling], error);
+}
+
+static bool add_at_once(struct reading *reading, struct segment_cursor *cursor, struct error *error)
+{
+	struct merge_options options = { .selection = &reading->query->selection,
+					 .only_label = reading->query->only_label };
+
+	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
+}
+
+static bool queue_interval(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	struct reading *reading = context;
+	uint32_t link;
+
+	if (!cursor->sizes.body || cursor->remainder || cursor->span.phases.count)
+		return add_at_once(reading, cursor, error);
+	/* A batch that starts within a chain has to be given all of that again. */
+	if ((!cursor->link || !cursor->links_given) &&
+	    reading->batches[reading->filling].intervals.count >= BATCH_SIZE) {
+		cursor->links_given = 0;
+		if (!hand_over(reading, error))
+			return false;
+	}
+
+	struct buffer *queue = &reading->batches[reading->filling].intervals;
+
+	do {
+		struct reader body = segment_next_body(cursor, &cursor->links_given, &link);
+
+		buffer_varint(queue, link);
+		buffer_varint(queue, link == cursor->link);
+		buffer_string(queue, cursor->span.board);
+		buffer_string(queue, cursor->span.phase);
+		buffer_blob(queue, body.next, body.left);
+	} while (link != cursor->link);
+	reading->last_size = cursor->sizes.body;
+	return (!cursor->bytes.failed && !queue->failed) || fail_memory(error);
 }
 
 static size_t thread_count(void)
@@ -134,17 +180,18 @@ static size_t thread_count(void)
 	return cores > 1 ? (size_t)MIN(cores, MAX_THREADS) : 0;
 }
 
-bool store_read(const char *path, const struct store_query *query, struct profile *profile,
-		struct store_findings *findings, struct error *error)
+bool store_set_read(struct store_set *set, const struct store_query *query, struct profile *profile,
+		    struct store_findings *findings, struct error *error)
 {
 	struct reading reading = { .profile = profile,
 				   .findings = findings,
-				   .batch_count = thread_count() + 1 };
+				   .batch_count = thread_count() + 1,
+				   .query = query };
 
 	for (size_t i = 0; i < reading.batch_count; i++)
 		reading.batches[i].query = query;
 
-	bool ok = store_visit(path, query, queue_interval, &reading, findings, error) &&
+	bool ok = store_set_visit(set, query, queue_interval, &reading, findings, error) &&
 		  catch_up(&reading, error);
 
 	for (size_t i = 0; i < reading.batch_count; i++) {
@@ -152,4 +199,12 @@ bool store_read(const char *path, const struct store_query *query, struct profil
 		buffer_free(&reading.batches[i].intervals);
 	}
 	return ok;
+}
+
+bool store_read(const char *path, const struct store_query *query, struct profile *profile,
+		struct store_findings *findings, struct error *error)
+{
+	CLEANUP(store_set_free) struct store_set set = { .paths = &path, .count = 1 };
+
+	return store_set_read(&set, query, profile, findings, error);
 }

@@ -1,227 +1,402 @@
-#include <string.h>
-
 #include "store/profile_codec.h"
 
-/*
- * A table holds no entry twice, so each must get the number of its position. That makes the
- * numbers in the body usable as they are.
- */
-#define GOT_NEXT_NUMBER(table, addition)                                     \
-	({                                                                   \
-		uint32_t expected_ = (table)->count;                         \
-		expected_ < STORE_MAX_TABLE_SIZE && (addition) == expected_; \
-	})
+/* A stack whose children are being read. */
+struct parent {
+	uint32_t stack, children_left;
+	struct lexicon_place place;
+	bool has_had_child;
+	struct frame last_child;
+};
 
-/* Frames, stacks and rows are nearly all of a body, and are taken without being hashed. */
-static void *extend_table(struct intern *table, size_t count)
-{
-	return count <= STORE_MAX_TABLE_SIZE - table->count ? intern_extend(table, (uint32_t)count)
-							    : NULL;
-}
+struct decoder {
+	struct profile *profile;
+	struct lexicon *lexicon;
+	struct reader sections[SECTION_END];
+	/* By their numbers in the lexicon, those in the profile; 0 until they are used. */
+	uint32_t *strings, *objects, *frames;
+	uint32_t frames_mapped;
+	VEC(struct row_group) groups;
+	uint32_t recent[RECENT_GROUPS];
+	struct stack *stacks;
+	struct row *rows;
+	uint32_t stack_count, stacks_read, row_count;
+	VEC(struct parent) parents;
+};
 
-static bool get_strings(struct profile *profile, struct reader *in)
-{
-	while (in->left)
-		if (!GOT_NEXT_NUMBER(&profile->strings,
-				     profile_add_string(profile, reader_string(in))))
-			return false;
-	return true;
-}
-
-static bool get_objects(struct profile *profile, struct reader *in)
+static bool get_new_strings(struct profile *tables, struct reader *in)
 {
 	while (in->left) {
-		struct object object = { .kind = (uint8_t)reader_index(in, UINT8_MAX + 1) };
-		const char *path =
-			profile_string(profile, reader_index(in, profile->strings.count));
+		uint32_t count = tables->strings.count;
 
-		object.identity_kind = (uint8_t)reader_index(in, UINT8_MAX + 1);
-		object.identity.size = (uint8_t)reader_index(in, BUILD_ID_MAX_SIZE + 1);
-		for (size_t i = 0; i < object.identity.size; i++)
-			object.identity.bytes[i] = reader_u8(in);
-		object.has_bias = reader_index(in, 2);
-		object.bias = (uint64_t)reader_signed(in);
-		if (!GOT_NEXT_NUMBER(&profile->objects, profile_add_object(profile, path, object)))
+		if (count >= STORE_MAX_TABLE_SIZE ||
+		    profile_add_string(tables, reader_string(in)) != count)
 			return false;
 	}
 	return true;
 }
 
-static bool get_frames(struct profile *profile, struct reader *in)
+static bool get_new_objects(struct profile *tables, struct reader *in)
 {
-	struct reader groups = reader_blob(in), offsets = reader_blob(in), names = reader_blob(in);
-	uint64_t group = 0, offset = 0, name = 0;
-	size_t count = reader_count_varints(groups);
-	struct frame *frames = extend_table(&profile->frames, count);
+	while (in->left) {
+		uint32_t count = tables->objects.count;
 
-	for (size_t i = 0; frames && i < count; i++) {
-		uint32_t step = reader_index(&groups, UINT32_MAX);
-
-		group += step;
-		offset = (step ? 0 : offset) + reader_varint(&offsets);
-		name += (uint64_t)reader_signed(&names);
-		if (group / 2 >= profile->objects.count || name >= profile->strings.count)
+		if (count >= STORE_MAX_TABLE_SIZE || profile_decode_object(in, tables) != count)
 			return false;
-		frames[i] =
-			(struct frame){ offset, (uint32_t)(group / 2), group % 2, (uint32_t)name };
 	}
-	return frames && !groups.left && !groups.failed && !offsets.failed && !names.failed;
-}
-
-struct waiting_stack {
-	struct stack stack;
-	uint32_t depth;
-};
-
-struct stack_columns {
-	struct reader child_counts, first_frames, frame_steps;
-	size_t unseen; /* stacks that are neither placed nor waiting */
-	VEC(struct waiting_stack) waiting;
-};
-
-/* Puts the children of `caller` on the waiting list, the first one last. */
-static inline bool get_children(const struct profile *profile, struct stack_columns *in,
-				uint32_t caller, uint32_t depth)
-{
-	uint32_t count = reader_index(&in->child_counts, in->unseen + 1);
-	size_t end = in->waiting.count + count;
-	uint64_t frame = 0;
-
-	if ((count && depth >= STORE_MAX_STACK_DEPTH) || !vec_reserve(&in->waiting, end))
-		return false;
-	for (uint32_t i = 0; i < count; i++) {
-		frame += reader_index(i ? &in->frame_steps : &in->first_frames, UINT32_MAX);
-		if (frame >= profile->frames.count)
-			return false;
-		in->waiting.items[end - 1 - i] =
-			(struct waiting_stack){ { caller, (uint32_t)frame }, depth + 1 };
-	}
-	in->waiting.count = end;
-	in->unseen -= count;
 	return true;
 }
 
-static bool get_stacks(struct profile *profile, struct reader *in)
+static uint32_t own_string(struct decoder *decoder, uint32_t known)
 {
-	struct stack_columns columns = { .child_counts = reader_blob(in) };
-	uint32_t number = profile->stacks.count;
-
-	columns.first_frames = reader_blob(in);
-	columns.frame_steps = reader_blob(in);
-	/* The empty stack has a count of children too. */
-	columns.unseen = reader_count_varints(columns.child_counts) - 1;
-
-	struct stack *stacks = extend_table(&profile->stacks, columns.unseen);
-	bool ok = stacks && get_children(profile, &columns, 0, 0);
-
-	while (ok && columns.waiting.count) {
-		struct waiting_stack next = columns.waiting.items[--columns.waiting.count];
-
-		*stacks++ = next.stack;
-		ok = get_children(profile, &columns, number++, next.depth);
-	}
-	vec_free(&columns.waiting);
-	return ok && !columns.unseen && !columns.child_counts.failed &&
-	       !columns.first_frames.failed && !columns.frame_steps.failed;
+	if (known && !decoder->strings[known])
+		decoder->strings[known] = profile_add_string(
+			decoder->profile, profile_string(decoder->lexicon->tables, known));
+	return decoder->strings[known];
 }
 
-static bool get_label_sets(struct profile *profile, struct reader *in)
+static uint32_t own_object(struct decoder *decoder, uint32_t known)
 {
+	const struct profile *tables = decoder->lexicon->tables;
+	const struct object *object = profile_object(tables, known);
+
+	if (known && !decoder->objects[known])
+		decoder->objects[known] = profile_add_object(
+			decoder->profile, profile_string(tables, object->path), *object);
+	return decoder->objects[known];
+}
+
+/* `known` is its number in the lexicon, or 0. */
+static uint32_t own_frame(struct decoder *decoder, struct frame frame, uint32_t known)
+{
+	bool is_mapped = known && known < decoder->frames_mapped;
+
+	if (is_mapped && decoder->frames[known])
+		return decoder->frames[known];
+	frame.object = own_object(decoder, frame.object);
+	frame.saved_name = own_string(decoder, frame.saved_name);
+
+	uint32_t id = profile_add_frame(decoder->profile, frame);
+
+	if (is_mapped)
+		decoder->frames[known] = id;
+	return id;
+}
+
+static uint32_t get_string(struct decoder *decoder, struct reader *in)
+{
+	return own_string(decoder, reader_index(in, decoder->lexicon->tables->strings.count));
+}
+
+static bool get_label_sets(struct decoder *decoder)
+{
+	struct reader *in = &decoder->sections[SECTION_LABELS];
 	struct label labels[PROFILE_MAX_LABELS];
 
 	while (in->left) {
 		uint32_t count = reader_index(in, PROFILE_MAX_LABELS + 1);
+		uint32_t number = decoder->profile->label_sets.count;
 
 		for (uint32_t i = 0; i < count; i++) {
-			labels[i].key = reader_index(in, profile->strings.count);
-			labels[i].value = reader_index(in, profile->strings.count);
+			labels[i].key = get_string(decoder, in);
+			labels[i].value = get_string(decoder, in);
 		}
-		if (!GOT_NEXT_NUMBER(&profile->label_sets,
-				     profile_add_labels(profile, labels, count)))
+		if (number >= STORE_MAX_TABLE_SIZE ||
+		    profile_add_labels(decoder->profile, labels, count) != number)
 			return false;
 	}
 	return true;
 }
 
-static bool get_rows(struct profile *profile, struct reader *in)
+static bool get_groups(struct decoder *decoder)
 {
-	struct reader groups = reader_blob(in), stacks = reader_blob(in), amounts = reader_blob(in);
-	size_t unseen = reader_count_varints(stacks);
-	struct row *rows = extend_table(&profile->rows, unseen);
+	struct reader *in = &decoder->sections[SECTION_GROUPS];
+	uint64_t labels = 0;
 
-	profile->failed |= !vec_reserve(&profile->amounts, profile->rows.count);
-	while (rows && !profile->failed && groups.left) {
-		struct row row = { .event = reader_index(&groups, profile->strings.count) };
+	while (in->left) {
+		struct row_group group = { .event = get_string(decoder, in) };
 
-		row.labels = reader_index(&groups, profile->label_sets.count);
-
-		uint64_t period = reader_varint(&groups);
-
-		for (uint32_t count = reader_index(&groups, unseen + 1); count; count--, unseen--) {
-			uint64_t step = reader_varint(&stacks);
-			struct amount amount = { 1, period };
-
-			if (step / 2 >= profile->stacks.count - row.stack)
-				return false;
-			row.stack += (uint32_t)(step / 2);
-			if (step % 2) {
-				amount.samples = reader_varint(&amounts);
-				amount.weight =
-					amount.samples * period + (uint64_t)reader_signed(&amounts);
-			}
-			*rows++ = row;
-			profile->amounts.items[profile->amounts.count++] = amount;
-		}
+		labels += (uint64_t)reader_signed(in);
+		group.labels = (uint32_t)labels;
+		group.period = reader_varint(in);
+		group.samples = reader_varint(in);
+		group.real = reader_varint(in);
+		if (labels >= decoder->profile->label_sets.count ||
+		    decoder->groups.count >= decoder->row_count)
+			return false;
+		decoder->profile->failed |= !vec_push(&decoder->groups, group);
 	}
-	return rows && !unseen && !groups.failed && !stacks.failed && !amounts.failed;
+	return true;
 }
 
-static bool get_facts(struct profile *profile, struct reader *in)
+static bool get_row(struct decoder *decoder, uint32_t stack)
 {
-	while (in->left && profile->facts.count < STORE_MAX_TABLE_SIZE) {
-		const char *key = profile_string(profile, reader_index(in, profile->strings.count));
-		const char *text =
-			profile_string(profile, reader_index(in, profile->strings.count));
+	struct profile *profile = decoder->profile;
+	struct reader *spelled = &decoder->sections[SECTION_AMOUNTS];
+	uint32_t code = reader_index(&decoder->sections[SECTION_ROW_CODES], UINT32_MAX);
+	uint32_t place = code / AMOUNT_CODES;
+	uint32_t number = place < RECENT_GROUPS ? decoder->recent[place] : place - RECENT_GROUPS;
 
-		profile_add_fact(profile, key, text, reader_varint(in));
+	if (number >= decoder->groups.count || profile->amounts.count == decoder->row_count)
+		return false;
+	recent_groups_use(decoder->recent, place, number);
+
+	const struct row_group *group = &decoder->groups.items[number];
+	uint64_t samples = group->samples + code % AMOUNT_CODES, excess = 0, real = group->real;
+
+	if (code % AMOUNT_CODES == AMOUNT_SPELLED) {
+		samples = reader_varint(spelled);
+		excess = (uint64_t)reader_signed(spelled);
+		real = reader_varint(spelled);
+	}
+	decoder->rows[profile->amounts.count] = (struct row){ group->event, group->labels, stack };
+	profile->amounts.items[profile->amounts.count++] =
+		amount_thinned(samples, samples * group->period + excess, real);
+	return true;
+}
+
+static uint32_t get_count(struct decoder *decoder, uint32_t in_shape)
+{
+	if (in_shape < SHAPE_LIMIT)
+		return in_shape;
+	return in_shape +
+	       reader_index(&decoder->sections[SECTION_LARGE_COUNTS], STORE_MAX_TABLE_SIZE);
+}
+
+static bool get_shape_and_rows(struct decoder *decoder, uint32_t stack, bool is_return,
+			       uint32_t *children)
+{
+	struct reader *shapes =
+		&decoder->sections[is_return ? SECTION_CALL_SHAPES : SECTION_LEAF_SHAPES];
+	uint32_t shape = reader_index(shapes, (size_t)(SHAPE_LIMIT + 1) * (SHAPE_LIMIT + 1));
+
+	*children = get_count(decoder, shape / (SHAPE_LIMIT + 1));
+	for (uint32_t rows = get_count(decoder, shape % (SHAPE_LIMIT + 1)); rows; rows--)
+		if (!get_row(decoder, stack))
+			return false;
+	return true;
+}
+
+static uint64_t get_wide(struct decoder *decoder, enum body_section section)
+{
+	return reader_varint(&decoder->sections[section]) << 8 |
+	       reader_u8(&decoder->sections[SECTION_LOW_BYTES]);
+}
+
+static bool get_far_frame(struct decoder *decoder, bool is_known, uint32_t caller,
+			  struct frame *frame)
+{
+	const struct profile *tables = decoder->lexicon->tables;
+
+	if (is_known) {
+		uint64_t known = get_wide(decoder, SECTION_KNOWN_FRAMES);
+
+		if (known >= tables->frames.count)
+			return false;
+		*frame = *profile_frame(tables, (uint32_t)known);
+		return true;
+	}
+
+	uint64_t code = (uint64_t)reader_signed(&decoder->sections[SECTION_FAR_FRAMES]) +
+			4 * (uint64_t)profile_frame(tables, caller)->object;
+
+	if (code / 4 >= tables->objects.count)
+		return false;
+	*frame = (struct frame){ .object = (uint32_t)(code / 4), .is_return = code & 1 };
+	if (code & 2)
+		frame->saved_name =
+			reader_index(&decoder->sections[SECTION_FAR_NAMES], tables->strings.count);
+	frame->offset = get_wide(decoder, SECTION_FAR_OFFSETS);
+	return true;
+}
+
+/* What a move gives. */
+struct arrival {
+	struct frame frame; /* with the lexicon's numbers */
+	enum move_kind kind;
+	uint32_t known; /* for MOVE_SAME */
+	int64_t step;
+};
+
+static bool get_move(struct decoder *decoder, struct parent *parent, struct arrival *arrival)
+{
+	uint32_t move = reader_index(&decoder->sections[SECTION_MOVES],
+				     (size_t)(LEXICON_MAX_RANK + 1) * MOVE_KINDS);
+	uint32_t rank = move / MOVE_KINDS;
+
+	*arrival = (struct arrival){ .frame = parent->last_child, .kind = move % MOVE_KINDS };
+	if (arrival->kind == MOVE_FAR)
+		return get_far_frame(decoder, rank, parent->place.caller, &arrival->frame);
+	if (!rank && (!parent->has_had_child || arrival->kind == MOVE_SAME))
+		return false;
+	if (rank) {
+		arrival->known = lexicon_use(decoder->lexicon, &parent->place, rank);
+		arrival->frame = *profile_frame(decoder->lexicon->tables, arrival->known);
+	}
+	if (arrival->kind == MOVE_SAME)
+		return true;
+	arrival->known = 0;
+	arrival->step =
+		reader_signed(&decoder->sections[rank ? SECTION_STEPS : SECTION_SIBLING_STEPS]);
+	arrival->frame.offset += (uint64_t)arrival->step;
+	arrival->frame.is_return = arrival->kind == MOVE_NEAR_RETURN;
+	return true;
+}
+
+static bool get_child(struct decoder *decoder, struct parent *parent)
+{
+	struct parent child = { .stack = decoder->stacks_read + 1 };
+	struct arrival arrival;
+
+	if (decoder->stacks_read == decoder->stack_count || !get_move(decoder, parent, &arrival) ||
+	    !get_shape_and_rows(decoder, child.stack, arrival.frame.is_return,
+				&child.children_left))
+		return false;
+	child.place.caller = arrival.known;
+	if (arrival.kind == MOVE_FAR ||
+	    (arrival.kind != MOVE_SAME &&
+	     lexicon_wants_near_frame(arrival.step, child.children_left)))
+		child.place.caller =
+			lexicon_remember(decoder->lexicon, &parent->place, arrival.frame);
+	decoder->stacks[decoder->stacks_read++] =
+		(struct stack){ parent->stack,
+				own_frame(decoder, arrival.frame, child.place.caller) };
+	parent->children_left--;
+	parent->has_had_child = true;
+	parent->last_child = arrival.frame;
+	if (!child.children_left)
+		return true;
+	if (decoder->parents.count >= STORE_MAX_STACK_DEPTH)
+		return false;
+	decoder->profile->failed |= !vec_push(&decoder->parents, child);
+	return !decoder->profile->failed;
+}
+
+static bool get_tree(struct decoder *decoder)
+{
+	struct parent root = { 0 };
+
+	if (!get_shape_and_rows(decoder, 0, true, &root.children_left))
+		return false;
+	decoder->profile->failed |= !vec_push(&decoder->parents, root);
+	while (decoder->parents.count) {
+		struct parent *parent = &decoder->parents.items[decoder->parents.count - 1];
+
+		if (!parent->children_left)
+			decoder->parents.count--;
+		else if (!get_child(decoder, parent))
+			return false;
+	}
+	return decoder->stacks_read == decoder->stack_count &&
+	       decoder->profile->amounts.count == decoder->row_count;
+}
+
+static bool get_facts(struct decoder *decoder)
+{
+	const struct profile *tables = decoder->lexicon->tables;
+	struct reader *in = &decoder->sections[SECTION_FACT_LIST];
+
+	while (in->left && decoder->profile->facts.count < STORE_MAX_TABLE_SIZE) {
+		const char *key = profile_string(tables, reader_index(in, tables->strings.count));
+		const char *text = profile_string(tables, reader_index(in, tables->strings.count));
+
+		profile_add_fact(decoder->profile, key, text, reader_varint(in));
 	}
 	return !in->left;
 }
 
-static bool get_symbols(struct profile *profile, struct reader *in)
+static bool get_symbols(struct decoder *decoder)
 {
-	while (in->left && profile->symbols.count < STORE_MAX_TABLE_SIZE) {
-		struct saved_symbol symbol = { .object = reader_index(in, profile->objects.count) };
+	struct reader *in = &decoder->sections[SECTION_SYMBOL_LIST];
+
+	while (in->left && decoder->profile->symbols.count < STORE_MAX_TABLE_SIZE) {
+		uint32_t object = reader_index(in, decoder->lexicon->tables->objects.count);
+		struct saved_symbol symbol = { .object = own_object(decoder, object) };
 
 		symbol.offset = reader_varint(in);
 		symbol.size = reader_varint(in);
-		symbol.name = reader_index(in, profile->strings.count);
-		profile_add_symbol(profile, symbol);
+		symbol.name = get_string(decoder, in);
+		profile_add_symbol(decoder->profile, symbol);
 	}
 	return !in->left;
 }
 
-struct profile *profile_decode(struct reader body, struct error *error)
+/* Stacks and rows are nearly all of a body, and are taken without being hashed. */
+static bool make_tables(struct decoder *decoder)
 {
-	static bool (*const get_section[SECTION_COUNT])(struct profile *, struct reader *) = {
-		[SECTION_STRINGS] = get_strings,       [SECTION_OBJECTS] = get_objects,
-		[SECTION_FRAMES] = get_frames,	       [SECTION_STACKS] = get_stacks,
-		[SECTION_LABEL_SETS] = get_label_sets, [SECTION_ROWS] = get_rows,
-		[SECTION_FACTS] = get_facts,	       [SECTION_SYMBOLS] = get_symbols,
-	};
-	CLEANUP(profile_freep) struct profile *profile = profile_new();
-	bool ok = true;
+	struct reader *sizes = &decoder->sections[SECTION_SIZES];
+	struct profile *profile = decoder->profile;
+	uint64_t check = reader_varint(sizes);
 
-	while (profile && ok && body.left) {
+	decoder->stack_count = reader_index(
+		sizes, MIN(decoder->sections[SECTION_MOVES].left + 1, STORE_MAX_TABLE_SIZE));
+	decoder->row_count = reader_index(
+		sizes, MIN(decoder->sections[SECTION_ROW_CODES].left, STORE_MAX_TABLE_SIZE) + 1);
+	if (sizes->failed || check != decoder->lexicon->check ||
+	    decoder->lexicon->successors.count > STORE_MAX_TABLE_SIZE)
+		return false;
+	if (decoder->stack_count)
+		decoder->stacks = intern_extend(&profile->stacks, decoder->stack_count);
+	if (decoder->row_count)
+		decoder->rows = intern_extend(&profile->rows, decoder->row_count);
+	profile->failed |= !vec_reserve(&profile->amounts, decoder->row_count);
+	return !profile_failed(profile);
+}
+
+static bool get_sections(struct decoder *decoder)
+{
+	struct profile *tables = decoder->lexicon->tables;
+
+	if (!make_tables(decoder) ||
+	    !get_new_strings(tables, &decoder->sections[SECTION_NEW_STRINGS]) ||
+	    !get_new_objects(tables, &decoder->sections[SECTION_NEW_OBJECTS]))
+		return false;
+	decoder->frames_mapped = tables->frames.count + decoder->stack_count;
+
+	CLEANUP(freep)
+	uint32_t *maps = calloc((size_t)tables->strings.count + tables->objects.count +
+					decoder->frames_mapped,
+				sizeof(*maps));
+
+	decoder->profile->failed |= !maps;
+	if (!maps)
+		return false;
+	decoder->strings = maps;
+	decoder->objects = decoder->strings + tables->strings.count;
+	decoder->frames = decoder->objects + tables->objects.count;
+	return get_label_sets(decoder) && get_groups(decoder) && get_facts(decoder) &&
+	       get_tree(decoder) && get_symbols(decoder);
+}
+
+static bool decode(struct reader body, struct lexicon *lexicon, struct profile *profile)
+{
+	struct decoder decoder = { .profile = profile, .lexicon = lexicon };
+
+	while (body.left) {
 		uint64_t tag = reader_varint(&body);
 		struct reader section = reader_blob(&body);
 
 		/* Later releases may add sections. */
-		if (tag < SECTION_COUNT && get_section[tag])
-			ok = get_section[tag](profile, &section);
-		ok = ok && !section.failed;
+		if (tag < SECTION_END)
+			decoder.sections[tag] = section;
 	}
-	if (!profile || profile_failed(profile))
+
+	bool ok = !body.failed && lexicon_begin(lexicon) && get_sections(&decoder);
+
+	for (size_t tag = 0; tag < SECTION_END; tag++)
+		ok = ok && !decoder.sections[tag].failed;
+	vec_free(&decoder.groups);
+	vec_free(&decoder.parents);
+	return ok;
+}
+
+struct profile *profile_decode(struct reader body, struct lexicon *lexicon, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+	bool is_format_1 = !body.left || *body.next != SECTION_SIZES;
+	bool ok = profile && (is_format_1 ? profile_decode_format_1(body, profile)
+					  : decode(body, lexicon, profile));
+
+	if (!profile || profile_failed(profile) || lexicon_failed(lexicon))
 		error_format(error, ENOMEM, "cannot read a profile");
 	else if (!ok)
 		error_format(error, 0,

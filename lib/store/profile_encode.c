@@ -1,137 +1,75 @@
-/* Tables are sorted and written as columns of small differences, which is what zstd packs best. */
-#include <string.h>
-
+/*
+ * The call tree is written depth first, each frame as a move from one that the lexicon expects
+ * there. Numbers of one kind go into one section, which is what zstd packs best.
+ */
+#include "profile/call_order.h"
 #include "store/profile_codec.h"
+
+/* Further than this, a step says no more than the offset itself. */
+#define MAX_NEAR_STEP 8191
 
 struct encoder {
 	const struct profile *profile;
-	uint32_t *frame_numbers, *stack_numbers; /* as written, by number in the profile */
-	struct buffer section, columns[3];
+	struct lexicon *lexicon;
+	struct call_order order;
+	struct buffer sections[SECTION_END];
+	uint32_t *strings, *objects;	  /* their numbers in the lexicon; 0 until they are used */
+	uint32_t *first_rows, *next_rows; /* by stack and by row: a row plus one */
+	uint32_t *row_groups;
+	VEC(struct row_group) groups;
+	uint32_t recent[RECENT_GROUPS];
+	VEC(struct lexicon_place) callers; /* of each stack on the way to the current one */
 };
 
-/* Ends the section with the first `count` columns. */
-static void put_columns(struct encoder *encoder, size_t count)
+static void put(struct encoder *encoder, enum body_section section, uint64_t number)
 {
-	for (struct buffer *column = encoder->columns; count--; column++) {
-		buffer_blob(&encoder->section, column->items, column->count);
-		encoder->section.failed |= column->failed;
-		column->count = 0;
-	}
+	buffer_varint(&encoder->sections[section], number);
 }
 
-/* The numbers 0 to count - 1, of which all from `first` on are sorted. */
-static uint32_t *sorted_numbers(struct encoder *encoder, uint32_t first, uint32_t count,
-				int (*compare)(const void *, const void *, void *))
+/* Its low byte is as good as random, and would blur what the rest has in common with its like. */
+static void put_wide(struct encoder *encoder, enum body_section section, uint64_t number)
 {
-	uint32_t *numbers = calloc((size_t)count + 1, sizeof(*numbers));
-
-	if (!numbers) {
-		encoder->section.failed = true;
-		return NULL;
-	}
-	for (uint32_t i = 0; i < count; i++)
-		numbers[i] = i;
-	qsort_r(numbers + first, count - first, sizeof(*numbers), compare, encoder);
-	return numbers;
+	buffer_integer(&encoder->sections[SECTION_LOW_BYTES], number, 1);
+	put(encoder, section, number >> 8);
 }
 
-static void put_strings(struct encoder *encoder)
+static uint32_t string_number(struct encoder *encoder, uint32_t id)
 {
-	const struct intern *strings = &encoder->profile->strings;
+	struct profile *tables = encoder->lexicon->tables;
+	const char *text = profile_string(encoder->profile, id);
+	uint32_t count = tables->strings.count;
 
-	for (uint32_t id = 1; id < strings->count; id++)
-		buffer_string(&encoder->section, intern_key(strings, id));
+	if (!id || encoder->strings[id])
+		return encoder->strings[id];
+	encoder->strings[id] = profile_add_string(tables, text);
+	if (encoder->strings[id] == count)
+		buffer_string(&encoder->sections[SECTION_NEW_STRINGS], text);
+	return encoder->strings[id];
 }
 
-static void put_objects(struct encoder *encoder)
+static uint32_t object_number(struct encoder *encoder, uint32_t id)
 {
-	for (uint32_t id = 1; id < encoder->profile->objects.count; id++) {
-		const struct object *object = profile_object(encoder->profile, id);
+	struct profile *tables = encoder->lexicon->tables;
+	const struct object *object = profile_object(encoder->profile, id);
+	struct buffer *section = &encoder->sections[SECTION_NEW_OBJECTS];
+	uint32_t count = tables->objects.count;
 
-		buffer_varint(&encoder->section, object->kind);
-		buffer_varint(&encoder->section, object->path);
-		buffer_varint(&encoder->section, object->identity_kind);
-		buffer_blob(&encoder->section, object->identity.bytes, object->identity.size);
-		buffer_varint(&encoder->section, object->has_bias);
-		buffer_signed(&encoder->section, (int64_t)object->bias);
-	}
-}
+	if (!id || encoder->objects[id])
+		return encoder->objects[id];
 
-static int compare_frames(const void *left, const void *right, void *context)
-{
-	const struct encoder *encoder = context;
-	const struct frame *a = profile_frame(encoder->profile, *(const uint32_t *)left);
-	const struct frame *b = profile_frame(encoder->profile, *(const uint32_t *)right);
+	uint32_t path = string_number(encoder, object->path);
 
-	return COMPARE(a->object, b->object) ?: COMPARE(a->is_return, b->is_return) ?:
-	       COMPARE(a->offset, b->offset) ?: COMPARE(a->saved_name, b->saved_name);
-}
-
-static void put_frames(struct encoder *encoder)
-{
-	uint32_t count = encoder->profile->frames.count;
-	CLEANUP(freep) uint32_t *order = sorted_numbers(encoder, 1, count, compare_frames);
-	struct frame last = { 0 };
-
-	for (uint32_t i = 1; order && i < count; i++) {
-		const struct frame *frame = profile_frame(encoder->profile, order[i]);
-		uint64_t group = (uint64_t)frame->object * 2 + frame->is_return;
-		uint64_t step = group - ((uint64_t)last.object * 2 + last.is_return);
-
-		encoder->frame_numbers[order[i]] = i;
-		buffer_varint(&encoder->columns[0], step);
-		buffer_varint(&encoder->columns[1], frame->offset - (step ? 0 : last.offset));
-		buffer_signed(&encoder->columns[2], (int64_t)frame->saved_name - last.saved_name);
-		last = *frame;
-	}
-	put_columns(encoder, 3);
-}
-
-static int compare_stacks(const void *left, const void *right, void *context)
-{
-	const struct encoder *encoder = context;
-	const struct stack *a = profile_stack(encoder->profile, *(const uint32_t *)left);
-	const struct stack *b = profile_stack(encoder->profile, *(const uint32_t *)right);
-
-	return COMPARE(a->caller, b->caller)
-		       ?: COMPARE(encoder->frame_numbers[a->frame],
-				  encoder->frame_numbers[b->frame]);
-}
-
-/* The stacks form a tree. It is written depth first, and they are numbered in that order. */
-static void put_stacks(struct encoder *encoder)
-{
-	const struct profile *profile = encoder->profile;
-	uint32_t count = profile->stacks.count, written = 0;
-	CLEANUP(freep) uint32_t *order = sorted_numbers(encoder, 1, count, compare_stacks);
-	CLEANUP(freep) uint32_t *first_child = calloc(count, sizeof(*first_child));
-	CLEANUP(freep) uint32_t *to_visit = calloc(count, sizeof(*to_visit));
-
-	if (!order || !first_child || !to_visit) {
-		encoder->section.failed = true;
-		return;
-	}
-	for (uint32_t i = count - 1; i; i--)
-		first_child[profile_stack(profile, order[i])->caller] = i;
-
-	for (size_t waiting = 1; waiting;) {
-		uint32_t id = to_visit[--waiting], first = first_child[id], end = first;
-		uint32_t last_frame = 0;
-
-		encoder->stack_numbers[id] = written++;
-		for (; first && end < count && profile_stack(profile, order[end])->caller == id;
-		     end++) {
-			uint32_t frame =
-				encoder->frame_numbers[profile_stack(profile, order[end])->frame];
-
-			buffer_varint(&encoder->columns[end == first ? 1 : 2], frame - last_frame);
-			last_frame = frame;
-		}
-		buffer_varint(&encoder->columns[0], end - first);
-		while (end > first)
-			to_visit[waiting++] = order[--end];
-	}
-	put_columns(encoder, 3);
+	encoder->objects[id] =
+		profile_add_object(tables, profile_string(encoder->profile, object->path), *object);
+	if (encoder->objects[id] != count)
+		return encoder->objects[id];
+	buffer_varint(section, object->kind);
+	buffer_varint(section, path);
+	buffer_varint(section, object->identity_kind);
+	buffer_blob(section, object->identity.bytes, object->identity.size);
+	buffer_varint(section, object->has_bias);
+	buffer_signed(section, (int64_t)object->bias);
+	return count;
 }
 
 static void put_label_sets(struct encoder *encoder)
@@ -140,71 +78,232 @@ static void put_label_sets(struct encoder *encoder)
 		size_t count;
 		const struct label *labels = profile_labels(encoder->profile, id, &count);
 
-		buffer_varint(&encoder->section, count);
+		put(encoder, SECTION_LABELS, count);
 		for (size_t i = 0; i < count; i++) {
-			buffer_varint(&encoder->section, labels[i].key);
-			buffer_varint(&encoder->section, labels[i].value);
+			put(encoder, SECTION_LABELS, string_number(encoder, labels[i].key));
+			put(encoder, SECTION_LABELS, string_number(encoder, labels[i].value));
 		}
 	}
 }
 
-static int compare_groups(const struct row *a, const struct row *b)
+static uint64_t stored_real(struct amount amount)
 {
-	return COMPARE(a->event, b->event) ?: COMPARE(a->labels, b->labels);
+	return amount.thinning ? (uint64_t)MAX(MIN(amount_real_samples(amount), 0x1p62) + 0.5, 1)
+			       : 0;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct encoder *encoder = context;
-	const struct row *a = profile_row(encoder->profile, *(const uint32_t *)left);
-	const struct row *b = profile_row(encoder->profile, *(const uint32_t *)right);
-
-	return compare_groups(a, b)
-		       ?: COMPARE(encoder->stack_numbers[a->stack],
-				  encoder->stack_numbers[b->stack]);
-}
-
-/* Rows of one event and label set. With a fixed period, weights cost nothing. */
-static void put_row_group(struct encoder *encoder, const uint32_t *ids, uint32_t count)
+/* The usual amount of a group is its smallest. With a fixed period, weights then cost nothing. */
+static bool find_groups(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
-	struct amount first = profile->amounts.items[ids[0]];
-	uint64_t period = first.samples ? first.weight / first.samples : 0;
-	uint32_t last_stack = 0;
+	CLEANUP(intern_free) struct intern keys = { .key_size = 2 * sizeof(uint32_t) };
 
-	buffer_varint(&encoder->columns[0], profile_row(profile, ids[0])->event);
-	buffer_varint(&encoder->columns[0], profile_row(profile, ids[0])->labels);
-	buffer_varint(&encoder->columns[0], period);
-	buffer_varint(&encoder->columns[0], count);
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t stack = encoder->stack_numbers[profile_row(profile, ids[i])->stack];
-		struct amount amount = profile->amounts.items[ids[i]];
-		uint64_t excess = amount.weight - amount.samples * period;
-		bool is_single = amount.samples == 1 && !excess;
+	for (uint32_t id = 0; id < profile->rows.count; id++) {
+		const struct row *row = profile_row(profile, id);
+		struct amount amount = profile->amounts.items[id];
+		uint32_t key[] = { row->event, row->labels },
+			 number = intern_add(&keys, key, sizeof(key));
 
-		buffer_varint(&encoder->columns[1],
-			      (uint64_t)(stack - last_stack) * 2 + !is_single);
-		if (!is_single) {
-			buffer_varint(&encoder->columns[2], amount.samples);
-			buffer_signed(&encoder->columns[2], (int64_t)excess);
+		if (keys.failed || !vec_reserve(&encoder->groups, keys.count))
+			return false;
+		if (number == encoder->groups.count ||
+		    amount.samples < encoder->groups.items[number].samples)
+			encoder->groups.items[number] =
+				(struct row_group){ row->event, row->labels,
+						    amount.weight / MAX(amount.samples, 1),
+						    amount.samples, stored_real(amount) };
+		encoder->groups.count = keys.count;
+		encoder->row_groups[id] = number;
+	}
+	for (uint32_t id = profile->rows.count; id--;) {
+		uint32_t *first = &encoder->first_rows[profile_row(profile, id)->stack];
+
+		encoder->next_rows[id] = *first;
+		*first = id + 1;
+	}
+	return true;
+}
+
+static void put_groups(struct encoder *encoder)
+{
+	uint32_t last_labels = 0;
+
+	vec_for_each(group, &encoder->groups) {
+		put(encoder, SECTION_GROUPS, string_number(encoder, group->event));
+		buffer_signed(&encoder->sections[SECTION_GROUPS],
+			      (int64_t)group->labels - last_labels);
+		put(encoder, SECTION_GROUPS, group->period);
+		put(encoder, SECTION_GROUPS, group->samples);
+		put(encoder, SECTION_GROUPS, group->real);
+		last_labels = group->labels;
+	}
+}
+
+static void put_row(struct encoder *encoder, uint32_t id)
+{
+	uint32_t number = encoder->row_groups[id];
+	const struct row_group *group = &encoder->groups.items[number];
+	struct amount amount = encoder->profile->amounts.items[id];
+	uint64_t excess = amount.weight - amount.samples * group->period,
+		 real = stored_real(amount);
+	uint64_t more = amount.samples - group->samples;
+	bool is_spelled = excess || real != group->real || more > AMOUNT_ONE_MORE;
+	uint64_t place = 0;
+
+	while (place < RECENT_GROUPS && encoder->recent[place] != number)
+		place++;
+	recent_groups_use(encoder->recent, (size_t)place, number);
+	if (place == RECENT_GROUPS)
+		place += number;
+	put(encoder, SECTION_ROW_CODES,
+	    place * AMOUNT_CODES + (is_spelled ? AMOUNT_SPELLED : more));
+	if (!is_spelled)
+		return;
+	put(encoder, SECTION_AMOUNTS, amount.samples);
+	buffer_signed(&encoder->sections[SECTION_AMOUNTS], (int64_t)excess);
+	put(encoder, SECTION_AMOUNTS, real);
+}
+
+static void put_shape_and_rows(struct encoder *encoder, uint32_t stack, bool is_return)
+{
+	uint32_t children = 0, rows = 0;
+
+	for (uint32_t id = encoder->order.first_child[stack]; id;
+	     id = encoder->order.next_sibling[id])
+		children++;
+	for (uint32_t row = encoder->first_rows[stack]; row; row = encoder->next_rows[row - 1]) {
+		put_row(encoder, row - 1);
+		rows++;
+	}
+	put(encoder, is_return ? SECTION_CALL_SHAPES : SECTION_LEAF_SHAPES,
+	    MIN(children, SHAPE_LIMIT) * (SHAPE_LIMIT + 1) + MIN(rows, SHAPE_LIMIT));
+	if (children >= SHAPE_LIMIT)
+		put(encoder, SECTION_LARGE_COUNTS, children - SHAPE_LIMIT);
+	if (rows >= SHAPE_LIMIT)
+		put(encoder, SECTION_LARGE_COUNTS, rows - SHAPE_LIMIT);
+}
+
+struct move {
+	enum move_kind kind;
+	uint32_t rank; /* among the caller's successors; 0 is the sibling before */
+	int64_t step;
+	uint64_t cost; /* about 2 to the power of its bits */
+};
+
+static void consider(struct move *best, const struct frame *frame, const struct frame *known,
+		     uint32_t rank)
+{
+	uint64_t step = frame->offset - known->offset, distance = MIN(step, -step);
+	struct move move = { MOVE_NEAR_PC + frame->is_return, rank, (int64_t)step,
+			     (distance + 1) * (rank + 1) };
+
+	if (known->object != frame->object || known->saved_name != frame->saved_name ||
+	    distance > MAX_NEAR_STEP)
+		return;
+	if (rank && !step && known->is_return == frame->is_return)
+		move = (struct move){ MOVE_SAME, rank, 0, 0 };
+	if (move.cost < best->cost)
+		*best = move;
+}
+
+static struct move choose_move(const struct lexicon *lexicon, struct lexicon_place place,
+			       const struct frame *frame, const struct frame *sibling)
+{
+	struct move best = { .kind = MOVE_FAR, .cost = UINT64_MAX };
+	uint32_t link = lexicon_next(lexicon, place, place.last);
+
+	if (sibling)
+		consider(&best, frame, sibling, 0);
+	for (uint32_t rank = 1; link && rank <= LEXICON_MAX_RANK && best.cost; rank++) {
+		const struct successor *successor = &lexicon->successors.items[link];
+
+		consider(&best, frame, profile_frame(lexicon->tables, successor->frame), rank);
+		link = lexicon_next(lexicon, place, link);
+	}
+	return best;
+}
+
+/* A rank of 1 says that the lexicon has the frame, under another caller. */
+static void put_far_frame(struct encoder *encoder, const struct frame *frame, uint32_t caller)
+{
+	const struct profile *tables = encoder->lexicon->tables;
+	uint32_t known = 0;
+	bool is_known = intern_find(&tables->frames, frame, sizeof(*frame), &known);
+	int64_t object_step = (int64_t)frame->object - profile_frame(tables, caller)->object;
+
+	put(encoder, SECTION_MOVES, is_known * MOVE_KINDS + MOVE_FAR);
+	if (is_known) {
+		put_wide(encoder, SECTION_KNOWN_FRAMES, known);
+		return;
+	}
+	buffer_signed(&encoder->sections[SECTION_FAR_FRAMES],
+		      object_step * 4 + (frame->saved_name ? 2 : 0) + frame->is_return);
+	if (frame->saved_name)
+		put(encoder, SECTION_FAR_NAMES, frame->saved_name);
+	put_wide(encoder, SECTION_FAR_OFFSETS, frame->offset);
+}
+
+static struct frame frame_of(struct encoder *encoder, uint32_t stack)
+{
+	struct frame frame =
+		*profile_frame(encoder->profile, profile_stack(encoder->profile, stack)->frame);
+
+	frame.object = object_number(encoder, frame.object);
+	frame.saved_name = string_number(encoder, frame.saved_name);
+	return frame;
+}
+
+/* `sibling` is the stack before it with the same caller, or 0. Returns its frame in the lexicon. */
+static uint32_t put_stack(struct encoder *encoder, uint32_t stack, uint32_t sibling,
+			  struct lexicon_place *place)
+{
+	struct frame before = frame_of(encoder, sibling), frame = frame_of(encoder, stack);
+	struct move move = choose_move(encoder->lexicon, *place, &frame, sibling ? &before : NULL);
+	uint32_t known = 0;
+
+	put_shape_and_rows(encoder, stack, frame.is_return);
+	if (move.kind == MOVE_FAR) {
+		put_far_frame(encoder, &frame, place->caller);
+		return lexicon_remember(encoder->lexicon, place, frame);
+	}
+	put(encoder, SECTION_MOVES, move.rank * MOVE_KINDS + move.kind);
+	if (move.rank)
+		known = lexicon_use(encoder->lexicon, place, move.rank);
+	if (move.kind == MOVE_SAME)
+		return known;
+	buffer_signed(&encoder->sections[move.rank ? SECTION_STEPS : SECTION_SIBLING_STEPS],
+		      move.step);
+	if (lexicon_wants_near_frame(move.step, encoder->order.first_child[stack]))
+		return lexicon_remember(encoder->lexicon, place, frame);
+	return 0;
+}
+
+static bool put_tree(struct encoder *encoder)
+{
+	const struct call_order *order = &encoder->order;
+	uint32_t stack = order->first_child[0], sibling = 0;
+	struct lexicon_place place = { 0 };
+
+	put_shape_and_rows(encoder, 0, true);
+	while (stack) {
+		uint32_t known = put_stack(encoder, stack, sibling, &place);
+
+		if (order->first_child[stack]) {
+			if (!vec_push(&encoder->callers, place))
+				return false;
+			place = (struct lexicon_place){ .caller = known };
+			sibling = 0;
+			stack = order->first_child[stack];
+			continue;
 		}
-		last_stack = stack;
+		while (encoder->callers.count && !order->next_sibling[stack]) {
+			place = encoder->callers.items[--encoder->callers.count];
+			stack = profile_stack(encoder->profile, stack)->caller;
+		}
+		sibling = stack;
+		stack = order->next_sibling[stack];
 	}
-}
-
-static void put_rows(struct encoder *encoder)
-{
-	const struct profile *profile = encoder->profile;
-	uint32_t count = profile->rows.count;
-	CLEANUP(freep) uint32_t *order = sorted_numbers(encoder, 0, count, compare_rows);
-
-	for (uint32_t start = 0, end = 0; order && start < count; start = end) {
-		while (end < count && !compare_groups(profile_row(profile, order[start]),
-						      profile_row(profile, order[end])))
-			end++;
-		put_row_group(encoder, order + start, end - start);
-	}
-	put_columns(encoder, 3);
+	return true;
 }
 
 static void put_facts(struct encoder *encoder)
@@ -212,9 +311,9 @@ static void put_facts(struct encoder *encoder)
 	for (uint32_t id = 0; id < encoder->profile->facts.count; id++) {
 		const struct label *fact = intern_key(&encoder->profile->facts, id);
 
-		buffer_varint(&encoder->section, fact->key);
-		buffer_varint(&encoder->section, fact->value);
-		buffer_varint(&encoder->section, encoder->profile->fact_numbers.items[id]);
+		put(encoder, SECTION_FACT_LIST, string_number(encoder, fact->key));
+		put(encoder, SECTION_FACT_LIST, string_number(encoder, fact->value));
+		put(encoder, SECTION_FACT_LIST, encoder->profile->fact_numbers.items[id]);
 	}
 }
 
@@ -223,39 +322,56 @@ static void put_symbols(struct encoder *encoder)
 	for (uint32_t id = 0; id < encoder->profile->symbols.count; id++) {
 		const struct saved_symbol *symbol = profile_symbol(encoder->profile, id);
 
-		buffer_varint(&encoder->section, symbol->object);
-		buffer_varint(&encoder->section, symbol->offset);
-		buffer_varint(&encoder->section, symbol->size);
-		buffer_varint(&encoder->section, symbol->name);
+		put(encoder, SECTION_SYMBOL_LIST, object_number(encoder, symbol->object));
+		put(encoder, SECTION_SYMBOL_LIST, symbol->offset);
+		put(encoder, SECTION_SYMBOL_LIST, symbol->size);
+		put(encoder, SECTION_SYMBOL_LIST, string_number(encoder, symbol->name));
 	}
 }
 
-void profile_encode(const struct profile *profile, struct buffer *out)
+static bool fill_sections(struct encoder *encoder)
 {
-	static void (*const put_section[SECTION_COUNT])(struct encoder *) = {
-		[SECTION_STRINGS] = put_strings,       [SECTION_OBJECTS] = put_objects,
-		[SECTION_FRAMES] = put_frames,	       [SECTION_STACKS] = put_stacks,
-		[SECTION_LABEL_SETS] = put_label_sets, [SECTION_ROWS] = put_rows,
-		[SECTION_FACTS] = put_facts,	       [SECTION_SYMBOLS] = put_symbols,
-	};
-	CLEANUP(freep) uint32_t *frame_numbers = calloc(profile->frames.count, sizeof(uint32_t));
-	CLEANUP(freep) uint32_t *stack_numbers = calloc(profile->stacks.count, sizeof(uint32_t));
-	struct encoder encoder = { .profile = profile,
-				   .frame_numbers = frame_numbers,
-				   .stack_numbers = stack_numbers };
+	const struct profile *profile = encoder->profile;
+	CLEANUP(freep)
+	uint32_t *maps = calloc((size_t)profile->strings.count + profile->objects.count +
+					profile->stacks.count + 2 * (size_t)profile->rows.count,
+				sizeof(*maps));
 
-	if (!frame_numbers || !stack_numbers) {
-		out->failed = true;
-		return;
+	if (!maps || !lexicon_begin(encoder->lexicon) || !call_order_make(&encoder->order, profile))
+		return false;
+	encoder->strings = maps;
+	encoder->objects = encoder->strings + profile->strings.count;
+	encoder->first_rows = encoder->objects + profile->objects.count;
+	encoder->next_rows = encoder->first_rows + profile->stacks.count;
+	encoder->row_groups = encoder->next_rows + profile->rows.count;
+	if (!find_groups(encoder))
+		return false;
+	put(encoder, SECTION_SIZES, encoder->lexicon->check);
+	put(encoder, SECTION_SIZES, profile->stacks.count - 1);
+	put(encoder, SECTION_SIZES, profile->rows.count);
+	put_label_sets(encoder);
+	put_groups(encoder);
+	put_facts(encoder);
+	put_symbols(encoder);
+	return put_tree(encoder) && !lexicon_failed(encoder->lexicon);
+}
+
+void profile_encode(const struct profile *profile, struct lexicon *lexicon, struct buffer *out)
+{
+	struct encoder encoder = { .profile = profile, .lexicon = lexicon };
+
+	out->failed |= !fill_sections(&encoder);
+	for (unsigned tag = SECTION_SIZES; tag < SECTION_END; tag++) {
+		struct buffer *section = &encoder.sections[tag];
+
+		if (section->count) {
+			buffer_varint(out, tag);
+			buffer_blob(out, section->items, section->count);
+		}
+		out->failed |= section->failed;
+		buffer_free(section);
 	}
-	for (unsigned tag = SECTION_STRINGS; tag < SECTION_COUNT && !out->failed; tag++) {
-		encoder.section.count = 0;
-		put_section[tag](&encoder);
-		buffer_varint(out, tag);
-		buffer_blob(out, encoder.section.items, encoder.section.count);
-		out->failed |= encoder.section.failed;
-	}
-	buffer_free(&encoder.section);
-	for (size_t i = 0; i < ARRAY_SIZE(encoder.columns); i++)
-		buffer_free(&encoder.columns[i]);
+	call_order_free(&encoder.order);
+	vec_free(&encoder.groups);
+	vec_free(&encoder.callers);
 }

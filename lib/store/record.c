@@ -3,13 +3,13 @@
 #include <zstd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "store/profile_codec.h"
 
-/* Bounds on stored times, about 73 years from boot and 146 from 1970, so that sums cannot overflow.
- */
-#define MAX_UPTIME (INT64_MAX / 4)
-#define MAX_WALL_OFFSET (INT64_MAX / 2)
+/* A shorter section would spend more on a table of its own than it saves. */
+#define MIN_BLOCK_SIZE 384
+/* What a damaged record can cost, and what a writer's chain may hold. */
+#define MAX_CHAIN_TIME (5 * MINUTE)
+#define MAX_LEXICON_BYTES (1 << 20)
 
 struct record_codec {
 	ZSTD_CCtx *packer;
@@ -46,20 +46,47 @@ static ZSTD_CCtx *packer_of(struct record_codec *codec)
 	return codec->packer;
 }
 
-static size_t pack(struct record_codec *codec, const struct buffer *plain, size_t limit,
-		   struct buffer *out)
+/* The size of the whole sections at the start of `body` that fill a block, or of all of it. */
+static size_t next_block_size(struct reader body)
 {
-	size_t room = ZSTD_compressBound(plain->count);
-	uint8_t *to = buffer_extend(out, room);
-	bool ok = to && !plain->failed && room <= limit && packer_of(codec);
-	size_t size = ok ? ZSTD_compress2(codec->packer, to, room, plain->items, plain->count) : 0;
+	size_t size = body.left;
 
-	if (!ok || ZSTD_isError(size)) {
+	while (body.left && size - body.left < MIN_BLOCK_SIZE) {
+		reader_varint(&body);
+		reader_blob(&body);
+	}
+	return size - body.left;
+}
+
+/* Each block gets its own table of frequencies, so unlike sections are kept in different ones. */
+static bool pack_blocks(ZSTD_CCtx *packer, struct reader plain, bool has_sections,
+			ZSTD_outBuffer *to)
+{
+	ZSTD_CCtx_reset(packer, ZSTD_reset_session_only);
+	ZSTD_CCtx_setPledgedSrcSize(packer, plain.left);
+	do {
+		size_t size = has_sections ? next_block_size(plain) : plain.left;
+		ZSTD_inBuffer from = { reader_bytes(&plain, size), size, 0 };
+
+		if (ZSTD_compressStream2(packer, to, &from, plain.left ? ZSTD_e_flush : ZSTD_e_end))
+			return false;
+	} while (plain.left);
+	return true;
+}
+
+static size_t pack(struct record_codec *codec, const struct buffer *plain, bool has_sections,
+		   size_t limit, struct buffer *out)
+{
+	size_t room = ZSTD_compressBound(plain->count) + plain->count / 64;
+	ZSTD_outBuffer to = { buffer_extend(out, room), room, 0 };
+
+	if (!to.dst || plain->failed || room > limit || !packer_of(codec) ||
+	    !pack_blocks(codec->packer, reader_of(plain->items, plain->count), has_sections, &to)) {
 		out->failed = true;
 		return 0;
 	}
-	out->count -= room - size;
-	return size;
+	out->count -= room - to.pos;
+	return to.pos;
 }
 
 /* False with `plain` not failed means damage. */
@@ -79,15 +106,15 @@ static bool unpack(struct record_codec *codec, struct reader packed, size_t limi
 }
 
 static void put_record(struct record_codec *codec, const struct buffer *head,
-		       const struct buffer *body, struct buffer *out)
+		       const struct buffer *body, bool has_sections, struct buffer *out)
 {
 	size_t start = out->count;
 
 	buffer_extend(out, RECORD_PREFIX_SIZE);
 
-	uint32_t head_size = htole32((uint32_t)pack(codec, head, RECORD_MAX_HEAD_SIZE, out));
-	uint32_t body_size =
-		htole32(body ? (uint32_t)pack(codec, body, RECORD_MAX_BODY_SIZE, out) : 0);
+	uint32_t head_size = htole32((uint32_t)pack(codec, head, false, RECORD_MAX_HEAD_SIZE, out));
+	uint32_t body_size = htole32(
+		body ? (uint32_t)pack(codec, body, has_sections, RECORD_MAX_BODY_SIZE, out) : 0);
 
 	if (out->failed)
 		return;
@@ -96,58 +123,73 @@ static void put_record(struct record_codec *codec, const struct buffer *head,
 	memcpy(out->items + start + 8, &body_size, 4);
 }
 
-/* Joining records from a damaged store may give any sum; the new record must still be readable. */
-static void put_time(struct buffer *head, int64_t time, int64_t unit)
-{
-	buffer_varint(head, (uint64_t)(MIN(MAX(time, 0), MAX_UPTIME) / unit));
-}
-
-/* In milliseconds, each start counted from the one before. */
-static void put_loads(const struct span *span, struct buffer *head)
-{
-	int64_t last_start = span->start / MILLISECOND;
-
-	buffer_varint(head, span->loads.count);
-	vec_for_each(load, &span->loads) {
-		int64_t start = load->start / MILLISECOND;
-
-		buffer_signed(head, start - last_start);
-		put_time(head, load->end - start * MILLISECOND, MILLISECOND);
-		put_time(head, (int64_t)load->busy, MILLISECOND);
-		put_time(head, (int64_t)load->capacity, MILLISECOND);
-		buffer_varint(head, load->consumer_count);
-		for (size_t i = 0; i < load->consumer_count; i++) {
-			buffer_string(head, load->consumers[i].process);
-			put_time(head, (int64_t)load->consumers[i].busy, MILLISECOND);
-		}
-		last_start = start;
-	}
-}
-
 void record_encode(struct record_codec *codec, enum record_type type, const struct span *span,
 		   const struct buffer *body, struct buffer *out)
 {
 	CLEANUP(buffer_free) struct buffer head = { 0 };
 
-	buffer_varint(&head, type);
-	buffer_string(&head, span->board);
-	buffer_bytes(&head, span->boot_id, sizeof(span->boot_id));
-	put_time(&head, span->start, 1);
-	put_time(&head, span->end - span->start, 1);
-	buffer_signed(&head, span->wall_offset);
-	buffer_string(&head, span->phase);
-	put_loads(span, &head);
-	put_record(codec, &head, body, out);
+	head_encode((struct record_kind){ .type = type }, span, &head);
+	put_record(codec, &head, body, false, out);
+}
+
+/* A zstd frame ends with a checksum of its contents. */
+static void note_body(struct lexicon *lexicon, struct reader packed)
+{
+	reader_bytes(&packed, packed.left - sizeof(uint32_t));
+	lexicon->check = reader_u32(&packed);
+	lexicon->records++;
+}
+
+static void put_profile(struct record_codec *codec, struct record_kind kind,
+			const struct span *span, const struct profile *profile,
+			struct lexicon *lexicon, struct buffer *out)
+{
+	CLEANUP(buffer_free) struct buffer head = { 0 };
+	CLEANUP(buffer_free) struct buffer body = { 0 };
+
+	head_encode(kind, span, &head);
+	profile_encode(profile, lexicon, &body);
+	put_record(codec, &head, &body, true, out);
 }
 
 void record_encode_interval(struct record_codec *codec, const struct span *span,
 			    const struct profile *profile, struct buffer *out)
 {
-	CLEANUP(buffer_free) struct buffer body = { 0 };
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
 
 	if (profile)
-		profile_encode(profile, &body);
-	record_encode(codec, RECORD_INTERVAL, span, profile ? &body : NULL, out);
+		put_profile(codec, (struct record_kind){ .type = RECORD_INTERVAL }, span, profile,
+			    &lexicon, out);
+	else
+		record_encode(codec, RECORD_INTERVAL, span, NULL, out);
+}
+
+void record_chain_free(struct record_chain *chain)
+{
+	lexicon_free(&chain->lexicon);
+	chain->time = 0;
+}
+
+void record_encode_linked(struct record_codec *codec, struct record_chain *chain,
+			  const struct span *span, const struct profile *profile,
+			  struct buffer *out)
+{
+	struct lexicon *lexicon = &chain->lexicon;
+	int64_t length = span->end - span->start;
+
+	if (!profile || length > MAX_CHAIN_TIME / 2) {
+		record_encode_interval(codec, span, profile, out);
+		return;
+	}
+	if (chain->time + length > MAX_CHAIN_TIME || lexicon->records == RECORD_MAX_LINKS)
+		record_chain_free(chain);
+	put_profile(codec, (struct record_kind){ RECORD_INTERVAL, lexicon->records + 1 }, span,
+		    profile, lexicon, out);
+	chain->time += length;
+	if (out->failed || lexicon_bytes(lexicon) > MAX_LEXICON_BYTES)
+		record_chain_free(chain);
+	else
+		note_body(lexicon, reader_of(out->items, out->count));
 }
 
 void record_encode_end(struct record_codec *codec, struct buffer *out)
@@ -155,7 +197,7 @@ void record_encode_end(struct record_codec *codec, struct buffer *out)
 	CLEANUP(buffer_free) struct buffer head = { 0 };
 
 	buffer_varint(&head, RECORD_END);
-	put_record(codec, &head, NULL, out);
+	put_record(codec, &head, NULL, false, out);
 }
 
 bool record_decode_prefix(struct reader prefix, struct record_sizes *sizes)
@@ -169,73 +211,13 @@ bool record_decode_prefix(struct reader prefix, struct record_sizes *sizes)
 	       sizes->body <= RECORD_MAX_BODY_SIZE;
 }
 
-static int64_t get_time(struct reader *head, int64_t unit)
-{
-	uint64_t count = reader_varint(head);
-
-	if (count > (uint64_t)(MAX_UPTIME / unit))
-		reader_fail(head);
-	return head->failed ? 0 : (int64_t)count * unit;
-}
-
-static bool get_load(struct reader *head, int64_t *start, struct load *load)
-{
-	int64_t step = reader_signed(head);
-
-	if (step < -*start || step > MAX_UPTIME / MILLISECOND - *start)
-		return false;
-	*start += step;
-	load->start = *start * MILLISECOND;
-	load->end = load->start + get_time(head, MILLISECOND);
-	load->busy = (uint64_t)get_time(head, MILLISECOND);
-	load->capacity = (uint64_t)get_time(head, MILLISECOND);
-	load->consumer_count = reader_index(head, LOAD_MAX_CONSUMERS + 1);
-	for (size_t i = 0; i < load->consumer_count; i++) {
-		struct consumer *consumer = &load->consumers[i];
-
-		text_copy(consumer->process, sizeof(consumer->process), reader_string(head));
-		consumer->busy = (uint64_t)get_time(head, MILLISECOND);
-	}
-	return !head->failed;
-}
-
-static bool get_span(struct reader *head, struct span *span)
-{
-	text_copy(span->board, sizeof(span->board), reader_string(head));
-	for (size_t i = 0; i < sizeof(span->boot_id); i++)
-		span->boot_id[i] = reader_u8(head);
-	span->start = get_time(head, 1);
-	span->end = span->start + get_time(head, 1);
-	span->wall_offset = reader_signed(head);
-	text_copy(span->phase, sizeof(span->phase), reader_string(head));
-	span->loads.count = 0;
-
-	int64_t start = span->start / MILLISECOND;
-
-	for (uint32_t count = reader_index(head, 1 << 16); count; count--) {
-		struct load load = { 0 };
-
-		if (!get_load(head, &start, &load) || !vec_push(&span->loads, load))
-			return false;
-	}
-	/* Later releases may add fields after these. */
-	return !head->failed && span->wall_offset <= MAX_WALL_OFFSET &&
-	       span->wall_offset >= -MAX_WALL_OFFSET;
-}
-
-bool record_decode_head(struct record_codec *codec, struct reader head, uint64_t *type,
+bool record_decode_head(struct record_codec *codec, struct reader head, struct record_kind *kind,
 			struct span *span)
 {
 	CLEANUP(buffer_free) struct buffer plain = { 0 };
 
-	if (!unpack(codec, head, RECORD_MAX_HEAD_SIZE, &plain))
-		return false;
-
-	struct reader fields = reader_of(plain.items, plain.count);
-
-	*type = reader_varint(&fields);
-	return *type == RECORD_INTERVAL || record_is_of_counters(*type) ? get_span(&fields, span)
-									: !fields.failed;
+	return unpack(codec, head, RECORD_MAX_HEAD_SIZE, &plain) &&
+	       head_decode(reader_of(plain.items, plain.count), kind, span);
 }
 
 bool record_decode_body(struct record_codec *codec, struct reader body, struct buffer *plain)
@@ -244,13 +226,42 @@ bool record_decode_body(struct record_codec *codec, struct reader body, struct b
 	return unpack(codec, body, RECORD_MAX_BODY_SIZE, plain);
 }
 
-struct profile *record_decode_profile(struct record_codec *codec, struct reader body,
-				      struct error *error)
+static struct profile *unpack_profile(struct record_codec *codec, struct reader body,
+				      struct lexicon *lexicon, struct error *error)
 {
 	CLEANUP(buffer_free) struct buffer plain = { 0 };
 
 	if (record_decode_body(codec, body, &plain))
-		return profile_decode(reader_of(plain.items, plain.count), error);
+		return profile_decode(reader_of(plain.items, plain.count), lexicon, error);
 	error_format(error, plain.failed ? ENOMEM : 0, "cannot unpack a stored profile");
 	return NULL;
+}
+
+struct profile *record_decode_profile(struct record_codec *codec, struct reader body,
+				      struct error *error)
+{
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
+
+	return unpack_profile(codec, body, &lexicon, error);
+}
+
+struct profile *record_decode_linked(struct record_codec *codec, struct lexicon *lexicon,
+				     uint32_t link, struct reader body, struct error *error)
+{
+	if (!link)
+		return record_decode_profile(codec, body, error);
+	if (link == 1)
+		lexicon_free(lexicon);
+	if (link != lexicon->records + 1) {
+		error_format(error, 0, "a stored profile builds on one that is damaged");
+		return NULL;
+	}
+
+	struct profile *profile = unpack_profile(codec, body, lexicon, error);
+
+	if (profile)
+		note_body(lexicon, body);
+	else
+		lexicon_free(lexicon);
+	return profile;
 }

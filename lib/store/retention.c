@@ -5,29 +5,35 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quantity.h"
-#include "store/rollup.h"
 
 /* A segment's header and end record, with room to spare. */
 #define SEGMENT_OVERHEAD 128
 /* Each start of the daemon adds one, however small, and a reader opens them all. */
 #define MAX_SEGMENTS 200
 
+/* A smaller store keeps fewer stacks in each interval, down to an eighth. */
+#define CAP_FOR_ALL_STACKS (UINT64_C(32) << 20)
+/* History that takes this many times the usual room for its time is the first to lose its stacks.
+ */
+#define UNUSUAL_DENSITY 4
+
 static const struct {
-	struct rollup_level rollup;
+	int64_t width;
+	size_t max_stacks;
 	unsigned percent; /* its share of a full store */
-} levels[] = {
-	{ { 0, 0 }, 30 }, /* as recorded */
-	{ { 10 * MINUTE, 4000 }, 25 },
-	{ { HOUR, 1000 }, 20 },
-	{ { DAY, 1000 }, 15 },
-	{ { DAY, 0 }, 10 },
+} levels[RETENTION_LEVELS] = {
+	{ 0, 0, 26 }, /* as recorded */
+	{ 10 * MINUTE, 800, 26 },
+	{ HOUR, 1200, 21 },
+	{ DAY, 2500, 25 },
+	{ DAY, 0, 2 },
 };
 
 #define LAST_LEVEL (ARRAY_SIZE(levels) - 1)
 
 uint64_t retention_segment_size(uint64_t cap)
 {
-	return cap ? MAX(cap / 64, 16 << 10) : UINT64_C(4) << 20;
+	return cap ? MAX(cap / 64, MIN(cap / 16, 16 << 10)) : UINT64_C(4) << 20;
 }
 
 uint64_t retention_record_limit(uint64_t cap)
@@ -37,7 +43,17 @@ uint64_t retention_record_limit(uint64_t cap)
 
 static size_t level_of(const struct segment *segment)
 {
-	return MIN(segment->header.level, LAST_LEVEL);
+	return segment->header.level <= LAST_LEVEL ? segment->header.level : 0;
+}
+
+struct rollup_level retention_level(uint64_t cap, size_t level)
+{
+	uint64_t room = MIN(MAX(cap, CAP_FOR_ALL_STACKS / 8), CAP_FOR_ALL_STACKS);
+
+	return (struct rollup_level){
+		levels[level].width, (size_t)(levels[level].max_stacks * room / CAP_FOR_ALL_STACKS),
+		(uint32_t)level
+	};
 }
 
 static bool remove_segment(const struct retention *retention, const struct segment_header *header,
@@ -68,8 +84,43 @@ static bool list_tidied(const struct retention *retention, struct store_folder *
 	return store_folder_list(retention->folder_fd, retention->path, folder, error);
 }
 
-/* The oldest segment of the level that is furthest over its share. */
-static size_t choose_segment(const struct store_folder *folder)
+/* Bytes for each nanosecond that was recorded. */
+static double density_of(const struct retention *retention, const struct segment *segment)
+{
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = retention->codec };
+	double time = 0;
+
+	while (segment_next(&cursor))
+		if (cursor.type == RECORD_INTERVAL)
+			time += (double)(cursor.span.end - cursor.span.start);
+	/* Less than a day of it is as large as a whole one. */
+	return (double)segment->size / MAX(time, (double)DAY);
+}
+
+/* A day of rebooting takes the room of many, and must not cost those their stacks. */
+static size_t first_to_expire(const struct retention *retention, const struct store_folder *folder,
+			      size_t oldest)
+{
+	const struct segment *segments = folder->segments.items;
+	double most = UNUSUAL_DENSITY * density_of(retention, &segments[oldest]);
+	size_t chosen = oldest;
+
+	for (size_t i = oldest + 1; i < folder->segments.count; i++) {
+		double density = level_of(&segments[i]) == LAST_LEVEL - 1
+					 ? density_of(retention, &segments[i])
+					 : 0;
+
+		if (density > most) {
+			most = density;
+			chosen = i;
+		}
+	}
+	return chosen;
+}
+
+/* As a rule, the oldest segment of the level that is furthest over its share. */
+static size_t choose_segment(const struct retention *retention, const struct store_folder *folder)
 {
 	uint64_t bytes[ARRAY_SIZE(levels)] = { 0 };
 	size_t worst = level_of(&folder->segments.items[0]), index = 0;
@@ -81,7 +132,7 @@ static size_t choose_segment(const struct store_folder *folder)
 			worst = level;
 	while (level_of(&folder->segments.items[index]) != worst)
 		index++;
-	return index;
+	return worst == LAST_LEVEL - 1 ? first_to_expire(retention, folder, index) : index;
 }
 
 static bool install(const struct retention *retention, const struct segment_header *header,
@@ -110,15 +161,20 @@ static bool roll_up(const struct retention *retention, const struct store_folder
 	const struct segment *segments = folder->segments.items;
 	struct segment_header header = { segments[first].header.first, segments[last].header.last,
 					 (uint32_t)level };
+	struct rollup_level rollup = retention_level(retention->cap, level);
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
 
 	segment_encode_header(&header, &bytes);
 	if (!rollup_segments(segments + first, last - first + 1, folder->segments.count - last - 1,
-			     &levels[level].rollup, retention->codec, &bytes, error))
+			     &rollup, retention->codec, &bytes, error))
 		return false;
 	/* A store that is over a newly lowered cap may still shrink by rolling up. */
 	*done = folder->bytes + bytes.count <= retention->cap || folder->bytes > retention->cap;
-	return !*done || install(retention, &header, &bytes, error);
+	if (!*done || install(retention, &header, &bytes, error))
+		return true;
+	*done = false;
+	/* A disk that the store itself has filled would otherwise stay full for good. */
+	return error->code == ENOSPC && retention->fills_disk;
 }
 
 /* The last of the segments from `first` on that have one level and together fill one. */
@@ -153,20 +209,45 @@ static bool join_small_segments(const struct retention *retention,
 					level_of(&folder->segments.items[first]), done, error);
 }
 
+/* Which stretch of the wall clock its first interval is in; -1 if it has none. */
+static int64_t first_window_of(const struct retention *retention, const struct segment *segment,
+			       int64_t width)
+{
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = retention->codec };
+
+	while (segment_next(&cursor))
+		if (cursor.type == RECORD_INTERVAL)
+			return span_wall_start(&cursor.span) / width;
+	return -1;
+}
+
+/* Taking in the result of the last roll-up completes its last window, and saves a file. */
+static bool takes_in(const struct retention *retention, const struct segment *earlier,
+		     const struct segment *next)
+{
+	uint64_t target = retention_segment_size(retention->cap);
+	size_t level = level_of(next) + 1;
+
+	if (level_of(earlier) != level || earlier->size > 2 * target)
+		return false;
+	return earlier->size < target / 2 ||
+	       first_window_of(retention, earlier, levels[level].width) ==
+		       first_window_of(retention, next, levels[level].width);
+}
+
 static bool shrink(const struct retention *retention, const struct store_folder *folder,
 		   struct error *error)
 {
 	const struct segment *segments = folder->segments.items;
-	uint64_t target = retention_segment_size(retention->cap);
-	size_t first = choose_segment(folder), last = end_of_run(retention, folder, first);
+	size_t first = choose_segment(retention, folder),
+	       last = end_of_run(retention, folder, first);
 	size_t level = level_of(&segments[first]);
 	bool done = false;
 
 	if (level == LAST_LEVEL)
 		return remove_segment(retention, &segments[first].header, error);
-	/* Taking in a small result of the last roll-up completes its window and saves a file. */
-	if (first && level_of(&segments[first - 1]) == level + 1 &&
-	    segments[first - 1].size < target / 2)
+	if (first && takes_in(retention, &segments[first - 1], &segments[first]))
 		first--;
 	while (!done && ++level <= LAST_LEVEL)
 		if (!roll_up(retention, folder, first, last, level, &done, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/folder.h"
+#include "store/rollup.h"
 
 #define RETENTION_MIN_CAP (UINT64_C(256) << 10)
 
@@ -11,8 +12,13 @@ struct retention {
 	uint64_t cap;
 	struct record_codec *codec;
 	uint64_t *bytes_written;
+	bool fills_disk; /* see struct disk_share */
 };
 
+/* Level 0 is as recorded, and the last has no stacks. */
+#define RETENTION_LEVELS 5
+
+struct rollup_level retention_level(uint64_t cap, size_t level);
 /* The size at which a segment is ended. A `cap` of 0 means none. */
 uint64_t retention_segment_size(uint64_t cap);
 /* The largest record that fits under the cap. */

@@ -1,100 +1,152 @@
 #include "store/rollup.h"
 
-#include "profile/merge.h"
+#include "base/clock.h"
 #include "store/counter_rollup.h"
+#include "store/window.h"
 
-/* Bounds the daemon's memory: a window with more entries is pruned early, or else split. */
-#define MAX_ENTRIES 60000
+/* With more marks than this in one slot, its phases share an interval. */
+#define MAX_MARKS 8
+#define MIN_STACKS 32
+/* The intervals of a slot bring this many times the stacks that it keeps, and each at least so
+ * many. */
+#define OVERSAMPLING 8
+#define MIN_STACKS_TAKEN 400
+#define DAILY_LOAD_LENGTH (10 * MINUTE)
+
+/*
+ * The intervals in a row that start in one stretch of the wall clock. Boots and marks may part them
+ * into several windows, which then share the slot's stacks, so that neither can make it larger.
+ */
+struct slot {
+	size_t intervals, marks;
+	int64_t recorded;
+	bool has_joined_phases;
+	bool is_finished; /* by an earlier roll-up */
+};
 
 struct rollup {
 	const struct rollup_level *level;
 	struct record_codec *codec;
 	struct buffer *out;
-	bool is_open;
-	struct span span;
-	struct profile *profile;
+	VEC(struct slot) slots;
+	struct span last;		    /* of the survey */
+	size_t slot_number, intervals_done; /* of that slot */
+	struct window window;
 	struct counter_rollup counters;
 };
 
-static bool prune(struct rollup *rollup)
+static bool starts_slot(const struct rollup *rollup, const struct span *next)
 {
-	struct merge_options options = {
-		.min_stack_samples =
-			profile_stack_threshold(rollup->profile, rollup->level->max_stacks),
-	};
+	int64_t width = rollup->level->width;
 
-	if (options.min_stack_samples <= 1)
-		return true;
+	return !rollup->slots.count || strcmp(rollup->last.board, next->board) != 0 ||
+	       span_wall_start(&rollup->last) / width != span_wall_start(next) / width;
+}
 
-	struct profile *whole = rollup->profile;
+static bool survey_segment(struct rollup *rollup, const struct segment *segment)
+{
+	CLEANUP(segment_cursor_free)
+	struct segment_cursor cursor = { .segment = segment, .codec = rollup->codec };
+	const struct span *span = &cursor.span;
+	bool is_of_level = rollup->level->number && segment->header.level == rollup->level->number;
 
-	rollup->profile = profile_new();
+	while (segment_next(&cursor)) {
+		if (cursor.type != RECORD_INTERVAL)
+			continue;
+		if (starts_slot(rollup, span) &&
+		    !vec_push(&rollup->slots, (struct slot){ .is_finished = true }))
+			return false;
 
-	bool ok = rollup->profile && profile_merge(rollup->profile, whole, &options);
+		struct slot *slot = &rollup->slots.items[rollup->slots.count - 1];
+		/* The header that told its level may be damaged. */
+		bool is_coarser = span->end - span->start > 2 * rollup->level->width &&
+				  rollup->level->max_stacks;
 
-	profile_free(whole);
-	return ok;
+		slot->marks += slot->intervals && strcmp(rollup->last.phase, span->phase) != 0;
+		slot->intervals++;
+		slot->recorded =
+			MIN(slot->recorded + (span->end - span->start), rollup->level->width);
+		slot->has_joined_phases |= span->phases.count > 0;
+		slot->is_finished &= (is_of_level || is_coarser) && !cursor.link;
+		rollup->last = span_outline(span);
+	}
+	return !cursor.bytes.failed;
+}
+
+/* The part of `stacks` that falls to that much of the current slot's time. */
+static size_t share_of(const struct rollup *rollup, size_t stacks, int64_t time)
+{
+	int64_t whole = MAX(rollup->slots.items[rollup->slot_number].recorded, 1);
+
+	return (size_t)((double)stacks * (double)MIN(time, whole) / (double)whole);
 }
 
 static bool close_window(struct rollup *rollup)
 {
-	if (!rollup->is_open)
+	struct window *window = &rollup->window;
+	size_t max_stacks = rollup->level->max_stacks;
+
+	if (!window->is_open)
 		return true;
-	if (rollup->profile && !prune(rollup))
+	if (!window_thin(window, MAX(share_of(rollup, max_stacks, window->recorded),
+				     MIN(max_stacks, MIN_STACKS))))
 		return false;
-	record_encode_interval(rollup->codec, &rollup->span, rollup->profile, rollup->out);
-	profile_free(TAKE(rollup->profile));
-	span_free(&rollup->span);
-	rollup->is_open = false;
+	if (rollup->level->width >= DAY)
+		span_join_like_loads(&window->span, DAILY_LOAD_LENGTH);
+	record_encode_interval(rollup->codec, &window->span, window->profile, rollup->out);
+	window_free(window);
 	return true;
 }
 
-/* Never across a boot or a mark. */
-static bool belongs_to_window(const struct rollup *rollup, const struct span *next)
+/* A step of the clock parts windows, so that a wrong date stays with the time that had it. */
+static bool belongs_to_window(const struct window *window, const struct span *next)
 {
-	const struct span *window = &rollup->span;
-	int64_t width = rollup->level->width;
+	const struct span *span = &window->span;
 
-	return span_same_boot(window, next) && !strcmp(window->board, next->board) &&
-	       !strcmp(window->phase, next->phase) && next->start >= window->end &&
-	       (window->start + next->wall_offset) / width ==
-		       (next->start + next->wall_offset) / width;
+	return span_same_boot(span, next) && span->recording == next->recording &&
+	       next->start >= span->end && span_same_clock(span->wall_offset, next->wall_offset) &&
+	       (window->joins_phases || !strcmp(span->phase, next->phase));
 }
 
-static bool add_profile(struct rollup *rollup, const struct profile *profile)
-{
-	/* Task IDs would keep apart what is otherwise the same, and mean little a day later. */
-	static const struct merge_options options = { .dropped_labels = TASK_ID_LABELS };
-
-	if (!rollup->profile)
-		rollup->profile = profile_new();
-	if (!rollup->profile || !profile_merge(rollup->profile, profile, &options))
-		return false;
-	if (profile_entries(rollup->profile) <= MAX_ENTRIES)
-		return true;
-	return prune(rollup) &&
-	       (profile_entries(rollup->profile) <= MAX_ENTRIES * 3 / 4 || close_window(rollup));
-}
-
-static bool add_interval(struct rollup *rollup, struct segment_cursor *cursor)
+static bool add_to_window(struct rollup *rollup, struct segment_cursor *cursor,
+			  const struct slot *slot)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
+	const struct span *span = &cursor->span;
+	size_t max_stacks = rollup->level->max_stacks;
+	size_t taken = share_of(rollup, OVERSAMPLING * max_stacks, span->end - span->start);
 	struct error error;
 
-	if (cursor->sizes.body && rollup->level->max_stacks) {
+	if (cursor->sizes.body && max_stacks) {
 		profile = segment_read_profile(cursor, &error);
 		if (!profile && error.code)
 			return false;
 	}
-	if (rollup->is_open && !belongs_to_window(rollup, &cursor->span) && !close_window(rollup))
+	if (!belongs_to_window(&rollup->window, span) && !close_window(rollup))
 		return false;
-	if (!rollup->is_open) {
-		rollup->span = cursor->span;
-		memset(&rollup->span.loads, 0, sizeof(rollup->span.loads));
-		rollup->is_open = true;
-	}
-	return span_extend(&rollup->span, &cursor->span) &&
-	       (!profile || add_profile(rollup, profile));
+	rollup->window.joins_phases = slot->marks > MAX_MARKS || slot->has_joined_phases;
+	return window_add(&rollup->window, span, profile, MAX(taken, MIN_STACKS_TAKEN), max_stacks);
+}
+
+static bool add_interval(struct rollup *rollup, struct segment_cursor *cursor)
+{
+	/* A disk that fails may give other records at the second reading. */
+	if (rollup->slot_number == rollup->slots.count)
+		return false;
+
+	const struct slot *slot = &rollup->slots.items[rollup->slot_number];
+
+	if (slot->is_finished)
+		segment_copy_record(cursor, rollup->out);
+	else if (!add_to_window(rollup, cursor, slot))
+		return false;
+	if (++rollup->intervals_done < slot->intervals)
+		return true;
+	if (!close_window(rollup))
+		return false;
+	rollup->intervals_done = 0;
+	rollup->slot_number++;
+	return true;
 }
 
 static bool add_segment(struct rollup *rollup, const struct segment *segment)
@@ -109,8 +161,6 @@ static bool add_segment(struct rollup *rollup, const struct segment *segment)
 		} else if (record_is_of_counters(cursor.type)) {
 			counter_rollup_add(&rollup->counters, &cursor);
 		} else if (cursor.type != RECORD_END) {
-			if (!close_window(rollup))
-				return false;
 			segment_copy_record(&cursor, rollup->out);
 		}
 	}
@@ -131,12 +181,14 @@ bool rollup_segments(const struct segment *segments, size_t count, size_t later,
 					       .out = out } };
 	bool ok = true;
 
+	for (size_t i = 0; ok && level->width && i < count; i++)
+		ok = survey_segment(&rollup, &segments[i]);
 	for (size_t i = 0; ok && i < count; i++)
 		ok = add_segment(&rollup, &segments[i]);
 	ok = ok && close_window(&rollup);
 	counter_rollup_finish(&rollup.counters);
 	record_encode_end(codec, out);
-	profile_free(rollup.profile);
-	span_free(&rollup.span);
+	window_free(&rollup.window);
+	vec_free(&rollup.slots);
 	return (ok && !out->failed) || fail_memory(error);
 }

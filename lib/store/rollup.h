@@ -5,7 +5,8 @@
 
 struct rollup_level {
 	int64_t width;	   /* of the new intervals, on the wall clock; 0 keeps them as they are */
-	size_t max_stacks; /* to keep whole in each; 0 drops the profile and keeps the load */
+	size_t max_stacks; /* to keep in each; 0 drops the profile and keeps the load */
+	uint32_t number;   /* a segment that has this level is finished but for its last window */
 };
 
 /* Appends the records of the replacement for `segments` to `out`. `later` more follow them. */

@@ -1,10 +1,12 @@
 #include "store/segment.h"
+#include "base/digest.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
 #define MAGIC "CAROMSEG"
 #define MAGIC_SIZE 8
+#define HEADER_CHECK_SIZE 3
 /* Chance gives one in 4 GiB. Each costs the reading of a head, so a file full of them is given up.
  */
 #define MAX_FALSE_MARKERS 1000
@@ -27,31 +29,70 @@ bool segment_parse_name(const char *name, struct segment_header *header)
 	return !strcmp(name, canonical) && header->first <= header->last;
 }
 
+/* Every later format keeps this, so that a newer header can be told from a damaged one. */
+static uint32_t header_check(const uint8_t *bytes)
+{
+	uint64_t digest =
+		digest_bytes(DIGEST_START, bytes, SEGMENT_HEADER_SIZE - HEADER_CHECK_SIZE);
+
+	return (uint32_t)(digest >> 40 ^ digest) & 0xffffff;
+}
+
 void segment_encode_header(const struct segment_header *header, struct buffer *out)
 {
+	size_t start = out->count;
+
 	buffer_bytes(out, MAGIC, MAGIC_SIZE);
 	buffer_integer(out, STORE_FORMAT_VERSION, 4);
 	buffer_integer(out, header->first, 4);
 	buffer_integer(out, header->last, 4);
-	buffer_integer(out, header->level, 4);
+	buffer_integer(out, header->level, 1);
+	buffer_integer(out, out->failed ? 0 : header_check(out->items + start), HEADER_CHECK_SIZE);
 }
 
-uint32_t segment_read_header(int fd, struct segment_header *header)
+static bool is_one_bit_from(uint32_t number, uint32_t other)
+{
+	return __builtin_popcount(number ^ other) <= 1;
+}
+
+enum header_state segment_read_header(int fd, struct segment_header *header, uint32_t *version)
 {
 	uint8_t bytes[SEGMENT_HEADER_SIZE];
 	ssize_t size = pread(fd, bytes, sizeof(bytes), 0);
 	struct reader in = reader_of(bytes, (size_t)MAX(size, 0));
-	const uint8_t *magic = reader_bytes(&in, MAGIC_SIZE);
-	uint32_t version = reader_u32(&in);
+	uint64_t magic =
+		reader_u64(&in) ^
+		reader_u64(&(struct reader){ .next = (const uint8_t *)MAGIC, .left = MAGIC_SIZE });
+	struct segment_header stored;
 
-	if (in.failed || memcmp(magic, MAGIC, MAGIC_SIZE))
-		return 0;
-	if (version != STORE_FORMAT_VERSION)
-		return version;
-	header->first = reader_u32(&in);
-	header->last = reader_u32(&in);
-	header->level = reader_u32(&in);
-	return in.failed ? 0 : version;
+	*version = reader_u32(&in);
+	stored.first = reader_u32(&in);
+	stored.last = reader_u32(&in);
+	stored.level = reader_u8(&in);
+
+	uint32_t check = (uint32_t)reader_integer(&in, HEADER_CHECK_SIZE);
+
+	if (in.failed || __builtin_popcountll(magic) > 1)
+		return HEADER_ABSENT;
+	if (*version > STORE_FORMAT_VERSION && check == header_check(bytes))
+		return HEADER_NEWER;
+	/* Format 1 has zeros there. */
+	if (check == (*version == 1 ? 0 : header_check(bytes))) {
+		*header = stored;
+		return HEADER_SOUND;
+	}
+	if (is_one_bit_from(*version, check ? STORE_FORMAT_VERSION : 1) ||
+	    *version <= STORE_FORMAT_VERSION)
+		return HEADER_DAMAGED;
+	return HEADER_STRANGE;
+}
+
+bool segment_refuse_newer(const char *path, const char *name, uint32_t version, struct error *error)
+{
+	return fail(error,
+		    "%s%s%s has store format %" PRIu32
+		    " and this release reads up to format %d; use a newer Carom",
+		    path, name ? "/" : "", name ?: "", version, STORE_FORMAT_VERSION);
 }
 
 void segment_lock(int fd)
@@ -71,6 +112,8 @@ void segment_cursor_free(struct segment_cursor *cursor)
 {
 	span_free(&cursor->span);
 	buffer_free(&cursor->bytes);
+	lexicon_free(&cursor->lexicon);
+	profile_free(cursor->remainder);
 }
 
 static struct reader read_bytes(struct segment_cursor *cursor, uint64_t offset, size_t size)
@@ -90,13 +133,36 @@ static uint64_t record_size(const struct segment_cursor *cursor)
 
 static bool read_head(struct segment_cursor *cursor, uint64_t offset)
 {
-	return record_decode_prefix(read_bytes(cursor, offset, RECORD_PREFIX_SIZE),
-				    &cursor->sizes) &&
-	       offset + record_size(cursor) <= cursor->segment->size &&
-	       record_decode_head(
-		       cursor->codec,
-		       read_bytes(cursor, offset + RECORD_PREFIX_SIZE, cursor->sizes.head),
-		       &cursor->type, &cursor->span);
+	struct record_kind kind;
+
+	if (!record_decode_prefix(read_bytes(cursor, offset, RECORD_PREFIX_SIZE), &cursor->sizes) ||
+	    offset + record_size(cursor) > cursor->segment->size)
+		return false;
+	if (!record_decode_head(cursor->codec,
+				read_bytes(cursor, offset + RECORD_PREFIX_SIZE, cursor->sizes.head),
+				&kind, &cursor->span))
+		return false;
+	cursor->type = kind.type;
+	cursor->link = kind.link;
+	return true;
+}
+
+static uint64_t body_offset(const struct segment_cursor *cursor)
+{
+	return cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head;
+}
+
+/* A link that does not follow the last one is left out, and a decoder then refuses it. */
+static void note_link(struct segment_cursor *cursor)
+{
+	if (cursor->link == 1) {
+		cursor->link_count = 0;
+		cursor->links_read = 0;
+		cursor->links_given = 0;
+	}
+	if (cursor->link == cursor->link_count + 1 && cursor->link <= RECORD_MAX_LINKS)
+		cursor->links[cursor->link_count++] =
+			(struct chain_link){ body_offset(cursor), cursor->sizes.body };
 }
 
 /* The offset of the first marker from `offset` on, or the segment's size. */
@@ -122,6 +188,7 @@ bool segment_next(struct segment_cursor *cursor)
 {
 	uint64_t offset = MAX(cursor->next_offset, SEGMENT_HEADER_SIZE);
 
+	profile_free(TAKE(cursor->remainder));
 	if (offset >= cursor->segment->size)
 		return false;
 	if (!read_head(cursor, offset)) {
@@ -141,28 +208,47 @@ bool segment_next(struct segment_cursor *cursor)
 	}
 	cursor->offset = offset;
 	cursor->next_offset = offset + record_size(cursor);
+	note_link(cursor);
 	return true;
 }
 
-struct reader segment_packed_body(struct segment_cursor *cursor)
+struct reader segment_next_body(struct segment_cursor *cursor, uint32_t *had, uint32_t *link)
 {
-	return read_bytes(cursor, cursor->offset + RECORD_PREFIX_SIZE + cursor->sizes.head,
-			  cursor->sizes.body);
+	struct chain_link body = { body_offset(cursor), cursor->sizes.body };
+
+	*link = cursor->link;
+	if (cursor->link == cursor->link_count && *had < cursor->link_count) {
+		body = cursor->links[*had];
+		*link = ++*had;
+	}
+	return read_bytes(cursor, body.offset, body.size);
 }
 
 struct profile *segment_read_profile(struct segment_cursor *cursor, struct error *error)
 {
-	struct reader body = segment_packed_body(cursor);
+	if (cursor->remainder)
+		return TAKE(cursor->remainder);
+	while (true) {
+		uint32_t link;
+		struct reader body = segment_next_body(cursor, &cursor->links_read, &link);
 
-	if (!cursor->bytes.failed)
-		return record_decode_profile(cursor->codec, body, error);
-	error_format(error, ENOMEM, "cannot read a profile");
-	return NULL;
+		if (cursor->bytes.failed) {
+			error_format(error, ENOMEM, "cannot read a profile");
+			return NULL;
+		}
+
+		struct profile *profile =
+			record_decode_linked(cursor->codec, &cursor->lexicon, link, body, error);
+
+		if (link == cursor->link || (!profile && error->code))
+			return profile;
+		profile_free(profile);
+	}
 }
 
 bool segment_read_body(struct segment_cursor *cursor, struct buffer *plain)
 {
-	struct reader body = segment_packed_body(cursor);
+	struct reader body = read_bytes(cursor, body_offset(cursor), cursor->sizes.body);
 
 	plain->failed |= cursor->bytes.failed;
 	return record_decode_body(cursor->codec, body, plain);

@@ -4,14 +4,23 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "store/disk_share.h"
 #include "store/retention.h"
+
+/* A store that stays smaller would gain little from a chain, and is spared its risk. */
+#define MIN_SIZE_FOR_CHAINS (8 << 10)
+/* However little room the disk has, records of some use must fit. */
+#define MIN_ROOM (32 << 10)
 
 struct store_writer {
 	char *path;
 	int folder_fd, segment_fd;
 	uint64_t cap, segment_size, bytes_written;
-	uint64_t room; /* what may be appended before the folder must be looked at again */
+	uint64_t largest; /* that the folder has been */
+	uint64_t room;	  /* what may be appended before the folder must be looked at again */
+	struct disk_share share; /* as last seen; no room at first */
 	bool folder_needs_sync;
+	struct record_chain chain;
 	struct record_codec *codec;
 };
 
@@ -47,6 +56,7 @@ void store_writer_free(struct store_writer *writer)
 		return;
 	closep(&writer->segment_fd);
 	closep(&writer->folder_fd);
+	record_chain_free(&writer->chain);
 	record_codec_free(writer->codec);
 	free(writer->path);
 	free(writer);
@@ -57,6 +67,11 @@ void store_writer_set_cap(struct store_writer *writer, uint64_t cap)
 	if (cap != writer->cap)
 		writer->room = 0;
 	writer->cap = cap;
+}
+
+uint64_t store_writer_limit(const struct store_writer *writer)
+{
+	return MIN(writer->cap, writer->share.room ?: UINT64_MAX);
 }
 
 uint64_t store_writer_bytes_written(const struct store_writer *writer)
@@ -92,23 +107,54 @@ static void abandon_segment(struct store_writer *writer)
 {
 	closep(&writer->segment_fd);
 	writer->segment_fd = -1;
+	record_chain_free(&writer->chain);
 }
 
 static bool write_bytes(struct store_writer *writer, const struct buffer *bytes,
 			struct error *error)
 {
-	if (bytes->failed)
-		return fail_memory(error);
-	if (file_write_all(writer->segment_fd, bytes->items, bytes->count)) {
+	if (!bytes->failed && file_write_all(writer->segment_fd, bytes->items, bytes->count)) {
 		writer->segment_size += bytes->count;
 		writer->bytes_written += bytes->count;
 		return true;
 	}
-	error_format(error, errno, "cannot write to the store %s", writer->path);
-	/* A part of a record must not lie in front of the next one. */
-	if (ftruncate(writer->segment_fd, (off_t)writer->segment_size) < 0)
+	error_format(error, bytes->failed ? ENOMEM : errno, "cannot write to the store %s",
+		     writer->path);
+	store_writer_discard(writer);
+	/* A part of a record must not lie in front of the next one, and room is made only between
+	 * segments. */
+	if (ftruncate(writer->segment_fd, (off_t)writer->segment_size) < 0 ||
+	    (error->code == ENOSPC && writer->share.fills_disk))
 		abandon_segment(writer);
 	return false;
+}
+
+static bool look_at_disk(struct store_writer *writer, struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	uint64_t had = writer->share.room ? MIN(store_writer_limit(writer), writer->largest) : 0;
+
+	if (!store_folder_list(writer->folder_fd, writer->path, &folder, error))
+		return false;
+	writer->largest = MAX(writer->largest, folder.bytes);
+	writer->share = disk_share_find(writer->folder_fd, folder.bytes, had);
+	writer->share.room = MAX(writer->share.room, MIN_ROOM);
+	return true;
+}
+
+static bool make_room(struct store_writer *writer, uint64_t first_record_size, struct error *error)
+{
+	if (!look_at_disk(writer, error))
+		return false;
+
+	uint64_t limit = store_writer_limit(writer);
+	struct retention retention = {
+		writer->folder_fd, writer->path,	   limit,
+		writer->codec,	   &writer->bytes_written, writer->share.fills_disk
+	};
+
+	return retention_make_room(&retention,
+				   MAX(retention_segment_size(limit), first_record_size), error);
 }
 
 static bool start_segment(struct store_writer *writer, uint64_t first_record_size,
@@ -116,14 +162,12 @@ static bool start_segment(struct store_writer *writer, uint64_t first_record_siz
 {
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
-	struct retention retention = { writer->folder_fd, writer->path, writer->cap, writer->codec,
-				       &writer->bytes_written };
 	struct segment_header header = { .first = 1 };
 	char name[SEGMENT_NAME_SIZE];
 
-	writer->room = MAX(retention_segment_size(writer->cap), first_record_size);
-	if (writer->cap && !retention_make_room(&retention, writer->room, error))
+	if (writer->cap && !make_room(writer, first_record_size, error))
 		return false;
+	writer->room = MAX(retention_segment_size(store_writer_limit(writer)), first_record_size);
 	if (!store_folder_list(writer->folder_fd, writer->path, &folder, error))
 		return false;
 	if (folder.segments.count)
@@ -163,6 +207,34 @@ bool store_writer_append(struct store_writer *writer, const struct buffer *recor
 		return false;
 	writer->room -= record->count;
 	return true;
+}
+
+void store_writer_encode(struct store_writer *writer, const struct span *span,
+			 const struct profile *profile, struct buffer *record)
+{
+	record->count = 0;
+	if (writer->segment_fd >= 0 && writer->bytes_written >= MIN_SIZE_FOR_CHAINS) {
+		record_encode_linked(writer->codec, &writer->chain, span, profile, record);
+		if (record->count <= writer->room)
+			return;
+	}
+	record->count = 0;
+	store_writer_discard(writer);
+	record_encode_interval(writer->codec, span, profile, record);
+}
+
+void store_writer_discard(struct store_writer *writer)
+{
+	record_chain_free(&writer->chain);
+}
+
+bool store_writer_add(struct store_writer *writer, const struct span *span,
+		      const struct profile *profile, struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer record = { 0 };
+
+	store_writer_encode(writer, span, profile, &record);
+	return store_writer_append(writer, &record, error);
 }
 
 bool store_writer_sync(struct store_writer *writer, struct error *error)

@@ -15,12 +15,24 @@ void store_writer_free(struct store_writer *writer);
 DEFINE_CLEANUP(struct store_writer, store_writer_free)
 
 void store_writer_set_cap(struct store_writer *writer, uint64_t cap);
+/* The cap, or less where the disk has no room for that. */
+uint64_t store_writer_limit(const struct store_writer *writer);
 /* False if the folder or the open segment has been removed, or the path leads elsewhere now. */
 bool store_writer_is_in_place(const struct store_writer *writer);
 void store_writer_mark_as_service(struct store_writer *writer);
 /* Starts a segment now, so that a store that cannot be written shows at once. */
 bool store_writer_begin(struct store_writer *writer, struct error *error);
-/* `record` comes from record_encode_interval(). One write(); it outlives the process. */
+/* One write(), which outlives the process. `profile` may be NULL. */
+bool store_writer_add(struct store_writer *writer, const struct span *span,
+		      const struct profile *profile, struct error *error);
+/*
+ * Its first step, which replaces `record`. That may build on the last interval, so it must be
+ * either appended next or discarded, and is of no use if appending fails.
+ */
+void store_writer_encode(struct store_writer *writer, const struct span *span,
+			 const struct profile *profile, struct buffer *record);
+void store_writer_discard(struct store_writer *writer);
+/* The second step. It also takes any record that stands alone. */
 bool store_writer_append(struct store_writer *writer, const struct buffer *record,
 			 struct error *error);
 /* Makes all that was appended outlive a power cut. */

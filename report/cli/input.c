@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/period.h"
 #include "cli/progress.h"
 #include "cli/when.h"
 #include "control/client.h"
@@ -12,6 +13,7 @@
 
 void input_free(struct input *input)
 {
+	store_set_free(&input->set);
 	vec_free(&input->stores.paths);
 	vec_free(&input->symbols.sysroots.paths);
 	vec_free(&input->symbols.debug_dirs.paths);
@@ -57,6 +59,7 @@ static const char *existing_path(const char *option)
 void input_take_option(struct input *input, const struct command *command, int option)
 {
 	struct selection *selection = &input->query.selection;
+	struct error error;
 
 	switch (option) {
 	case OPTION_SINCE:
@@ -64,6 +67,12 @@ void input_take_option(struct input *input, const struct command *command, int o
 		break;
 	case OPTION_UNTIL:
 		input->until = optarg;
+		break;
+	case OPTION_LAST:
+		cli_check(command, period_parse_last(optarg, &input->last, &error), &error);
+		break;
+	case OPTION_BOOT:
+		cli_check(command, period_parse_boot(optarg, &input->query.boots, &error), &error);
 		break;
 	case OPTION_PHASE:
 		add_selector(input, &selection->phase);
@@ -119,6 +128,10 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 	if (query->since >= query->until)
 		cli_misuse(command, "--since (%s) must be before --until (%s)",
 			   format_time(query->since).text, format_time(query->until).text);
+	query->boots.counts_from_now = input->since
+					       ? when_is_relative(input->since)
+					       : input->until && when_is_relative(input->until);
+	query->boots.counts_back = input->since && query->boots.counts_from_now;
 	for (; optind < argc; optind++)
 		require_memory(vec_push(&input->stores.paths, argv[optind]));
 }
@@ -153,18 +166,35 @@ void input_use_default_store(struct input *input)
 	require_memory(vec_push(&input->stores.paths, store));
 }
 
-static bool read_stores(const struct input *input, const struct store_query *query,
+bool input_has_period(const struct input *input)
+{
+	return input->since || input->until || input->last || input->query.boots.is_only;
+}
+
+bool input_open(struct input *input, struct error *error)
+{
+	int64_t last = input->last;
+
+	if (!input->stores.paths.count)
+		input_use_default_store(input);
+	input->set.paths = input->stores.paths.items;
+	input->set.count = input->stores.paths.count;
+	input->last = 0;
+	return !last || period_narrow_to_last(&input->set, &input->query, last, error);
+}
+
+static bool read_stores(struct input *input, const struct store_query *query,
 			struct profile *profile, struct store_findings *findings,
 			struct error *error)
 {
-	struct progress_parts stores = { "Reading", 0, input->stores.paths.count };
 	struct store_query watched = *query;
-	bool ok = profile || fail_memory(error);
 
-	watched.progress = (struct store_progress){ progress_show_part, &stores };
-	for (; ok && stores.done < stores.count; stores.done++)
-		ok = store_read(input->stores.paths.items[stores.done], &watched, profile, findings,
-				error);
+	if (!profile)
+		return fail_memory(error);
+	watched.progress = (struct store_progress){ progress_show_part, "Reading" };
+
+	bool ok = store_set_read(&input->set, &watched, profile, findings, error);
+
 	progress_clear();
 	return ok;
 }
@@ -196,7 +226,7 @@ static bool has_selectors(const struct selection *selection)
 	       selection->board;
 }
 
-static bool fail_to_match(const struct input *input, struct error *error)
+static bool fail_to_match(struct input *input, struct error *error)
 {
 	const struct selection *selection = &input->query.selection;
 	const char *const selectors[][2] = {
@@ -205,7 +235,8 @@ static bool fail_to_match(const struct input *input, struct error *error)
 		{ LABEL_BOARD, selection->board },
 	};
 	struct store_query unselected = { .since = input->query.since,
-					  .until = input->query.until };
+					  .until = input->query.until,
+					  .boots = input->query.boots };
 	CLEANUP(profile_freep) struct profile *all = profile_new();
 	CLEANUP(buffer_free) struct buffer choices = { 0 };
 	struct store_findings findings = { 0 };
@@ -213,29 +244,25 @@ static bool fail_to_match(const struct input *input, struct error *error)
 	if (!read_stores(input, &unselected, all, &findings, error))
 		return false;
 	if (!findings.intervals)
-		return fail(error,
-			    "nothing was recorded in that period; the data runs from %s to %s",
-			    format_time(findings.stored_start).text,
-			    format_time(findings.stored_end).text);
+		return period_fail_for_nothing(&input->set, &input->query, &findings, error);
 	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
 		if (selectors[i][1])
 			list_label_values(all, selectors[i][0], &choices);
 	return fail(error, "no samples match the selectors%s", buffer_text(&choices));
 }
 
-bool input_check_period(const struct input *input, struct error *error)
+bool input_check_period(struct input *input, struct error *error)
 {
-	return input->findings.intervals || !input->findings.stored_intervals ||
-	       fail_to_match(input, error);
+	return input->findings.intervals || input->findings.repeated ||
+	       !input->findings.stored_intervals || fail_to_match(input, error);
 }
 
 struct profile *input_read(struct input *input, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = profile_new();
 
-	if (!input->stores.paths.count)
-		input_use_default_store(input);
-	if (!read_stores(input, &input->query, profile, &input->findings, error) ||
+	if (!input_open(input, error) ||
+	    !read_stores(input, &input->query, profile, &input->findings, error) ||
 	    !input_check_period(input, error))
 		return NULL;
 	if (!profile->rows.count && has_selectors(&input->query.selection) &&

@@ -10,6 +10,8 @@
 enum input_option {
 	OPTION_SINCE = 0x100,
 	OPTION_UNTIL,
+	OPTION_LAST,
+	OPTION_BOOT,
 	OPTION_PHASE,
 	OPTION_PROCESS,
 	OPTION_UNIT,
@@ -26,6 +28,8 @@ enum input_option {
 #define INPUT_OPTIONS \
 	{ "since", required_argument, NULL, OPTION_SINCE }, \
 	{ "until", required_argument, NULL, OPTION_UNTIL }, \
+	{ "last", required_argument, NULL, OPTION_LAST }, \
+	{ "boot", required_argument, NULL, OPTION_BOOT }, \
 	{ "phase", required_argument, NULL, OPTION_PHASE }, \
 	{ "process", required_argument, NULL, OPTION_PROCESS }, \
 	{ "unit", required_argument, NULL, OPTION_UNIT }, \
@@ -42,6 +46,8 @@ enum input_option {
 	"\n" \
 	"Selectors (names take commas and shell patterns):\n" \
 	"  --since TIME, --until TIME  10m, \"2 hours ago\", 03:10, \"tuesday 03:10\", 2026-03-01\n" \
+	"  --last TIME                 the end of whatever else is selected\n" \
+	"  --boot N                    0 is the newest boot, and -1 the one before\n" \
 	"  --phase NAME                from 'carom mark NAME' to the next mark\n" \
 	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME\n" \
 	"  --event NAME                the event to show; default: the first one recorded\n" \
@@ -61,6 +67,8 @@ struct input {
 	struct store_findings findings; /* of input_read() */
 
 	const char *since, *until;
+	int64_t last; /* until input_open() has made it a period */
+	struct store_set set;
 	VEC(char *) owned;
 };
 
@@ -72,10 +80,15 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 /* For a command that reads stores and was given none. */
 void input_use_default_store(struct input *input);
 
+/* Whether any time or boot was asked for. */
+bool input_has_period(const struct input *input);
+/* Makes `set` and `query` ready for use. Reading does this by itself. */
+bool input_open(struct input *input, struct error *error);
+
 /* Reads the stores. Selectors that match nothing are an error that says what there is. */
 struct profile *input_read(struct input *input, struct error *error);
 /* After reading with store_visit(): fails likewise if no interval matched. */
-bool input_check_period(const struct input *input, struct error *error);
+bool input_check_period(struct input *input, struct error *error);
 /* The profile's own name for the chosen event, or NULL if it has no such event. */
 const char *input_event(const struct input *input, const struct profile *profile,
 			struct error *error);

@@ -50,10 +50,7 @@ void progress_silence(void)
 	is_silenced = true;
 }
 
-void progress_show_part(void *parts, double part)
+void progress_show_part(void *activity, double part)
 {
-	const struct progress_parts *of = parts;
-
-	progress_show(of->activity, (uint64_t)(100 * ((double)of->done + part)),
-		      100 * (uint64_t)of->count);
+	progress_show(activity, (uint64_t)(1000 * part), 1000);
 }

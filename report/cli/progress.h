@@ -11,11 +11,5 @@ void progress_clear(void);
 /* For good: the terminal belongs to a full-screen view. */
 void progress_silence(void);
 
-/* Work in several pieces, such as stores. */
-struct progress_parts {
-	const char *activity;
-	size_t done, count;
-};
-
-/* For struct store_progress. `parts` is a struct progress_parts; `part` is of the current one. */
-void progress_show_part(void *parts, double part);
+/* For struct store_progress. `activity` is a string. */
+void progress_show_part(void *activity, double part);

@@ -3,18 +3,18 @@
 bool scan_stores(struct scan *scan, struct error *error)
 {
 	struct input *input = scan->input;
-	struct progress_parts *stores = &scan->stores;
-	struct store_query query = input->query;
-	bool ok = true;
 
-	if (!input->stores.paths.count)
-		input_use_default_store(input);
+	if (!input_open(input, error))
+		return false;
+
+	struct store_query query = input->query;
+
 	input->findings = (struct store_findings){ 0 };
-	query.progress = (struct store_progress){ progress_show_part, stores };
-	stores->count = input->stores.paths.count;
-	for (stores->done = 0; ok && stores->done < stores->count; stores->done++)
-		ok = store_visit(input->stores.paths.items[stores->done], &query, scan->visit,
-				 scan->context, &input->findings, error);
+	query.progress = (struct store_progress){ progress_show_part, (void *)scan->activity };
+
+	bool ok = store_set_visit(&input->set, &query, scan->visit, scan->context, &input->findings,
+				  error);
+
 	progress_clear();
 	return ok && input_check_period(input, error);
 }

@@ -6,9 +6,8 @@
 
 struct scan {
 	struct input *input;
-	struct progress_parts
-		stores; /* set its activity; `done` is the index of the one being read */
-	bool (*visit)(void *context, struct segment_cursor *cursor, struct error *error);
+	const char *activity;
+	store_visitor *visit;
 	void *context;
 };
 
@@ -23,13 +22,3 @@ bool scan_read_interval(struct input *input, struct segment_cursor *cursor,
 			struct error *error);
 /* For a caller that found no samples: says why, and gives false. */
 bool scan_fail_for_no_samples(struct input *input, struct error *error);
-
-static inline int64_t span_wall_start(const struct span *span)
-{
-	return span->start + span->wall_offset;
-}
-
-static inline int64_t span_wall_end(const struct span *span)
-{
-	return span->end + span->wall_offset;
-}

@@ -206,3 +206,12 @@ bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *mo
 	*moment = now - duration;
 	return true;
 }
+
+bool when_is_relative(const char *text)
+{
+	struct error ignored;
+	int64_t now = clock_ns(CLOCK_REALTIME), moment, later;
+
+	return parse_when(text, now, NULL, &moment, &ignored) &&
+	       parse_when(text, now + 1, NULL, &later, &ignored) && later == moment + 1;
+}

@@ -9,3 +9,5 @@
  */
 bool parse_when(const char *text, int64_t now, const int64_t *after, int64_t *moment,
 		struct error *error);
+/* Whether it counts from now, as "10m" does, and so needs no clock that is set. */
+bool when_is_relative(const char *text);

@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "cli/scan.h"
 #include "view/notes.h"
+#include "view/quality.h"
 
 /* Less than this is what a busy machine does to any two recordings. */
 #define NOTABLE_LOAD_RATIO 1.25
@@ -71,8 +72,8 @@ static struct scales scales_for(const struct comparison *comparison, enum normal
 {
 	const struct side *before = &comparison->sides[COLUMN_BEFORE],
 			  *after = &comparison->sides[COLUMN_AFTER];
-	struct scales scales = { .before.total = profile_total(before->profile, before->event),
-				 .after.total = profile_total(after->profile, after->event),
+	struct scales scales = { .before = side_scale_of(before->profile, before->event),
+				 .after = side_scale_of(after->profile, after->event),
 				 .is_share = how == NORMALISE_SHARE };
 	double unit = 100 / (double)MAX(scales.before.total.weight, 1);
 
@@ -218,6 +219,20 @@ static int compare_changes(const void *left, const void *right)
 	return by_size ?: strcmp(a->name, b->name);
 }
 
+/* Leaves the scales fit for totals, which the flame graph shows. */
+static void judge_changes(struct comparison *comparison)
+{
+	const struct side *sides = comparison->sides;
+	struct scales *scales = &comparison->scales, exact = *scales;
+	bool are_totals = comparison->counts_callees && !grouping_is_label(comparison->by.by);
+
+	scales->before.pruned = quality_pruned_weight(sides[0].profile, sides[0].event);
+	scales->after.pruned = quality_pruned_weight(sides[1].profile, sides[1].event);
+	vec_for_each(change, &comparison->changes)
+		judge(change, are_totals ? scales : &exact, comparison->changes.count);
+	vec_sort(&comparison->changes, compare_changes);
+}
+
 bool comparison_make(struct comparison *comparison, struct error *error)
 {
 	struct side *sides = comparison->sides;
@@ -236,12 +251,10 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 	if (!comparison_draw(comparison, comparison->by, &comparison->graph, error) ||
 	    !sum_by_name(comparison))
 		return fail_memory(error);
-	vec_for_each(change, &comparison->changes)
-		judge(change, scales, comparison->changes.count);
-	vec_sort(&comparison->changes, compare_changes);
 	comparison->whole =
 		(struct change){ .name = "[all]",
 				 .amounts = { scales->before.total, scales->after.total } };
 	judge(&comparison->whole, scales, comparison->changes.count);
+	judge_changes(comparison);
 	return true;
 }

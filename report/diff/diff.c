@@ -63,8 +63,8 @@ static bool is_blind(const struct comparison *comparison, double limit)
 {
 	const struct side_scale *after = &comparison->scales.after;
 	double part = MIN(limit / side_percent(after, after->total), 1);
-	struct amount growth = { (uint64_t)(part * (double)after->total.samples),
-				 (uint64_t)(part * (double)after->total.weight) };
+	struct amount growth = amount_of((uint64_t)(part * amount_real_samples(after->total)),
+					 (uint64_t)(part * (double)after->total.weight));
 
 	return limit > 0 && change_is_noise(&comparison->scales, (struct amount){ 0 }, growth,
 					    comparison->changes.count);
@@ -186,10 +186,18 @@ static void inherit_selectors(struct input *after, const struct input *before)
 {
 	struct selection *own = &after->query.selection;
 	const struct selection *first = &before->query.selection;
+	struct boot_choice *boots = &after->query.boots;
 
-	if (!after->since && !after->until) {
+	if (!after->since && !after->until && !after->last) {
 		after->query.since = before->query.since;
 		after->query.until = before->query.until;
+		after->last = before->last;
+		boots->counts_back = before->query.boots.counts_back;
+		boots->counts_from_now = before->query.boots.counts_from_now;
+	}
+	if (!boots->is_only) {
+		boots->is_only = before->query.boots.is_only;
+		boots->newest = before->query.boots.newest;
 	}
 	own->process = own->process ?: first->process;
 	own->unit = own->unit ?: first->unit;

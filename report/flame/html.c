@@ -94,6 +94,9 @@ static void put_tree(const struct flame_graph *graph, struct buffer *out)
 		put_number(out, false, graph->amounts.items[id].samples);
 		put_number(out, false, graph->amounts.items[id].weight);
 	}
+	buffer_printf(out, "],\n\"thinning\":[");
+	for (uint32_t id = 0; graph->scales && id < graph->cells.count; id++)
+		put_number(out, !id, graph->amounts.items[id].thinning);
 	buffer_printf(out, "]");
 }
 
@@ -110,6 +113,10 @@ static void put_data(const struct flame_graph *graph, struct buffer *out)
 			      graph->scales->before.percent_per_weight,
 			      graph->scales->after.percent_per_weight,
 			      graph->scales->is_share ? "true" : "false");
+	if (graph->scales)
+		buffer_printf(out, ",\"grain\":[%.17g,%.17g],\"pruned\":[%" PRIu64 ",%" PRIu64 "]",
+			      graph->scales->before.grain, graph->scales->after.grain,
+			      graph->scales->before.pruned, graph->scales->after.pruned);
 	put_tree(graph, out);
 	buffer_printf(out, "}");
 }

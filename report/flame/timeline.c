@@ -96,12 +96,12 @@ struct profile *timeline_read(struct timeline *timeline, struct input *input, st
 {
 	CLEANUP(profile_freep) struct profile *profile = profile_new();
 	struct reading reading = { .timeline = timeline, .input = input, .profile = profile };
-	struct scan scan = { input, { .activity = "Listing" }, note_period, &reading };
+	struct scan scan = { input, "Listing", note_period, &reading };
 	bool ok = profile ? scan_stores(&scan, error) : fail_memory(error);
 
 	cut(&reading);
 	vec_free(&reading.periods);
-	scan.stores.activity = "Reading";
+	scan.activity = "Reading";
 	scan.visit = add_interval;
 	ok = ok && scan_stores(&scan, error) &&
 	     ((profile->rows.count && timeline->count) || scan_fail_for_no_samples(input, error));

@@ -16,14 +16,29 @@ struct output {
 	bool has_begun;
 };
 
-static bool put_in_store(void *context, const struct buffer *record, struct error *error)
+static bool begin(struct output *output, struct error *error)
 {
-	struct output *output = context;
-
 	if (!output->has_begun && !destination_begin(&output->destination, error))
 		return false;
 	output->has_begun = true;
-	return store_writer_append(output->destination.writer, record, error);
+	return true;
+}
+
+static bool put_interval(void *context, const struct span *span, const struct profile *profile,
+			 struct error *error)
+{
+	struct output *output = context;
+
+	return begin(output, error) &&
+	       store_writer_add(output->destination.writer, span, profile, error);
+}
+
+static bool put_record(void *context, const struct buffer *record, struct error *error)
+{
+	struct output *output = context;
+
+	return begin(output, error) &&
+	       store_writer_append(output->destination.writer, record, error);
 }
 
 static size_t trimmed_length(const char *path)
@@ -110,10 +125,10 @@ static bool check_inputs(const struct path_list *stores, const struct destinatio
 }
 
 /* What it holds already is read too, so that nothing is added a second time. */
-static bool hold_output(struct copy *copy, const char *path, struct error *error)
+static bool hold_output(struct input *input, const char *path, struct error *error)
 {
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
-	struct path_list *stores = &copy->input->stores;
+	struct path_list *stores = &input->stores;
 
 	if (!store_list(path, &folder, error))
 		return true;
@@ -122,7 +137,7 @@ static bool hold_output(struct copy *copy, const char *path, struct error *error
 	memmove(stores->paths.items + 1, stores->paths.items,
 		(stores->paths.count - 1) * sizeof(*stores->paths.items));
 	stores->paths.items[0] = path;
-	copy->held_stores = 1;
+	input->set.held = 1;
 	return true;
 }
 
@@ -132,31 +147,31 @@ static bool merge(struct input *input, const struct request *request, struct out
 	struct destination *destination = &output->destination;
 	size_t count = input->stores.paths.count;
 	CLEANUP(freep) void *names = request->names_boards ? calloc(count, SPAN_NAME_SIZE) : NULL;
-	CLEANUP(copy_free)
 	struct copy copy = { .input = input,
-			     .put = put_in_store,
-			     .context = output,
-			     .boards = names,
-			     .keeps_duplicates = request->keeps_duplicates };
+			     .put_interval = put_interval,
+			     .put_record = put_record,
+			     .context = output };
 
+	input->set.boards = names;
+	input->set.keeps_repeats = request->keeps_duplicates;
 	if (request->names_boards && !names)
 		return fail_memory(error);
 	if (!destination_reserve(destination, request->output, request->appends, error) ||
 	    !check_inputs(&input->stores, destination, error) ||
 	    (names && !name_boards(&input->stores, names, error)) ||
-	    (request->appends && !hold_output(&copy, request->output, error)))
+	    (request->appends && !hold_output(input, request->output, error)))
 		return false;
 	if (!copy_stores(&copy, error) || !store_writer_finish(destination->writer, error))
 		return output->has_begun &&
 		       fail(error,
 			    "%s\n%s is incomplete; the same command with --append completes it",
 			    error->message, destination->path);
-	text_print_message("wrote %" PRIu64
-			   " samples (%s) from %zu store%s to %s, which has %" PRIu32 " board%s",
-			   copy.samples,
-			   format_size(store_writer_bytes_written(destination->writer)).text, count,
-			   count == 1 ? "" : "s", destination->path, copy.board_names.count,
-			   copy.board_names.count == 1 ? "" : "s");
+	text_print_message(
+		"wrote %" PRIu64 " samples (%s) from %zu store%s to %s, which has %" PRIu32
+		" board%s",
+		copy.samples, format_size(store_writer_bytes_written(destination->writer)).text,
+		count, count == 1 ? "" : "s", destination->path, input->set.catalog.boards.count,
+		input->set.catalog.boards.count == 1 ? "" : "s");
 	return true;
 }
 

@@ -8,37 +8,59 @@
 #include "cli/output.h"
 #include "fleet/copy.h"
 
-static bool put_in_buffer(void *context, const struct buffer *record, struct error *error)
-{
-	struct buffer *out = context;
+struct pack {
+	struct buffer bytes;
+	struct record_codec *codec;
+	struct record_chain chain;
+};
 
-	buffer_bytes(out, record->items, record->count);
-	return !out->failed || fail_memory(error);
+static void pack_free(struct pack *pack)
+{
+	buffer_free(&pack->bytes);
+	record_codec_free(pack->codec);
+	record_chain_free(&pack->chain);
+}
+
+static bool put_interval(void *context, const struct span *span, const struct profile *profile,
+			 struct error *error)
+{
+	struct pack *pack = context;
+
+	record_encode_linked(pack->codec, &pack->chain, span, profile, &pack->bytes);
+	return !pack->bytes.failed || fail_memory(error);
+}
+
+static bool put_record(void *context, const struct buffer *record, struct error *error)
+{
+	struct pack *pack = context;
+
+	buffer_bytes(&pack->bytes, record->items, record->count);
+	return !pack->bytes.failed || fail_memory(error);
 }
 
 static bool pack(struct input *input, const char *output, bool saves_names, struct error *error)
 {
-	CLEANUP(buffer_free) struct buffer out = { 0 };
-	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	CLEANUP(pack_free) struct pack out = { .codec = record_codec_new() };
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
-	CLEANUP(copy_free)
 	struct copy copy = { .input = input,
-			     .put = put_in_buffer,
+			     .put_interval = put_interval,
+			     .put_record = put_record,
 			     .context = &out,
 			     .symbolizer = saves_names ? symbolizer : NULL };
 
-	if (!codec || !symbolizer)
+	if (!out.codec || !symbolizer)
 		return fail_memory(error);
 	if (!output_check(output, input, error))
 		return false;
-	store_pack_begin(&out);
+	store_pack_begin(&out.bytes);
 	if (!copy_stores(&copy, error))
 		return false;
-	record_encode_end(codec, &out);
-	if (!file_replace(output, &out, error))
+	record_encode_end(out.codec, &out.bytes);
+	if (!file_replace(output, &out.bytes, error))
 		return false;
 	text_print_message("wrote %" PRIu64 " samples (%s), from %s to %s, to %s", copy.samples,
-			   format_size(out.count).text, format_time(input->findings.start).text,
+			   format_size(out.bytes.count).text,
+			   format_time(input->findings.start).text,
 			   format_time(input->findings.end).text,
 			   strcmp(output, "-") ? output : "standard output");
 	return true;

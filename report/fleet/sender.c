@@ -141,6 +141,8 @@ static bool send_interval(void *context, struct segment_cursor *cursor, struct e
 	struct sender *sender = context;
 	const struct span *span = &cursor->span;
 	int64_t covered = position_covered(sender->position, span), now = clock_ns(CLOCK_MONOTONIC);
+	struct merge_options options = { .dropped_labels = DROPPED_LABELS };
+	char boot[9];
 
 	if (*sender->is_stopping)
 		return fail(error, "stopped by a signal");
@@ -157,9 +159,13 @@ static bool send_interval(void *context, struct segment_cursor *cursor, struct e
 		if (!position_save(sender->position, error))
 			return false;
 	}
-	if (!scan_read_interval(sender->input, cursor,
-				(struct merge_options){ .dropped_labels = DROPPED_LABELS },
-				&profile, error))
+	/* The server would take two boots that have the same dates for replicas of one. */
+	if (cursor->boot.is_confused_with_earlier) {
+		snprintf(boot, sizeof(boot), "%02x%02x%02x%02x", span->boot_id[0], span->boot_id[1],
+			 span->boot_id[2], span->boot_id[3]);
+		options.boot = boot;
+	}
+	if (!scan_read_interval(sender->input, cursor, options, &profile, error))
 		return false;
 	if (!cursor->sizes.body)
 		position_add(sender->position, span);
@@ -210,7 +216,7 @@ bool send_stores(struct input *input, struct pyroscope *server, struct position 
 				 .is_stopping = is_stopping,
 				 .symbolizer = symbolizer,
 				 .saved_at = clock_ns(CLOCK_MONOTONIC) };
-	struct scan scan = { input, { .activity = "Pushing" }, send_interval, &sender };
+	struct scan scan = { input, "Pushing", send_interval, &sender };
 	bool ok = symbolizer ? scan_stores(&scan, error) : fail_memory(error);
 
 	buffer_free(&sender.body);

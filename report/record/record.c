@@ -30,7 +30,6 @@ struct session {
 	struct child child;
 	struct destination destination;
 	struct recorder *recorder;
-	struct record_codec *codec;
 	int signal_fd;
 	uint64_t samples, lost;
 	bool ran_out_of_time;
@@ -41,7 +40,6 @@ static void session_free(struct session *session)
 	child_end(&session->child);
 	recorder_free(session->recorder);
 	destination_free(&session->destination);
-	record_codec_free(session->codec);
 	closep(&session->signal_fd);
 }
 
@@ -76,9 +74,6 @@ static bool start(struct session *session, struct error *error)
 	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
 	sigset_t original;
 
-	session->codec = record_codec_new();
-	if (!session->codec)
-		return fail_memory(error);
 	if (!take_signals(session, &original, error))
 		return false;
 	if (request->command && !child_prepare(&session->child, request->command, &original, error))
@@ -103,14 +98,13 @@ static bool write_interval(struct session *session, struct error *error)
 {
 	CLEANUP(span_free) struct span span = { 0 };
 	CLEANUP(profile_freep) struct profile *profile = recorder_take(session->recorder, &span);
-	CLEANUP(buffer_free) struct buffer record = { 0 };
 
 	if (!profile)
 		return fail_memory(error);
 	session->samples += profile_total(profile, NULL).samples;
 	session->lost += profile_fact_sum(profile, FACT_LOST);
-	record_encode_interval(session->codec, &span, profile, &record);
-	return store_writer_append(session->destination.writer, &record, error);
+	span.recording = (uint64_t)getpid();
+	return store_writer_add(session->destination.writer, &span, profile, error);
 }
 
 static bool should_stop(struct session *session)
@@ -145,7 +139,7 @@ static bool sample_until_done(struct session *session, struct error *error)
 		session->ran_out_of_time = now >= end;
 		if (session->ran_out_of_time)
 			break;
-		if (now >= interval_end ||
+		if (now >= interval_end || recorder_has_slept(session->recorder) ||
 		    recorder_entries(session->recorder) > MAX_INTERVAL_ENTRIES) {
 			interval_end = now + request->interval;
 			if (!write_interval(session, error))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/scan.h"
 
 #define MIN_GAP SECOND
 
@@ -21,6 +22,7 @@ struct builder {
 	VEC(struct pen) pens; /* by track */
 	struct intern boards;
 	VEC(int64_t) recorded; /* by board */
+	int32_t boot;	       /* of the interval at hand */
 	bool has_selected_samples, failed;
 };
 
@@ -66,8 +68,10 @@ static bool survey(void *context, struct segment_cursor *cursor, struct error *e
 		if (!is_in_period(&builder->input->query, span, load))
 			continue;
 		builder->recorded.items[board] += load->end - load->start;
+		/* A longer one is of minutes that were alike. */
 		builder->chart->resolution =
-			MAX(builder->chart->resolution, load->end - load->start);
+			MAX(builder->chart->resolution,
+			    MIN(load->end - load->start, MINUTE + 10 * SECOND));
 	}
 	return true;
 }
@@ -114,15 +118,22 @@ static void close_row(struct track *track, struct pen *pen)
 	pen->is_row_open = false;
 }
 
+static const char *phase_of(const struct span *span)
+{
+	return span->phases.count ? "[many, rolled up]" : span->phase;
+}
+
 static void add_entry(struct builder *builder, uint32_t board, enum entry_kind kind,
 		      const struct span *span, int64_t start, int64_t end)
 {
 	struct track *track = &builder->chart->tracks.items[board];
 	struct pen *pen = &builder->pens.items[board];
-	struct entry entry = { .kind = kind, .load = { .start = start, .end = end } };
+	struct entry entry = { .kind = kind,
+			       .boot = builder->boot,
+			       .load = { .start = start, .end = end } };
 
 	close_row(track, pen);
-	text_copy(entry.phase, sizeof(entry.phase), span->phase);
+	text_copy(entry.phase, sizeof(entry.phase), phase_of(span));
 	builder->failed |= !vec_push(&track->entries, entry);
 	pen->is_row_open = kind == ENTRY_LOAD && !builder->failed;
 }
@@ -141,7 +152,7 @@ static void add_breaks(struct builder *builder, uint32_t board, const struct spa
 		add_entry(builder, board, ENTRY_GAP, span, before, start);
 	else if (load->start < pen->last.end)
 		close_row(track, pen); /* stores that overlap, or were named out of order */
-	if (strcmp(pen->last.phase, span->phase) && (track->entries.count || *span->phase))
+	if (strcmp(pen->last.phase, phase_of(span)) && (track->entries.count || *phase_of(span)))
 		add_entry(builder, board, ENTRY_MARK, span, start, start);
 	pen->has_rebooted = false;
 }
@@ -170,7 +181,8 @@ static void note_peak(const struct chart *chart, struct track *track, const stru
 	if (!track->peak.load.capacity ||
 	    percent > load_percent(&track->peak.load, track->peak.load.busy))
 		track->peak = (struct peak){ *load, span->start + span->wall_offset,
-					     span->end + span->wall_offset, cursor->sizes.body };
+					     span->end + span->wall_offset, cursor->sizes.body,
+					     cursor->boot };
 }
 
 static void add_load(struct builder *builder, uint32_t board, struct load load,
@@ -220,10 +232,10 @@ static bool narrow_loads(struct builder *builder, struct segment_cursor *cursor)
 	struct span *span = &cursor->span;
 	struct error error;
 
-	if (!cursor->sizes.body) {
-		findings->expired += span->end - span->start;
+	if (store_has_expired(cursor, findings))
 		return false;
-	}
+	if (span->phases.count)
+		selection.phase = wanted->phase;
 
 	CLEANUP(profile_freep) struct profile *all = segment_read_profile(cursor, &error);
 	CLEANUP(profile_freep) struct profile *selected = profile_new();
@@ -263,29 +275,22 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 		return true;
 
 	struct pen *pen = &builder->pens.items[board];
-	bool is_selected = selection_matches(query->selection.phase, span->phase) &&
-			   (!needs_samples(&query->selection) || narrow_loads(builder, cursor));
+	double part = span_part_in_phases(span, query->selection.phase);
+	bool is_whole = part >= 1 && !needs_samples(&query->selection);
+	bool is_selected = part > 0 && (is_whole || narrow_loads(builder, cursor));
 
+	builder->boot = cursor->boot.number;
 	pen->has_rebooted |= pen->last.end && !span_same_boot(&pen->last, span);
 	vec_for_each(load, &span->loads) {
 		if (is_selected && is_in_period(query, span, load))
 			add_load(builder, board, *load, cursor);
 		else
 			close_row(&builder->chart->tracks.items[board], pen);
-		pen->last = *span;
+		pen->last = span_outline(span);
+		text_copy(pen->last.phase, sizeof(pen->last.phase), phase_of(span));
 		pen->last.end = load->end;
 	}
 	return !builder->failed || fail_memory(error);
-}
-
-static bool visit_stores(struct builder *builder, const struct store_query *query,
-			 bool (*visit)(void *, struct segment_cursor *, struct error *),
-			 struct store_findings *findings, struct error *error)
-{
-	vec_for_each(store, &builder->input->stores.paths)
-		if (!store_visit(*store, query, visit, builder, findings, error))
-			return false;
-	return true;
 }
 
 /* Closes the last rows, and drops the boards that have none. */
@@ -306,18 +311,17 @@ bool chart_build(struct chart *chart, struct input *input, int64_t step, unsigne
 		 struct error *error)
 {
 	CLEANUP(builder_free) struct builder builder = { .chart = chart, .input = input };
+
+	if (!scan_stores(&(struct scan){ input, "Listing", survey, &builder }, error))
+		return false;
+
 	struct store_query all_phases = input->query;
 
-	if (!input->stores.paths.count)
-		input_use_default_store(input);
-	if (!visit_stores(&builder, &input->query, survey, &input->findings, error) ||
-	    !input_check_period(input, error))
-		return false;
 	chart->step = step ?: choose_step(&builder, rows);
 	/* Time in another phase is no gap. */
 	all_phases.selection.phase = NULL;
-	if (!visit_stores(&builder, &all_phases, add_interval, &(struct store_findings){ 0 },
-			  error))
+	if (!store_set_visit(&input->set, &all_phases, add_interval, &builder,
+			     &(struct store_findings){ 0 }, error))
 		return false;
 	finish_tracks(&builder);
 	if (needs_samples(&input->query.selection) && !builder.has_selected_samples) {

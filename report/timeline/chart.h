@@ -12,6 +12,7 @@ enum entry_kind {
 
 struct entry {
 	enum entry_kind kind;
+	int32_t boot; /* as --boot numbers it */
 	/* On the wall clock. A break has only times: from the last load before it to the next. */
 	struct load load;
 	double peak_percent;	    /* of the busiest load in a row */
@@ -23,6 +24,7 @@ struct peak {
 	struct load load;
 	int64_t interval_start, interval_end;
 	bool has_samples;
+	struct boot_place boot;
 };
 
 struct track {

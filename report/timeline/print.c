@@ -121,9 +121,11 @@ static void print_entry(struct printer *printer, const struct entry *entry)
 	if (entry->kind == ENTRY_GAP)
 		printf(" == gap: nothing was recorded for %s\n", format_duration(length).text);
 	else if (entry->kind == ENTRY_REBOOT && length >= 0)
-		printf(" == reboot: recording went on %s later\n", format_duration(length).text);
+		printf(" == reboot: recording went on %s later, as boot %d\n",
+		       format_duration(length).text, entry->boot);
 	else if (entry->kind == ENTRY_REBOOT)
-		printf(" == reboot: the clock went back by %s\n", format_duration(-length).text);
+		printf(" == reboot: the clock went back by %s for boot %d\n",
+		       format_duration(-length).text, entry->boot);
 	else if (*entry->phase)
 		printf(" == mark: %s\n", printable(printer, entry->phase));
 	else
@@ -157,6 +159,8 @@ static void print_report_command(struct printer *printer, const struct track *tr
 		print_argument(printer, "", *store);
 	print_argument(printer, "--since", period.since.text);
 	print_argument(printer, "--until", period.until.text);
+	if (track->peak.boot.confused_with <= 0 || track->peak.boot.is_confused_with_earlier)
+		printf(" --boot %d", track->peak.boot.number);
 	print_argument(printer, "--board",
 		       selection->board || printer->chart->tracks.count > 1 ? track->board : NULL);
 	print_argument(printer, "--process", selection->process);
@@ -252,8 +256,9 @@ static json_t *joined(json_t *object, json_t *more)
 static json_t *entry_json(const struct entry *entry)
 {
 	static const char *const kinds[] = { "load", "mark", "gap", "reboot" };
-	json_t *object = json_pack("{ss sf sf}", "type", kinds[entry->kind], "start",
-				   seconds(entry->load.start), "end", seconds(entry->load.end));
+	json_t *object =
+		json_pack("{ss si sf sf}", "type", kinds[entry->kind], "boot", entry->boot, "start",
+			  seconds(entry->load.start), "end", seconds(entry->load.end));
 
 	if (entry->kind == ENTRY_LOAD)
 		object = joined(joined(object, load_json(&entry->load)),

@@ -26,9 +26,12 @@ static bool show(struct input *input, int64_t step, bool wants_json, struct erro
 
 	if (!chart_build(&chart, input, step, DEFAULT_ROWS, error))
 		return false;
-	quality_explain_store(&(struct store_findings){ .damaged = findings->damaged,
-							.interrupted = findings->interrupted },
-			      &cli_notices);
+	quality_explain_store(
+		&(struct store_findings){ .damaged = findings->damaged,
+					  .interrupted = findings->interrupted,
+					  .interrupted_at = findings->interrupted_at,
+					  .leaves_out_boots = findings->leaves_out_boots },
+		&cli_notices);
 	if (findings->expired)
 		notice(&cli_notices,
 		       "%s are left out, as their samples have expired; without --process, --unit and --cpu their load is shown",

@@ -160,13 +160,13 @@ static enum source_kind choose_source(const struct command *command, const struc
 {
 	const struct selection *selection = &input->query.selection;
 	const char *live_option = request->sampling_option ?: request->live_option;
-	bool browses = input->stores.paths.count || input->since || input->until ||
-		       selection->phase || selection->board;
+	bool browses = input->stores.paths.count || input_has_period(input) || selection->phase ||
+		       selection->board;
 
 	if (browses && live_option)
 		cli_misuse(
 			command,
-			"%s is for a live view; leave it out with a STORE, --since, --until, --phase or --board",
+			"%s is for a live view; leave it out with a STORE, a period, --phase or --board",
 			live_option);
 	if (request->sampling_option && request->source.socket)
 		cli_misuse(

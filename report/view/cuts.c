@@ -181,3 +181,14 @@ void quality_explain_cuts(const struct profile *profile, const char *event,
 	explain(profile, event, symbolizer, OBJECT_CUT, notices);
 	explain(profile, event, symbolizer, OBJECT_GAP, notices);
 }
+
+uint64_t quality_pruned_weight(const struct profile *profile, const char *event)
+{
+	CLEANUP(causes_free) struct causes causes = { 0 };
+	uint64_t weight = 0;
+
+	find_causes(profile, event, OBJECT_CUT, &causes);
+	vec_for_each(cause, &causes.all)
+		weight += cause->reason == CUT_ROLLED_UP ? cause->weight : 0;
+	return weight;
+}

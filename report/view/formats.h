@@ -15,8 +15,9 @@ struct report {
 	struct ratios ratios;
 	const char *modes;
 	enum grouping by;
-	bool is_tree;	 /* rows have depths */
-	bool is_callers; /* so `self` means nothing */
+	bool is_tree;	     /* rows have depths */
+	bool has_low_totals; /* see quality_pruned_weight() */
+	bool is_callers;     /* so `self` means nothing */
 	bool has_objects;
 	size_t rows_left_out;
 };

@@ -79,31 +79,35 @@ static json_t *time_json(const struct report *report, int64_t ns)
 					   : json_null();
 }
 
-bool format_json(const struct report *report)
+static json_t *summary_json(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const char *event = report->breakdown->events[0];
-	json_t *rows = json_array(), *notes = json_notes(report->notes);
+	struct amount sum = report->table->sum[0];
+
+	return json_pack(
+		"{so so sb sI sI sI sb sI sI sI sf sf so so ss}", "event", json_text(event), "mode",
+		json_text(report->modes), "estimate",
+		profile_has_fact(profile, FACT_ESTIMATE, event), "samples", (json_int_t)sum.samples,
+		"real_samples", (json_int_t)amount_real_samples(sum), "weight",
+		(json_int_t)sum.weight, "totals_are_lower_bounds", report->has_low_totals, "lost",
+		(json_int_t)profile_fact_sum(profile, FACT_LOST), "throttled",
+		(json_int_t)profile_fact_sum(profile, FACT_THROTTLED), "dropped",
+		(json_int_t)profile_fact_sum(profile, FACT_DROPPED), "gap_seconds",
+		json_rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND), "seconds",
+		json_rounded((double)profile_fact_sum(profile, FACT_DURATION) / SECOND), "start",
+		time_json(report, report->findings->start), "end",
+		time_json(report, report->findings->end), "by", grouping_name(report->by));
+}
+
+bool format_json(const struct report *report)
+{
+	json_t *summary = summary_json(report), *rows = json_array();
 	bool ok = true;
 
 	vec_for_each(row, &report->table->rows)
 		ok = ok && json_array_append_new(rows, row_json(report, row)) == 0;
-	return json_print(join_json_summary(
-		       report->join,
-		       json_pack("{so so sb sI sI sI sI sI sf sf so so ss so so}", "event",
-				 json_text(event), "mode", json_text(report->modes), "estimate",
-				 profile_has_fact(profile, FACT_ESTIMATE, event), "samples",
-				 (json_int_t)report->table->sum[0].samples, "weight",
-				 (json_int_t)report->table->sum[0].weight, "lost",
-				 (json_int_t)profile_fact_sum(profile, FACT_LOST), "throttled",
-				 (json_int_t)profile_fact_sum(profile, FACT_THROTTLED), "dropped",
-				 (json_int_t)profile_fact_sum(profile, FACT_DROPPED), "gap_seconds",
-				 json_rounded((double)profile_fact_sum(profile, FACT_GAP) / SECOND),
-				 "seconds",
-				 json_rounded((double)profile_fact_sum(profile, FACT_DURATION) /
-					      SECOND),
-				 "start", time_json(report, report->findings->start), "end",
-				 time_json(report, report->findings->end), "by",
-				 grouping_name(report->by), "notes", notes, "rows", rows))) &&
-	       ok;
+	ok &= json_object_set_new(summary, "notes", json_notes(report->notes)) == 0;
+	ok &= json_object_set_new(summary, "rows", rows) == 0;
+	return json_print(join_json_summary(report->join, summary)) && ok;
 }

@@ -7,13 +7,32 @@
 
 static double mean_weight(struct amount amount)
 {
-	return (double)amount.weight / (double)MAX(amount.samples, 1);
+	return (double)amount.weight / fmax(amount_real_samples(amount), 1);
 }
 
-/* Where a row's samples are heavier than usual, there are fewer of them to trust. */
+struct side_scale side_scale_of(const struct profile *profile, const char *event)
+{
+	struct side_scale side = { .total = profile_total(profile, event) };
+	struct amount thinned = { 0 };
+
+	for (uint32_t id = 0; id < profile->rows.count; id++)
+		if (profile->amounts.items[id].thinning &&
+		    !strcmp(profile_string(profile, profile_row(profile, id)->event), event))
+			amount_add(&thinned, profile->amounts.items[id]);
+	side.grain = mean_weight(thinned);
+	return side;
+}
+
+/*
+ * Where a row's samples are heavier than usual, there are fewer of them to trust. A roll-up may
+ * have passed over a grain of any row, even of one that has no samples left.
+ */
 static double heaviness(const struct side_scale *side, struct amount amount)
 {
-	return fmax(mean_weight(amount) / mean_weight(side->total), 1);
+	double weight = (double)amount.weight;
+	double variance = weight * mean_weight(amount) + side->grain * side->grain;
+
+	return fmax(variance / fmax(weight + side->grain, 1) / mean_weight(side->total), 1);
 }
 
 static double percent_per_sample(const struct side_scale *side)
@@ -43,12 +62,30 @@ static double evidence(const struct scales *scales, struct amount before, struct
 static struct amount rest_of(const struct side_scale *side, struct amount amount)
 {
 	return (struct amount){ side->total.samples - amount.samples,
-				side->total.weight - amount.weight };
+				side->total.weight - amount.weight,
+				side->total.thinning - amount.thinning };
+}
+
+/* Gives the smaller side what it may lack, as far as that brings the two together. */
+static void close_in(const struct side_scale *side, struct amount *amount, double other_percent)
+{
+	double missing = (other_percent - side_percent(side, *amount)) / side->percent_per_weight;
+	double weight = fmin(fmin(missing, (double)side->pruned),
+			     (double)(side->total.weight - amount->weight));
+	double samples = weight * (double)side->total.samples / (double)side->total.weight;
+
+	if (weight > 0)
+		amount_add(amount,
+			   amount_of(MIN((uint64_t)samples, side->total.samples - amount->samples),
+				     (uint64_t)weight));
 }
 
 bool change_is_noise(const struct scales *scales, struct amount before, struct amount after,
 		     size_t comparisons)
 {
+	close_in(&scales->before, &before, side_percent(&scales->after, after));
+	close_in(&scales->after, &after, side_percent(&scales->before, before));
+
 	double sum = evidence(scales, before, after);
 
 	if (scales->is_share)

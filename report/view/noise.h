@@ -7,12 +7,17 @@
 struct side_scale {
 	struct amount total;
 	double percent_per_weight; /* puts both sides on one scale */
+	double grain;		   /* the weight of a sample that a roll-up kept for many, or 0 */
+	uint64_t pruned;	   /* weight that a total may lack; see quality_pruned_weight() */
 };
 
 struct scales {
 	struct side_scale before, after;
 	bool is_share; /* each side adds up to 100 */
 };
+
+/* Fills in the total and the grain. */
+struct side_scale side_scale_of(const struct profile *profile, const char *event);
 
 static inline double side_percent(const struct side_scale *side, struct amount amount)
 {

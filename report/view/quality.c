@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/quantity.h"
 
 #define MAX_OBJECTS_EXPLAINED 3
@@ -35,13 +36,26 @@ static void explain_overuse(const struct profile *profile, const char *key, cons
 		       most.text, count - 1, consequence);
 }
 
+static void explain_thinning(const struct profile *profile, const struct notices *notices)
+{
+	struct amount total = profile_total(profile, profile_main_event(profile));
+	double real = amount_real_samples(total);
+
+	if (real < (double)total.samples / 2)
+		notice(notices,
+		       "rolled-up history keeps some of the stacks, so these figures are as certain as %.0f samples; totals by process are exact",
+		       real);
+}
+
 void quality_explain_sampling(const struct profile *profile, const struct notices *notices)
 {
 	uint64_t duration = profile_fact_sum(profile, FACT_DURATION), count;
 	struct fact fact;
 
+	explain_thinning(profile, notices);
 	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_CAVEAT, &cursor, &fact);) {
-		if (fact.number >= duration)
+		/* Taking a part of an interval rounds each number. */
+		if (fact.number + MILLISECOND >= duration)
 			notice(notices, "%s", fact.text);
 		else
 			notice(notices, "for %s of %s: %s",
@@ -80,12 +94,47 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		       count);
 }
 
+/* Any period starts and ends within an interval, so a little more is not worth a word. */
+static void explain_widening(const struct store_findings *findings, const struct notices *notices)
+{
+	int64_t covered = findings->end - findings->start;
+	int64_t excess = covered - (MIN(findings->end, findings->until) -
+				    MAX(findings->start, findings->since));
+
+	if (findings->intervals && excess >= SECOND && excess >= MIN(covered / 10, MINUTE))
+		notice(notices, "the period was widened to whole intervals, and covers %s to %s",
+		       format_time(findings->start).text, format_time(findings->end).text);
+}
+
+static void explain_overlaps(const struct store_findings *findings, const struct notices *notices)
+{
+	if (findings->repeated)
+		notice(notices, "%zu interval%s given twice, and taken once", findings->repeated,
+		       findings->repeated == 1 ? " was" : "s were");
+	if (findings->partly_repeated)
+		notice(notices,
+		       "%zu interval%s what an earlier store holds; only the rest of each process's samples was taken",
+		       findings->partly_repeated,
+		       findings->partly_repeated == 1 ? " overlaps" : "s overlap");
+	if (findings->mixes_boots && (findings->since != INT64_MIN || findings->until != INT64_MAX))
+		notice(notices,
+		       "that period is in several boots, as the board's clock repeats itself; choose one with --boot");
+	if (findings->leaves_out_boots)
+		notice(notices,
+		       "an earlier boot has the same dates and was left out; --boot -1 shows the one before");
+}
+
 void quality_explain_store(const struct store_findings *findings, const struct notices *notices)
 {
+	explain_widening(findings, notices);
+	explain_overlaps(findings, notices);
 	if (findings->interrupted)
 		notice(notices,
-		       "recording was interrupted %zu time%s; the interval that was open then is lost, and every finished one was read",
-		       findings->interrupted, findings->interrupted == 1 ? "" : "s");
+		       "recording was interrupted, or a file cut short, %zu time%s; what followed %s%s is lost",
+		       findings->interrupted, findings->interrupted == 1 ? "" : "s",
+		       findings->interrupted_at ? format_time(findings->interrupted_at).text
+						: "the start of a file",
+		       findings->interrupted == 1 ? " in it" : " in the last");
 	if (findings->damaged)
 		notice(notices,
 		       "the store is damaged in %zu place%s; the intervals there were left out",

@@ -16,3 +16,6 @@ void quality_explain_cuts(const struct profile *profile, const char *event,
 void quality_explain_names(const struct profile *profile, const struct breakdown *breakdown,
 			   struct symbolizer *symbolizer, const char *what_is_missing,
 			   const struct notices *notices);
+/* The weight of the stacks that Carom 0.1 rolled up to their last frame. Any total may lack so
+ * much. */
+uint64_t quality_pruned_weight(const struct profile *profile, const char *event);

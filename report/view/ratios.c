@@ -62,7 +62,7 @@ void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 
 bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value)
 {
-	if (amounts[ratio->base].samples < MIN_SAMPLES || !amounts[ratio->base].weight)
+	if (amount_real_samples(amounts[ratio->base]) < MIN_SAMPLES || !amounts[ratio->base].weight)
 		return false;
 	*value = ratio->scale * (double)amounts[ratio->event].weight /
 		 (double)amounts[ratio->base].weight;

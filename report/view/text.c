@@ -56,7 +56,8 @@ static void print_titles(struct printer *printer)
 {
 	const struct report *report = printer->report;
 
-	printf("\n%s  Total  Samples", report->is_callers ? "" : "   Self");
+	printf("\n%s%7s  Samples", report->is_callers ? "" : "   Self",
+	       report->has_low_totals ? "Total*" : "Total");
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
 		printf(" %*s", column_width(report->breakdown->events[event]),
 		       printable(printer, report->breakdown->events[event]));
@@ -135,6 +136,8 @@ bool format_text(const struct report *report)
 		has_estimates |= report->ratios.all[i].is_estimate;
 	if (has_estimates)
 		puts("~ is an estimate: the core counts one of its events only approximately, or a timer read them");
+	if (report->has_low_totals)
+		puts("* at least: history that Carom 0.1 rolled up lacks the callers of its rarer stacks");
 	join_text_footer(report->join);
 
 	bool ok = !printer.scratch.failed;

@@ -1,49 +1,146 @@
 /*
- * Plays the intervals of a recording into the daemon's store, over and over, as ten seconds each.
- * Usage: history RECORDING STORE DAYS CAP
+ * Plays a recording into the daemon's store on a simulated clock, as four busy cores at 100 Hz.
+ * Usage: history year RECORDING STORE   fills a store of the default size
+ *        history day RECORDING STORE    writes one day whole, and its roll-ups as STORE.1 to
+ * STORE.3
  */
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/resource.h>
+#include <limits.h>
 
 #include "archive.h"
-#include "base/clock.h"
+#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "profile/thin.h"
+#include "store/pack.h"
+#include "store/retention.h"
 #include "store/store_reader.h"
 
+#define CAP (UINT64_C(64) << 20)
 #define INTERVAL (10 * SECOND)
-#define LEVELS 5
+#define INTERVAL_SAMPLES 4000
+#define MAX_HANDS 64
+#define EPOCH (INT64_C(1772323200) * SECOND)
 
-struct recording {
-	VEC(struct profile *) intervals;
+/* Profiles of one length, to be played in turn. */
+struct deck {
+	struct profile *hands[MAX_HANDS];
+	size_t count;
+	int64_t length;
 };
 
-static bool keep_interval(void *context, struct segment_cursor *cursor, struct error *error)
-{
-	struct recording *recording = context;
-	struct profile *profile = segment_read_profile(cursor, error);
+static struct error error = { .message = "usage: history year|day RECORDING STORE" };
 
-	return profile && vec_push(&recording->intervals, profile);
+static void require(bool ok)
+{
+	if (ok)
+		return;
+	text_print_message("%s", error.message);
+	exit(EXIT_FAILURE);
 }
 
-static bool list(const char *store, struct store_folder *folder, struct error *error)
+static void deck_free(struct deck *deck)
 {
-	CLEANUP(closep) int fd = open(store, O_RDONLY | O_DIRECTORY);
-
-	return store_folder_list(fd, store, folder, error);
+	while (deck->count)
+		profile_free(deck->hands[--deck->count]);
 }
 
-static bool print_levels(const char *store, struct error *error)
+static void add_hand(struct deck *deck, struct profile *hand, const char *event)
 {
-	static const char *const names[LEVELS] = { "10 s", "10 min", "1 hour", "1 day",
-						   "load only" };
+	require(hand || fail_memory(&error));
+	profile_add_fact(hand, FACT_DURATION, "", (uint64_t)deck->length);
+	profile_add_fact(hand, FACT_EVENT, event, (uint64_t)deck->length);
+	deck->hands[deck->count++] = hand;
+}
+
+/* Each sample goes to one interval at random, so each has all the programs and none repeats
+ * another. */
+static void deal(struct deck *deck, const struct profile *all)
+{
+	size_t count = (size_t)MIN(profile_total(all, NULL).samples / INTERVAL_SAMPLES, MAX_HANDS);
+	size_t rows = all->rows.count, shares = (size_t)profile_total(all, NULL).samples;
+	CLEANUP(freep) struct amount *amounts = calloc(count * rows + 1, sizeof(*amounts));
+
+	require((count && amounts) || fail(&error, "the recording is too short"));
+	for (size_t row = 0; row < rows; row++) {
+		struct amount whole = all->amounts.items[row];
+
+		for (uint64_t i = 0; i < whole.samples; i++) {
+			size_t hand = (size_t)random() % shares / INTERVAL_SAMPLES;
+
+			if (hand < count)
+				amount_add(&amounts[hand * rows + row],
+					   amount_of(1, whole.weight / whole.samples));
+		}
+	}
+	deck->length = INTERVAL;
+	for (size_t hand = 0; hand < count; hand++)
+		add_hand(
+			deck,
+			profile_copy(all, &(struct merge_options){ .amounts = amounts + hand * rows,
+								   .time_left_out = 1 }),
+			profile_main_event(all));
+}
+
+/* What the roll-ups of that level would make of the recording, were it that long. */
+static void roll_ahead(struct deck *deck, const struct profile *all, size_t level)
+{
+	struct rollup_level rollup = retention_level(CAP, level);
+	CLEANUP(profile_freep)
+	struct profile *long_run =
+		profile_copy(all, &(struct merge_options){ .dropped_labels = TASK_ID_LABELS,
+							   .time_left_out = 1 });
+	uint64_t times = (uint64_t)(rollup.width / INTERVAL) * INTERVAL_SAMPLES /
+				 profile_total(all, NULL).samples +
+			 1;
+
+	require(long_run || fail_memory(&error));
+	vec_for_each(amount, &long_run->amounts)
+		*amount = amount_of(amount->samples * times, amount->weight * times);
+	deck->length = rollup.width;
+	while (deck->count < 24) {
+		struct profile *hand = profile_new();
+
+		require((hand &&
+			 profile_thin(hand, long_run, rollup.max_stacks, deck->count, NULL)) ||
+			fail_memory(&error));
+		add_hand(deck, hand, profile_main_event(all));
+	}
+}
+
+static void play(struct archive *archive, const struct deck *deck, int64_t start)
+{
+	struct profile *profile = deck->hands[(size_t)(start / deck->length) % deck->count];
+	CLEANUP(span_free)
+	struct span span = { .start = start, .end = start + deck->length, .wall_offset = EPOCH };
+	int64_t step = MIN(deck->length, MINUTE);
+	struct load shares = { .busy = 4 * (uint64_t)step };
+
+	load_find_consumers(&shares, profile);
+	for (int64_t at = span.start; at < span.end; at += step) {
+		struct load load = shares;
+
+		load.start = at;
+		load.end = at + step;
+		load.capacity = load.busy;
+		load.busy -= (uint64_t)random() % SECOND;
+		for (size_t i = 0; i < load.consumer_count; i++)
+			load.consumers[i].busy -=
+				MIN((uint64_t)random() % SECOND, load.consumers[i].busy);
+		require(vec_push(&span.loads, load) || fail_memory(&error));
+	}
+	archive_add(archive, &span, profile, deck->length);
+}
+
+static void print_levels(const char *store)
+{
+	static const char *const names[RETENTION_LEVELS] = { "10 s", "10 min", "1 hour", "1 day",
+							     "load only" };
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
 	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
-	double days[LEVELS] = { 0 }, bytes[LEVELS] = { 0 };
+	double days[RETENTION_LEVELS] = { 0 }, bytes[RETENTION_LEVELS] = { 0 }, reach = 0;
 
-	if (!list(store, &folder, error))
-		return false;
+	require(store_list(store, &folder, &error));
 	vec_for_each(segment, &folder.segments) {
 		CLEANUP(segment_cursor_free)
 		struct segment_cursor cursor = { .segment = segment, .codec = codec };
@@ -54,65 +151,101 @@ static bool print_levels(const char *store, struct error *error)
 				days[segment->header.level] +=
 					(double)(cursor.span.end - cursor.span.start) / DAY;
 	}
-	printf("%-10s %8s %10s %12s\n", "Resolution", "Days", "Size", "A day");
-	for (int level = 0; level < LEVELS; level++)
+	printf("%-10s %12s %10s %12s\n", "Resolution", "Back to, days", "Size", "A day");
+	for (size_t level = 0; level < RETENTION_LEVELS; level++) {
+		reach += days[level];
 		if (days[level] > 0)
-			printf("%-10s %8.2f %10s %12s\n", names[level], days[level],
+			printf("%-10s %13.2f %10s %12s\n", names[level], reach,
 			       format_size((uint64_t)bytes[level]).text,
 			       format_size((uint64_t)(bytes[level] / days[level])).text);
-	return true;
-}
-
-static void play(struct archive *archive, const struct recording *recording, int64_t start)
-{
-	struct profile *profile =
-		recording->intervals.items[(size_t)random() % recording->intervals.count];
-	struct load load = { .start = start,
-			     .end = start + INTERVAL,
-			     .capacity = 4 * INTERVAL,
-			     .busy = 4 * INTERVAL - (uint64_t)random() % SECOND };
-	struct span span = { .start = load.start, .end = load.end, .loads = { &load, 1, 1 } };
-
-	load_find_consumers(&load, profile);
-	archive_add(archive, &span, profile, INTERVAL);
-}
-
-static bool simulate(const struct recording *recording, const char *store, int64_t days,
-		     uint64_t cap, struct error *error)
-{
-	struct archive *archive =
-		archive_open(store, cap, (struct notices){ .receive = text_print_notice }, error);
-	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
-	uint64_t largest = 0;
-	struct rusage usage;
-
-	printf("%4s %14s %12s %12s\n", "Day", "Largest store", "Written", "Peak memory");
-	for (int64_t end = INTERVAL; archive && end <= days * DAY; end += INTERVAL) {
-		play(archive, recording, end - INTERVAL);
-		if (end % (10 * MINUTE) == 0 && list(store, &folder, error))
-			largest = MAX(largest, folder.bytes);
-		if (end % DAY || getrusage(RUSAGE_SELF, &usage) ||
-		    (end > 2 * DAY && end % (5 * DAY)))
-			continue;
-		printf("%4" PRId64 " %14s %12s %12s\n", end / DAY, format_size(largest).text,
-		       format_size(archive_status(archive)->bytes_written).text,
-		       format_size((uint64_t)usage.ru_maxrss << 10).text);
-		fflush(stdout);
 	}
-	return archive && archive_close(archive) && print_levels(store, error);
+}
+
+static void print_state(struct archive *archive, int64_t now, uint64_t largest)
+{
+	CLEANUP(buffer_free) struct buffer status = { 0 };
+
+	require(file_read(&status, "/proc/self/status") || fail_errno(&error, "cannot read /proc"));
+	printf("%6.1f %14s %12s %12s\n", (double)now / DAY, format_size(largest).text,
+	       format_size(archive_status(archive)->bytes_written).text,
+	       format_size(strtoull(strstr(buffer_text(&status), "RssAnon:") + 8, NULL, 10) << 10)
+		       .text);
+	fflush(stdout);
+}
+
+/* Time that will be rolled up anyway is played as its roll-up would be, or this would take hours.
+ */
+static void fill_year(struct deck decks[3], const char *store)
+{
+	static const int64_t ends[] = { 400 * DAY + 8 * HOUR, 400 * DAY, 388 * DAY };
+	struct archive *archive =
+		archive_open(store, CAP, (struct notices){ .receive = text_print_notice }, &error);
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	uint64_t largest = 0, written = 0;
+	int64_t now = 0;
+
+	require(archive);
+	printf("%6s %14s %12s %12s\n", "Day", "Largest store", "Written", "Memory");
+	for (size_t level = 3; level--;) {
+		while (now < ends[level]) {
+			if (now == ends[0] - 4 * HOUR)
+				written = archive_status(archive)->bytes_written;
+			play(archive, &decks[level], now);
+			now += decks[level].length;
+			if (now % (10 * MINUTE) == 0 && store_list(store, &folder, &error))
+				largest = MAX(largest, folder.bytes);
+			if (now % (100 * DAY) == 0 || now == ends[level])
+				print_state(archive, now, largest);
+		}
+	}
+	printf("Written a day, by the last four hours: %s\n",
+	       format_size(6 * (archive_status(archive)->bytes_written - written)).text);
+	require(archive_close(archive));
+	print_levels(store);
+}
+
+static void write_day(const struct deck *deck, const char *store)
+{
+	struct archive *archive = archive_open(
+		store, 16 * CAP, (struct notices){ .receive = text_print_notice }, &error);
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	char path[PATH_MAX];
+
+	require(archive);
+	for (int64_t now = 0; now < DAY; now += INTERVAL)
+		play(archive, deck, now);
+	require(archive_close(archive));
+	text_copy(path, sizeof(path), store);
+	for (size_t level = 1; level < RETENTION_LEVELS - 1; level++) {
+		CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+		CLEANUP(buffer_free) struct buffer out = { 0 };
+		struct rollup_level rollup = retention_level(CAP, level);
+
+		require(store_list(path, &folder, &error));
+		store_pack_begin(&out);
+		require(rollup_segments(folder.segments.items, folder.segments.count, 0, &rollup,
+					codec, &out, &error));
+		snprintf(path, sizeof(path), "%s.%zu", store, level);
+		require(file_replace(path, &out, &error));
+	}
 }
 
 int main(int argc, char **argv)
 {
-	struct store_findings findings = { 0 };
-	struct recording recording = { 0 };
-	struct error error = { .message = "usage: history RECORDING STORE DAYS CAP" };
-	uint64_t days, cap;
+	struct profile *all = profile_new();
+	struct deck decks[3] = { 0 };
 
-	if (argc == 5 && parse_count(argv[3], &days, &error) && parse_size(argv[4], &cap, &error) &&
-	    store_visit(argv[1], &STORE_QUERY_ALL, keep_interval, &recording, &findings, &error) &&
-	    recording.intervals.count && simulate(&recording, argv[2], (int64_t)days, cap, &error))
-		return EXIT_SUCCESS;
-	text_print_message("%s", error.message);
-	return EXIT_FAILURE;
+	require(argc == 4 && all &&
+		store_read(argv[2], &STORE_QUERY_ALL, all, &(struct store_findings){ 0 }, &error));
+	deal(&decks[0], all);
+	roll_ahead(&decks[1], all, 1);
+	roll_ahead(&decks[2], all, 2);
+	profile_free(all);
+	if (!strcmp(argv[1], "year"))
+		fill_year(decks, argv[3]);
+	else
+		write_day(&decks[0], argv[3]);
+	for (size_t i = 0; i < ARRAY_SIZE(decks); i++)
+		deck_free(&decks[i]);
+	return EXIT_SUCCESS;
 }

@@ -1,39 +1,54 @@
 #!/bin/bash
-# history.sh [DAYS]: how much history fits the store, and how long a report on it takes.
-# A day takes about half a minute.
-# docs/service.md gives the method.
+# How much history fits the store, how true its roll-ups are, and how long views of it take.
+# docs/history.md gives the method.
 set -euo pipefail
-# shellcheck source=tests/board/board.bash
-. "$(dirname "$0")/../board/board.bash"
+shopt -s inherit_errexit
+# shellcheck source=tests/board/field.bash
+. "$(dirname "$0")/../board/field.bash"
 
 need_packages jq time
 "$TOP/dev" build tests/bench/history
 "$TOP/dev" cross
-work=$(mktemp -d -p /dev/shm)
+work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
-unstripped=$(lua thumb "$ARM_CC" -O2 -g)
-arm-linux-gnueabihf-strip -o lua "$unstripped"
-put lua "$WORKLOADS/mix.lua"
 
-# 4,000 samples an interval, as four busy cores give in ten seconds at the default rate.
-on_board <<'END' >/dev/null
-for cpu in 0 1 2 3; do on_cpu $cpu lua /usr/bin/mix.lua 1000 $cpu; done
-carom record -a -F 4000 --interval 250ms --duration 2s -o recording
-END
-echo "Recorded: $(board_json '"\(.samples) samples, \(.lost) lost"' recording) in 8 intervals"
+# Enough for a chain of intervals in which no sample comes twice.
+record_mix() {
+	on_field <<<'carom record -a -F 4000 -o /out/recording -- field mix 8' >/dev/null
+	rm -r root
+}
+recording=$(cached field-mix "$(field_root)" record_mix)/out/recording
+echo "Recorded: $(field .samples "$recording" --by cpu) samples"
+symbols=(--sysroot "$(field_root)" --sysroot "$(board_libraries)")
 
-"$TOP/build/tests/bench/history" out/recording store "${1:-30}" 64MiB
+"$TOP/build/tests/bench/history" year "$recording" store
 
-# report TITLE SELECTOR...: the median of five runs.
-report() {
-	local options=(store --debug-dir "$unstripped" --sysroot "$(board_libraries)" "${@:2}")
-	for _ in 1 2 3 4 5; do
-		command time -f '%e %M' -a -o "$1" "$CAROM" report "${options[@]}" >/dev/null 2>&1
-	done
-	sort -n "$1" | awk -v title="$1" -v samples="$(field .samples "${options[@]}")" \
-		'NR == 3 { printf "Report over %s, %d samples: %.2f s, %.0f MiB\n", title, samples, $1, $2 / 1024 }'
+# timed TITLE COMMAND...: the median of three runs.
+timed() {
+	for _ in 1 2 3; do command time -f '%U %S %e %M' -a -o "$1" "$CAROM" "${@:2}" "${symbols[@]}" >/dev/null 2>&1; done
+	sort -n "$1" | awk -v title="$1" 'NR == 2 { printf "%s: %.1f s, %.1f s of CPU, %.0f MiB\n", title, $3, $1 + $2, $4 / 1024 }'
 }
 
-report "all $(($(store_bytes store) >> 20)) MiB"
-report 'the last hour' --since "@$((${1:-30} * 86400 - 3600))"
+timed 'report on all of it' report store
+timed 'report on the last hour' report store --last 1h
+timed 'flame on all of it' flame store -o flame.html
+
+"$TOP/build/tests/bench/history" day "$recording" day
+echo "A day as recorded: $(($(store_bytes day) / 86400 / 4)) bytes for 100 samples"
+
+# worst MEASURE STORE: the largest change of any function from the day as recorded, and how many are real.
+worst() {
+	carom diff day "$2" --measure "$1" --format json "${symbols[@]}" 2>/dev/null |
+		jq -r '[([.rows[].change | fabs] | max), ([.rows[] | select(.noise | not)] | length)] | @tsv'
+}
+
+cut_share() { field '[.rows[] | select(.name == "[cut]").total_percent] | add // 0' "$1" "${symbols[@]}"; }
+
+printf '%-8s %10s %8s %11s %8s %6s\n' Roll-up 'Worst self' Changes 'Worst total' Changes 'Cut %'
+printf '%-8s %47s\n' none "$(cut_share day)"
+for level in '1 10min' '2 hour' '3 day'; do
+	store=day.${level% *}
+	# shellcheck disable=SC2046 # two numbers each
+	printf '%-8s %10s %8s %11s %8s %6s\n' "${level#* }" $(worst self "$store") $(worst total "$store") "$(cut_share "$store")"
+done

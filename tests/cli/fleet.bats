@@ -42,7 +42,7 @@ make_boards() {
 	[ "$(by board tills)" = 'till11=2 till1=1' ]
 }
 
-@test "what is given twice counts once, also with --append; a rolled-up overlap is named" {
+@test "what is given twice counts once, also with --append; so does a rolled-up copy" {
 	make_boards
 	carom pack a --phase idle -o early.carom
 	carom merge early.carom -o fleet
@@ -52,9 +52,17 @@ make_boards() {
 	[ ! -e fleet.old ]
 	carom merge b b --keep-duplicates -o twice
 	[ "$(by board twice)" = 'right=16' ]
-	make_store rolled '@ board=left boot=1 seconds=20' 'ui;main;draw 7'
-	run -0 carom merge a rolled -o both
-	contains "$output" '20.0 s of one boot is in several stores'
+	make_store fine '@' 'ui;draw 1' '@' 'ui;draw 2' 'backup;zip 50' '@' 'ui;draw 4' '@' 'ui;draw 8'
+	make_store rolled '@ seconds=40' 'ui;draw 15' 'backup;zip 50'
+	carom merge fine --until '2026-03-01 00:00:20' -o both
+	run -0 carom merge rolled --since '2026-03-01 00:00:20' -o both --append
+	contains "$output" 'wrote 12 samples' 'overlaps what an earlier store holds'
+	carom pack fine --process ui -o ui.carom
+	carom pack fine --process backup -o backup.carom
+	for stores in both 'fine rolled' 'rolled fine' 'fine fine' 'ui.carom rolled' 'ui.carom backup.carom fine'; do
+		# shellcheck disable=SC2086 # split on purpose
+		[[ $(by process $stores) = 'backup=50 ui=15' && $(field .seconds $stores) = 40 ]]
+	done
 }
 
 @test "1,000 stores merge with 64 descriptors and 16 MiB of data" {

@@ -26,7 +26,7 @@ overwrite() { printf '%b' "$2" | dd of="$SEGMENT" bs=1 seek="$1" conv=notrunc st
 		truncate -s "$length" "$SEGMENT"
 		has ".seconds < $whole and .seconds > $whole / 2" store
 		run -0 carom report store
-		contains "$output" interrupted
+		contains "$output" interrupted 'cut short'
 	done
 }
 
@@ -66,7 +66,9 @@ is_refused() {
 }
 
 @test "store: a newer format is refused and left untouched" {
-	overwrite 8 '\x02'
+	# The header that format 3 would have, with its check.
+	overwrite 8 '\x03'
+	overwrite 21 '\x1b\x22\x11'
 	is_refused store 'use a newer Carom'
 }
 

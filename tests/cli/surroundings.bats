@@ -78,7 +78,6 @@ refused_reload() {
 
 @test "outputs: no command replaces the service's store, running or not" {
 	watch_spin
-	carom mark history
 	eventually daemon_status '.samples > 5'
 	stop_daemon
 	echo $'> other\n@ seconds=1\napp;main 1' | make_stores
@@ -89,7 +88,7 @@ refused_reload() {
 	done
 	mv store other.old
 	run -1 carom record -o other -- true
-	has '.samples > 5' other.old --phase history
+	has '.samples > 5' other.old
 }
 
 @test "outputs: no command replaces one of its inputs, under any name" {

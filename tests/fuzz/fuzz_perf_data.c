@@ -10,10 +10,10 @@ static bool check_record(void *samples, const struct buffer *record, struct erro
 	CLEANUP(span_free) struct span span = { 0 };
 	struct reader rest = reader_of(record->items, record->count);
 	struct record_sizes sizes;
-	uint64_t type;
+	struct record_kind kind;
 
 	if (!record_decode_prefix(reader_part(&rest, RECORD_PREFIX_SIZE), &sizes) ||
-	    !record_decode_head(codec, reader_part(&rest, sizes.head), &type, &span))
+	    !record_decode_head(codec, reader_part(&rest, sizes.head), &kind, &span))
 		abort();
 
 	CLEANUP(profile_freep) struct profile *profile = record_decode_profile(codec, rest, error);

@@ -43,7 +43,8 @@ static void roll_up(const uint8_t *data, size_t size, struct amount total)
 
 	segment_encode_header(&(struct segment_header){ 0 }, &rolled);
 	if (!store_list(fuzz_file(data, size), &folder, &error) ||
-	    !rollup_segments(folder.segments.items, 1, 0, &(struct rollup_level){ HOUR, 3 }, codec,
+	    !rollup_segments(folder.segments.items, 1, 0,
+			     &(struct rollup_level){ .width = HOUR, .max_stacks = 3 }, codec,
 			     &rolled, &error))
 		abort();
 

@@ -26,7 +26,7 @@ struct fake_event {
 };
 
 static struct {
-	int64_t now, cpu_time;
+	int64_t now, slept, cpu_time;
 	struct fake_event events[MAX_FAKE_FD]; /* by descriptor; the latest with each */
 	uint64_t refused_period;	       /* an event with it cannot be opened for a CPU */
 	bool was_asked_for_build_ids;
@@ -43,10 +43,12 @@ static inline int reset_fake(void **state)
 
 int64_t clock_ns(clockid_t clock)
 {
-	if (clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME)
+	if (clock == CLOCK_MONOTONIC)
 		return fake.now;
+	if (clock == CLOCK_BOOTTIME)
+		return fake.now + fake.slept;
 	if (clock == CLOCK_REALTIME)
-		return fake.now + FAKE_WALL_OFFSET;
+		return fake.now + fake.slept + FAKE_WALL_OFFSET;
 	/* A little for each look, so that a wait for CPU time ends. */
 	fake.cpu_time += 10000;
 	return fake.cpu_time;

@@ -50,7 +50,7 @@ static inline struct profile *fixture_profile(uint64_t seed, unsigned samples)
 		profile_add_amount(
 			profile,
 			(struct row){ event, profile_add_labels(profile, labels, 2), stack },
-			(struct amount){ 1, FIXTURE_PERIOD });
+			amount_of(1, FIXTURE_PERIOD));
 	}
 	profile_add_fact(profile, FACT_EVENT, "cycles", 1);
 	profile_add_fact(profile, FACT_LOST, "", 1);

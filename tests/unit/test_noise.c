@@ -16,14 +16,15 @@ static void sample(struct amount *amounts, struct side_scale *side, unsigned cou
 		limits[i] = sum += (i == 3 ? boost : 1) / (double)(i + 1);
 		amounts[i] = (struct amount){ 0 };
 	}
-	*side = (struct side_scale){ { count, count * UINT64_C(1000) }, 0.1 / count };
+	*side = (struct side_scale){ .total = amount_of(count, count * UINT64_C(1000)),
+				     .percent_per_weight = 0.1 / count };
 	while (count--) {
 		double place = erand48(seed) * sum;
 		size_t i = 0;
 
 		while (limits[i] < place)
 			i++;
-		amount_add(&amounts[i], (struct amount){ 1, 1000 });
+		amount_add(&amounts[i], amount_of(1, 1000));
 	}
 }
 
@@ -61,12 +62,13 @@ static void a_function_that_doubles_from_6_percent_is_found(UNUSED void **state)
 
 static void a_few_heavy_samples_are_no_evidence(UNUSED void **state)
 {
-	struct side_scale side = { { 10000, 10000000 }, 1e-5 };
+	struct side_scale side = { .total = amount_of(10000, 10000000),
+				   .percent_per_weight = 1e-5 };
 	struct scales scales = { side, side, false };
 	struct amount none = { 0 };
 
-	assert_true(change_is_noise(&scales, none, (struct amount){ 2, 500000 }, 1));
-	assert_false(change_is_noise(&scales, none, (struct amount){ 500, 500000 }, 1));
+	assert_true(change_is_noise(&scales, none, amount_of(2, 500000), 1));
+	assert_false(change_is_noise(&scales, none, amount_of(500, 500000), 1));
 }
 
 int main(void)

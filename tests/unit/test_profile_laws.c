@@ -186,16 +186,13 @@ static void a_store_gives_back_what_was_written_and_time_partitions_it(UNUSED vo
 	struct error error;
 	CLEANUP(store_writer_freep)
 	struct store_writer *writer = store_writer_open("store", 0, &error);
-	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
 	uint64_t before[SEEDS + 1] = { 0 };
 
 	for (int64_t i = 0; i < SEEDS; i++) {
 		CLEANUP(profile_freep) struct profile *profile = random_profile((uint64_t)i);
 		CLEANUP(span_free) struct span span = fixture_span(1, i * SECOND, SECOND, profile);
-		CLEANUP(buffer_free) struct buffer record = { 0 };
 
-		record_encode_interval(codec, &span, profile, &record);
-		assert_works(store_writer_append, writer, &record);
+		assert_works(store_writer_add, writer, &span, profile);
 		if (i % 16 == 15)
 			assert_works(store_writer_finish, writer);
 		before[i + 1] = before[i] + meaning(profile);

@@ -124,6 +124,25 @@ static void each_rate_is_noted_for_the_time_that_it_held(UNUSED void **state)
 	assert_int_equal(fact_number(profile, FACT_MODE, "timer"), 10 * SECOND);
 }
 
+static void a_suspend_is_a_gap_between_intervals(UNUSED void **state)
+{
+	CLEANUP(recorder_freep) struct recorder *recorder = start("cpu-clock:u");
+	CLEANUP(span_free) struct span after = { 0 };
+
+	assert_false(recorder_has_slept(recorder));
+	fake.slept = HOUR;
+	assert_true(recorder_has_slept(recorder));
+
+	CLEANUP(profile_freep) struct profile *before = take_after(recorder, SECOND);
+
+	assert_int_equal(profile_fact_sum(before, FACT_DURATION), SECOND);
+	assert_false(recorder_has_slept(recorder));
+	fake.now += SECOND;
+	profile_free(recorder_take(recorder, &after));
+	assert_int_equal(after.start, fake.now + HOUR - SECOND);
+	assert_int_equal(after.loads.items[0].end - after.loads.items[0].start, SECOND);
+}
+
 static void events_that_need_no_timer_are_in_software_mode(UNUSED void **state)
 {
 	CLEANUP(recorder_freep) struct recorder *recorder = start("page-faults:u");
@@ -152,6 +171,7 @@ int main(void)
 		fake_test(every_sample_is_in_a_row_mapped_or_not),
 		fake_test(nothing_of_one_profile_is_taken_for_the_next),
 		fake_test(each_rate_is_noted_for_the_time_that_it_held),
+		fake_test(a_suspend_is_a_gap_between_intervals),
 		fake_test(events_that_need_no_timer_are_in_software_mode),
 		fake_test(a_sleeping_core_gives_no_samples),
 	};

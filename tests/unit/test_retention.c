@@ -111,6 +111,47 @@ static void thirty_days_stay_in_the_cap(UNUSED void **state)
 	assert_int_equal(sums.samples, 3 * DAY / MINUTE);
 }
 
+static uint64_t samples_in(const char *phase, int64_t until)
+{
+	struct store_query query = { .since = INT64_MIN,
+				     .until = FIXTURE_EPOCH + until,
+				     .selection.phase = phase };
+	struct store_sums sums;
+
+	assert_works(read_sums, "store", query, &sums);
+	return sums.samples;
+}
+
+static void marks_evict_nothing_and_keep_their_totals(UNUSED void **state)
+{
+	struct archive *archive = open_archive(2 * RETENTION_MIN_CAP);
+	char name[16];
+
+	for (int64_t hour = 0; hour < 96; hour++)
+		add(archive, 1, hour * HOUR, HOUR, "");
+	for (int64_t second = 0; second < 3000; second++)
+		add(archive, 1, 4 * DAY + second * SECOND, SECOND, second % 3 ? "idle" : "busy");
+	for (int64_t second = 3000; second < 6000; second++) {
+		snprintf(name, sizeof(name), "job %d", (int)second);
+		add(archive, 1, 4 * DAY + second * SECOND, SECOND, name);
+	}
+	assert_true(archive_close(archive));
+	assert_int_equal(samples_in(NULL, 4 * DAY), 96 * SAMPLES);
+	assert_int_equal(samples_in(NULL, 5 * DAY), 6096 * SAMPLES);
+	assert_int_equal(samples_in("job 5999", 5 * DAY), SAMPLES);
+}
+
+static void few_phases_with_many_marks_stay_exact(UNUSED void **state)
+{
+	struct archive *archive = open_archive(RETENTION_MIN_CAP);
+
+	for (int64_t second = 0; second < 3000; second++)
+		add(archive, 1, second * SECOND, SECOND, second % 3 ? "idle" : "busy");
+	assert_true(archive_close(archive));
+	assert_true(walk_store().longest > MINUTE);
+	assert_int_equal(samples_in("busy", DAY), 1000 * SAMPLES);
+}
+
 static void a_lowered_cap_is_met_and_other_files_count(UNUSED void **state)
 {
 	const uint64_t cap = 2 * RETENTION_MIN_CAP;
@@ -179,6 +220,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(roll_ups_keep_totals_phases_and_boots_apart),
 		scratch_test(thirty_days_stay_in_the_cap),
+		scratch_test(marks_evict_nothing_and_keep_their_totals),
+		scratch_test(few_phases_with_many_marks_stay_exact),
 		scratch_test(a_lowered_cap_is_met_and_other_files_count),
 		scratch_test(kills_in_the_middle_of_writes_lose_nothing_finished),
 	};

@@ -83,6 +83,71 @@ static void any_damaged_byte_loses_at_most_its_interval(UNUSED void **state)
 	}
 }
 
+static void any_bit_of_a_header_may_flip(UNUSED void **state)
+{
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+	struct store_sums sums;
+	size_t ends[INTERVALS];
+
+	write_store(&bytes, ends);
+	for (unsigned bit = 0; bit < 8 * SEGMENT_HEADER_SIZE; bit++) {
+		bytes.items[bit / 8] ^= 1 << bit % 8;
+		replace_segment(bytes.items, bytes.count, 0);
+		bytes.items[bit / 8] ^= 1 << bit % 8;
+		assert_works(read_sums, "store", STORE_QUERY_ALL, &sums);
+		assert_int_equal(sums.samples, INTERVALS * SAMPLES);
+		assert_works(read_sums, SEGMENT, STORE_QUERY_ALL, &sums);
+		assert_int_equal(sums.samples, INTERVALS * SAMPLES);
+	}
+}
+
+static void damage_to_a_chain_costs_five_minutes_at_most(UNUSED void **state)
+{
+	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
+	CLEANUP(record_chain_free) struct record_chain chain = { 0 };
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+	struct store_query one = { .since = FIXTURE_EPOCH + 445 * SECOND,
+				   .until = FIXTURE_EPOCH + 446 * SECOND };
+	struct store_sums sums;
+
+	assert_int_equal(mkdir("store", 0700), 0);
+	segment_encode_header(&(struct segment_header){ 1, 1, 0 }, &bytes);
+	for (unsigned i = 0; i < 90; i++) {
+		CLEANUP(profile_freep) struct profile *profile = fixture_profile(i, SAMPLES);
+		CLEANUP(span_free)
+		struct span span = fixture_span(1, i * 10 * SECOND, 10 * SECOND, profile);
+
+		record_encode_linked(codec, &chain, &span, profile, &bytes);
+	}
+	record_encode_end(codec, &bytes);
+	replace_segment(bytes.items, bytes.count, 0);
+	assert_works(read_sums, "store", one, &sums);
+	assert_int_equal(sums.samples, SAMPLES);
+	for (size_t at = SEGMENT_HEADER_SIZE; at < bytes.count; at += 397) {
+		bytes.items[at] ^= 0x41;
+		replace_segment(bytes.items, bytes.count, 0);
+		bytes.items[at] ^= 0x41;
+		assert_works(read_sums, "store", STORE_QUERY_ALL, &sums);
+		assert_in_range(sums.samples, 60 * SAMPLES, 90 * SAMPLES);
+		assert_true(sums.findings.damaged || sums.samples == 90 * SAMPLES);
+	}
+}
+
+static void encode(const struct profile *profile, struct buffer *bytes)
+{
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
+
+	profile_encode(profile, &lexicon, bytes);
+}
+
+static struct profile *decode(const struct buffer *bytes)
+{
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
+	struct error error;
+
+	return profile_decode(reader_of(bytes->items, bytes->count), &lexicon, &error);
+}
+
 /* Before compression, which may differ between releases of zstd. */
 static void a_profile_has_the_same_bytes_on_every_machine(UNUSED void **state)
 {
@@ -90,10 +155,10 @@ static void a_profile_has_the_same_bytes_on_every_machine(UNUSED void **state)
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
 	uint64_t digest = 0;
 
-	profile_encode(profile, &bytes);
+	encode(profile, &bytes);
 	vec_for_each(byte, &bytes)
 		digest = digest * 1099511628211 + *byte;
-	assert_int_equal(digest, UINT64_C(0xd58a6ce8551af9fb));
+	assert_int_equal(digest, UINT64_C(0x3b0963f44c19cf08));
 }
 
 static void a_profile_survives_encoding(UNUSED void **state)
@@ -101,12 +166,11 @@ static void a_profile_survives_encoding(UNUSED void **state)
 	for (unsigned seed = 0; seed < 30; seed++) {
 		CLEANUP(profile_freep) struct profile *profile = fixture_profile(seed, seed * seed);
 		CLEANUP(buffer_free) struct buffer bytes = { 0 };
-		struct error error;
 
-		profile_encode(profile, &bytes);
+		encode(profile, &bytes);
 
 		CLEANUP(profile_freep)
-		struct profile *copy = profile_decode(reader_of(bytes.items, bytes.count), &error);
+		struct profile *copy = decode(&bytes);
 		CLEANUP(profile_freep) struct profile *twice = profile_new();
 		CLEANUP(profile_freep) struct profile *both = profile_new();
 
@@ -126,14 +190,13 @@ static void sections_of_later_releases_are_skipped(UNUSED void **state)
 {
 	CLEANUP(profile_freep) struct profile *profile = fixture_profile(1, SAMPLES);
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
-	struct error error;
 
-	profile_encode(profile, &bytes);
+	encode(profile, &bytes);
 	buffer_varint(&bytes, 99);
 	buffer_blob(&bytes, "news", 4);
 
 	CLEANUP(profile_freep)
-	struct profile *copy = profile_decode(reader_of(bytes.items, bytes.count), &error);
+	struct profile *copy = decode(&bytes);
 
 	assert_non_null(copy);
 	assert_int_equal(profile_total(copy, "cycles").samples, SAMPLES);
@@ -144,6 +207,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_cut_at_any_byte_keeps_every_finished_interval),
 		scratch_test(any_damaged_byte_loses_at_most_its_interval),
+		scratch_test(any_bit_of_a_header_may_flip),
+		scratch_test(damage_to_a_chain_costs_five_minutes_at_most),
 		cmocka_unit_test(a_profile_has_the_same_bytes_on_every_machine),
 		cmocka_unit_test(a_profile_survives_encoding),
 		cmocka_unit_test(sections_of_later_releases_are_skipped),

@@ -16,7 +16,12 @@ static void repeat(struct buffer *column, uint8_t byte, size_t count)
 	memset(buffer_extend(column, count), byte, count);
 }
 
-static bool decodes(enum profile_section tag, struct buffer columns[3])
+enum format_1_section {
+	SECTION_STACKS = 4,
+	SECTION_ROWS = 6
+};
+
+static bool decodes(enum format_1_section tag, struct buffer columns[3])
 {
 	CLEANUP(buffer_free) struct buffer section = { 0 };
 	CLEANUP(buffer_free) struct buffer body = { 0 };
@@ -29,8 +34,10 @@ static bool decodes(enum profile_section tag, struct buffer columns[3])
 	buffer_varint(&body, tag);
 	buffer_blob(&body, section.items, section.count);
 
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
 	CLEANUP(profile_freep)
-	struct profile *profile = profile_decode(reader_of(body.items, body.count), &error);
+	struct profile *profile =
+		profile_decode(reader_of(body.items, body.count), &lexicon, &error);
 
 	/* A refusal must come from the limit, before memory runs out. */
 	assert_true(profile || !error.code);
@@ -47,8 +54,28 @@ static bool decodes_stack_of_depth(size_t depth)
 	return decodes(SECTION_STACKS, columns);
 }
 
+static bool survives_with_depth(size_t depth)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new();
+	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
+	CLEANUP(buffer_free) struct buffer body = { 0 };
+	struct error error;
+
+	for (uint32_t stack = 0; depth; depth--)
+		stack = profile_add_stack(profile, stack, 0);
+	profile_encode(profile, &lexicon, &body);
+	lexicon_free(&lexicon);
+
+	CLEANUP(profile_freep)
+	struct profile *copy = profile_decode(reader_of(body.items, body.count), &lexicon, &error);
+
+	return copy;
+}
+
 static void a_stack_is_limited_in_depth(UNUSED void **state)
 {
+	assert_true(survives_with_depth(STORE_MAX_STACK_DEPTH));
+	assert_false(survives_with_depth(STORE_MAX_STACK_DEPTH + 1));
 	assert_true(decodes_stack_of_depth(STORE_MAX_STACK_DEPTH));
 	assert_false(decodes_stack_of_depth(STORE_MAX_STACK_DEPTH + 1));
 }
@@ -82,7 +109,7 @@ static void a_head_and_a_body_are_limited_in_size(UNUSED void **state)
 {
 	CLEANUP(record_codec_freep) struct record_codec *codec = record_codec_new();
 	CLEANUP(buffer_free) struct buffer plain = { 0 };
-	uint64_t type;
+	struct record_kind kind;
 
 	for (size_t excess = 0; excess < 2; excess++) {
 		CLEANUP(buffer_free) struct buffer head = { 0 };
@@ -91,7 +118,7 @@ static void a_head_and_a_body_are_limited_in_size(UNUSED void **state)
 		put_packed_zeros(&head, RECORD_MAX_HEAD_SIZE + excess);
 		put_packed_zeros(&body, RECORD_MAX_BODY_SIZE + excess);
 		assert_int_equal(
-			record_decode_head(codec, reader_of(head.items, head.count), &type, NULL),
+			record_decode_head(codec, reader_of(head.items, head.count), &kind, NULL),
 			!excess);
 		assert_int_equal(
 			record_decode_body(codec, reader_of(body.items, body.count), &plain),

@@ -1,20 +1,27 @@
 /*
  * The profile that html.c wrote, and the trees and tables made from it.
  *
- * An amount is four numbers: weight and samples, then the same for the "after" side of a
- * comparison. Arrays hold one amount for each node.
+ * An amount is six numbers: weight and samples, the same for the "after" side of a comparison, and
+ * the thinning of each side. Arrays hold one amount for each node.
  */
 /* exported Model, KIND */
 'use strict';
 
 const KIND = { code: 0, inlined: 1, kernel: 2, label: 3, unnamed: 4 };
 const FALSE_ALARM_CHANCE = 0.05;
+const AMOUNT = 6;
+
+function noAmount() {
+	return [0, 0, 0, 0, 0, 0];
+}
 
 function addAmount(sums, to, amounts, from) {
-	sums[4 * to] += amounts[4 * from];
-	sums[4 * to + 1] += amounts[4 * from + 1];
-	sums[4 * to + 2] += amounts[4 * from + 2];
-	sums[4 * to + 3] += amounts[4 * from + 3];
+	sums[AMOUNT * to] += amounts[AMOUNT * from];
+	sums[AMOUNT * to + 1] += amounts[AMOUNT * from + 1];
+	sums[AMOUNT * to + 2] += amounts[AMOUNT * from + 2];
+	sums[AMOUNT * to + 3] += amounts[AMOUNT * from + 3];
+	sums[AMOUNT * to + 4] += amounts[AMOUNT * from + 4];
+	sums[AMOUNT * to + 5] += amounts[AMOUNT * from + 5];
 }
 
 function compareText(a, b) {
@@ -25,7 +32,7 @@ function compareText(a, b) {
 function sumCells(self, cells, first, last, columnStep) {
 	self.fill(0);
 	for (let i = 0; i < cells.length; i += 4) {
-		const at = 4 * cells[i + 1] + columnStep * cells[i];
+		const at = AMOUNT * cells[i + 1] + columnStep * cells[i];
 
 		if (cells[i] >= first && cells[i] <= last) {
 			self[at] += cells[i + 3];
@@ -39,7 +46,7 @@ function sumSubtrees(total, parent) {
 	let sampled = 0;
 
 	for (let node = parent.length - 1; node; node--)
-		if (total[4 * node + 1] + total[4 * node + 3] > 0) {
+		if (total[AMOUNT * node + 1] + total[AMOUNT * node + 3] > 0) {
 			addAmount(total, parent[node], total, node);
 			sampled++;
 		}
@@ -52,8 +59,8 @@ class Model {
 		this.isComparison = Boolean(data.percentPerWeight);
 		this.readBoxes();
 		this.readNodes();
-		this.self = new Float64Array(4 * this.count);
-		this.total = new Float64Array(4 * this.count);
+		this.self = new Float64Array(AMOUNT * this.count);
+		this.total = new Float64Array(AMOUNT * this.count);
 		this.select(0, (data.slices || data.percentPerWeight).length - 1);
 	}
 
@@ -99,15 +106,18 @@ class Model {
 	/* Counts only the slices from `first` to `last`. */
 	select(first, last) {
 		sumCells(this.self, this.data.cells, first, last, this.isComparison ? 2 : 0);
+		this.data.thinning.forEach((thinning, i) => {
+			this.self[AMOUNT * this.data.cells[4 * i + 1] + 4 + this.data.cells[4 * i]] = thinning;
+		});
 		this.total.set(this.self);
 		this.sampledNodes = sumSubtrees(this.total, this.parent);
-		this.all = this.total.subarray(0, 4);
+		this.all = this.total.subarray(0, AMOUNT);
 		this.scales = this.data.percentPerWeight || [100 / (this.all[0] || 1), 0];
 		this.rows = null;
 	}
 
 	hasSamples(amounts, index) {
-		return amounts[4 * index + 1] + amounts[4 * index + 3] > 0;
+		return amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 3] > 0;
 	}
 
 	percent(amount, side = 0) {
@@ -152,8 +162,8 @@ class Model {
 				found.push({
 					node,
 					box: this.boxes[this.boxOf[node]],
-					total: this.total.subarray(4 * node, 4 * node + 4),
-					self: this.self.subarray(4 * node, 4 * node + 4),
+					total: this.total.subarray(AMOUNT * node, AMOUNT * node + AMOUNT),
+					self: this.self.subarray(AMOUNT * node, AMOUNT * node + AMOUNT),
 				});
 		return found.sort((a, b) => compareText(a.box.name, b.box.name) || a.box.id - b.box.id);
 	}
@@ -169,7 +179,7 @@ class Model {
 			if (!node)
 				continue;
 			if (!child)
-				found.set(id, child = { box: this.functions[id], total: [0, 0, 0, 0], stacks: [] });
+				found.set(id, child = { box: this.functions[id], total: noAmount(), stacks: [] });
 			addAmount(child.total, 0, this.self, stacks[i]);
 			child.stacks.push(stacks[i], this.parent[node]);
 		}
@@ -180,7 +190,7 @@ class Model {
 
 	/* The amount of the stacks that hold a matching function, each counted once. */
 	matched(isMatch) {
-		const isCovered = new Uint8Array(this.count), sum = [0, 0, 0, 0];
+		const isCovered = new Uint8Array(this.count), sum = noAmount();
 
 		for (let node = 1; node < this.count; node++) {
 			isCovered[node] = isCovered[this.parent[node]] | isMatch[this.functionOf[node]];
@@ -194,7 +204,7 @@ class Model {
 	functionRows() {
 		if (this.rows)
 			return this.rows;
-		const rows = this.functions.map(box => ({ box, self: [0, 0, 0, 0], total: [0, 0, 0, 0] }));
+		const rows = this.functions.map(box => ({ box, self: noAmount(), total: noAmount() }));
 		const timesOnPath = new Uint32Array(rows.length);
 
 		for (let node = this.firstChild[0]; node;) {
@@ -216,17 +226,34 @@ class Model {
 	}
 
 	/* The test in noise.c, which explains it. */
-	isNoise(amount, comparisons = this.sampledNodes) {
+	isNoise(given, comparisons = this.sampledNodes, isTotal = true) {
+		const amount = isTotal ? this.closeIn(given) : given;
 		const rest = this.all.map((value, i) => value - amount[i]);
 		const sum = this.evidence(amount) + (this.data.isShare ? this.evidence(rest) : 0);
 
 		return sum <= Math.log(2 * Math.max(comparisons, 1) / FALSE_ALARM_CHANCE);
 	}
 
+	closeIn(given) {
+		const amount = [...given];
+
+		for (const side of [0, 1]) {
+			const missing = (this.percent(amount, 1 - side) - this.percent(amount, side)) / this.scales[side];
+			const weight = Math.max(0, Math.min(missing, this.data.pruned[side], this.all[2 * side] - amount[2 * side]));
+
+			amount[2 * side] += weight;
+			amount[2 * side + 1] += weight * this.all[2 * side + 1] / this.all[2 * side];
+		}
+		return amount;
+	}
+
 	evidence(amount) {
-		const perSample = (of, side) => this.percent(of, side) / Math.max(of[2 * side + 1], 1);
-		const usual = [0, 1].map(side => perSample(this.all, side));
-		const heaviness = Math.max(1, ...usual.map((unit, side) => perSample(amount, side) / unit));
+		const realSamples = (of, side) => of[2 * side + 1] ** 2 / Math.max(of[2 * side + 1] + of[4 + side], 1);
+		const meanWeight = (of, side) => of[2 * side] / Math.max(realSamples(of, side), 1);
+		const usual = [0, 1].map(side => meanWeight(this.all, side) * this.scales[side]);
+		const heaviness = Math.max(1, ...this.data.grain.map((grain, side) =>
+			(amount[2 * side] * meanWeight(amount, side) + grain * grain) /
+			Math.max(amount[2 * side] + grain, 1) / meanWeight(this.all, side)));
 		const units = usual.map(unit => unit * heaviness);
 		const counts = units.map((unit, side) => this.percent(amount, side) / unit);
 		const pooled = (counts[0] + counts[1]) / (1 / units[0] + 1 / units[1]);

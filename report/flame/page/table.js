@@ -37,7 +37,7 @@ class Table {
 		const model = this.model;
 		const columnsOf = (title, part) => {
 			const comparisons = model.functionRows().filter(row => model.hasSamples(row[part], 0)).length;
-			const isNoise = row => model.isNoise(row[part], comparisons);
+			const isNoise = row => model.isNoise(row[part], comparisons, part === 'total');
 
 			return [this.percentColumn(`${title} before`, part, 0), this.percentColumn('After', part, 1), {
 				title: 'Change',

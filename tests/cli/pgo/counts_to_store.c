@@ -20,7 +20,7 @@ static void read_counts(struct profile *profile, const struct elf_file *file, co
 	while (fgets(line, sizeof(line), stdin)) {
 		char *next;
 		uint64_t address = strtoull(line, &next, 16), samples = strtoull(next, &next, 10);
-		struct amount amount = { samples, strtoull(next, NULL, 10) ?: samples };
+		struct amount amount = amount_of(samples, strtoull(next, NULL, 10) ?: samples);
 
 		if (!elf_file_offset_of(file, address, &frame.offset))
 			errx(1, "%" PRIx64 " is not in the file", address);

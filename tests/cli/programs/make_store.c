@@ -149,7 +149,7 @@ static void add_stack(const struct maker *maker, char *line)
 	}
 	profile_add_amount(
 		profile, row,
-		(struct amount){ samples, samples * (SECOND / strtoull(maker->rate, NULL, 10)) });
+		amount_of(samples, samples * (SECOND / strtoull(maker->rate, NULL, 10))));
 }
 
 int main(void)

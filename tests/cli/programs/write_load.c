@@ -22,7 +22,7 @@ static void add_process(struct profile *profile, struct load *load, char *word, 
 	struct row row = { .event = profile_add_string(profile, "cycles"),
 			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
 
-	profile_add_amount(profile, row, (struct amount){ percent, busy });
+	profile_add_amount(profile, row, amount_of(percent, busy));
 	load->busy += busy;
 }
 

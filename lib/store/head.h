@@ -1,0 +1,28 @@
+/* The head of a record, before compression: what it is, and of where and when. */
+#pragma once
+
+#include "base/reader.h"
+#include "profile/span.h"
+
+/* Readers skip other types, and roll-ups keep them. */
+enum record_type {
+	RECORD_INTERVAL = 1, /* the body is a profile, or absent once the stacks have expired */
+	RECORD_END = 2,	     /* the segment was closed in good order */
+	RECORD_COUNTS = 3,   /* instrumentation counts since the last reading */
+	RECORD_COUNTER_TOTAL = 4,
+};
+
+static inline bool record_is_of_counters(uint64_t type)
+{
+	return type == RECORD_COUNTS || type == RECORD_COUNTER_TOTAL;
+}
+
+struct record_kind {
+	uint64_t type;
+	uint32_t link; /* its place in a chain, from 1; 0 if it stands alone */
+};
+
+/* Appends to `head`, which notes any failure. */
+void head_encode(struct record_kind kind, const struct span *span, struct buffer *head);
+/* Replaces the contents of `span` if the type has one. False if it is malformed. */
+bool head_decode(struct reader head, struct record_kind *kind, struct span *span);
