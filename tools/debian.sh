@@ -10,22 +10,46 @@ private_apt() {
 		-o Debug::NoLocking=true -o APT::Sandbox::User=root "${@:2}"
 }
 
+# The release whose armhf packages fit this system's cross compiler.
+own_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# mirror LABEL: the address from which this system takes that archive.
+mirror() {
+	# shellcheck disable=SC2016 # apt expands the field
+	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sort -u | head -n 1
+}
+
 fetch_package_lists() {
+	local main security
+	main=$(mirror Debian)
+	security=$(mirror Debian-Security)
+	[ -n "$main" ] || die "apt knows no Debian mirror; run apt-get update as root"
 	mkdir -p lists/partial
 	: >status
-	# shellcheck disable=SC2016 # apt expands these fields
-	apt-get indextargets --format '$(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
-		sort -u | sed 's/.*/deb [arch=armhf] &\ndeb-src &/' >sources.list
-	[ -s sources.list ] || die "apt knows no Debian mirror; run apt-get update as root"
+	{
+		echo "$main $1"
+		# Debian 11 has no such archive any longer.
+		[[ ! $security || $1 == bullseye ]] || echo "$security $1-security"
+	} | sed 's/.*/deb [arch=armhf] & main\ndeb-src & main/' >sources.list
 	private_apt "$PWD" update
 }
 
-# Mirrors drop superseded versions, so lists are good for a day.
-package_lists() { cached apt-lists "$(date +%F)" fetch_package_lists; }
+# package_lists [SUITE]. Mirrors drop superseded versions, so lists are good for a day.
+package_lists() {
+	local suite=${1:-$(own_suite)}
+	cached apt-lists "$suite $(date +%F)" fetch_package_lists "$suite"
+}
+
+# unpack_package SUITE NAME: that package's files, without what it depends on.
+unpack_package() {
+	private_apt "$(package_lists "$1")" download "$2"
+	dpkg-deb --extract "$2"_*.deb .
+	rm "$2"_*.deb
+}
 
 unpack_source() {
 	local lists
-	lists=$(package_lists)
+	lists=$(package_lists bookworm)
 	private_apt "$lists" source --download-only "$1/bookworm" ||
 		private_apt "$lists" source --download-only "$1/bookworm-security"
 	dpkg-source -x ./*.dsc source

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Debian's Linux for the emulated board. Needs common.sh and patched-tree.sh.
+# Debian's Linux for the emulated board. Needs common.sh, debian.sh and patched-tree.sh.
+# A kernel's name is SERIES[-debug|-rt][-stock]. Those that differ only by -stock share a tree.
 
-KERNEL_CONFIGS=("$TOP/kpatch/carom.cfg" "$TOP/boards/qemu/kernel.config")
+declare -gA KERNEL_SUITES=([5.10]=bullseye [6.1]=bookworm [6.12]=bookworm)
 
 # The fixed stamps make equal inputs give an equal kernel, and so equal measurements.
 kernel_make() {
@@ -10,21 +11,34 @@ kernel_make() {
 		KBUILD_BUILD_VERSION=1 "$@"
 }
 
+# unpack_kernel SERIES[-FLAVOUR]
 unpack_kernel() {
-	tar -xf "/usr/src/linux-source-$1.tar.xz" --strip-components=1
+	local series=${1%%-*}
+	mkdir .package
+	(cd .package && unpack_package "${KERNEL_SUITES[$series]}" "linux-source-$series")
+	tar -xf ".package/usr/src/linux-source-$series.tar.xz" --strip-components=1
+	[[ $1 != *-rt ]] || xzcat ".package/usr/src/linux-patch-$series-rt.patch.xz" | patch -sp1
+	rm -r .package
 }
 
-# kernel_tree SERIES: print the folder in which all kernels of that series are built.
+# kernel_tree SERIES[-FLAVOUR]: print the folder in which those kernels are built.
 kernel_tree() {
-	need_packages build-essential bc bison flex xz-utils gcc-arm-linux-gnueabihf \
-		"linux-source-$1"
-	cached "linux-$1-tree" "$(dpkg-query -W "linux-source-$1")" unpack_kernel "$1"
+	need_packages build-essential bc bison flex xz-utils gcc-arm-linux-gnueabihf
+	cached "linux-$1-tree" "${KERNEL_SUITES[${1%%-*}]}" unpack_kernel "$1"
+}
+
+# kernel_options SERIES[-FLAVOUR]: print what is merged into "make tinyconfig".
+kernel_options() {
+	local folder=$TOP/boards/qemu
+	cat "$TOP/kpatch/carom.cfg" "$folder/kernel.config"
+	[[ $1 == 6.1 || $1 == 6.12 ]] || cat "$folder/small.config"
+	[[ $1 != *-* ]] || cat "$folder/debug.config"
+	[[ $1 != *-rt ]] || printf '%s\n' '# CONFIG_PREEMPT is not set' CONFIG_PREEMPT_RT=y
 }
 
 configure_kernel() {
 	KCONFIG_CONFIG=.config.new kernel_make tinyconfig
-	KCONFIG_CONFIG=.config.new scripts/kconfig/merge_config.sh -m .config.new \
-		"${KERNEL_CONFIGS[@]}"
+	kernel_options "$1" >>.config.new
 	KCONFIG_CONFIG=.config.new kernel_make olddefconfig
 	replace_if_changed .config.new .config
 }
@@ -37,13 +51,20 @@ pad_image() {
 	cat "$1"
 }
 
-# compile_kernel DESTINATION PATCH...
+# copy_headers DESTINATION: what a module needs of this build, as in a headers package.
+copy_headers() {
+	mkdir "$1"
+	cp -a --parents .config Makefile Module.symvers include scripts arch/arm/{Makefile,include} "$1"
+}
+
+# compile_kernel DESTINATION SERIES[-FLAVOUR] PATCH...
 compile_kernel() {
-	set_patches "${@:2}"
-	configure_kernel
+	set_patches "${@:3}"
+	configure_kernel "$2"
 	kernel_make Image modules
 	pad_image arch/arm/boot/Image >"$1/Image"
 	cp vmlinux .config "$1"
+	copy_headers "$1/headers"
 	cp -r "$TOP/boards/qemu/module" "$1"
 	kernel_make M="$1/module" modules
 	mkdir "$1/dts"
@@ -52,23 +73,38 @@ compile_kernel() {
 		-o -name imx6q-sabrelite.dts \) -exec cp -t "$1/dts" {} +
 }
 
-# build_kernel SERIES PATCH...
+# build_kernel SERIES[-FLAVOUR] PATCH...
 build_kernel() {
 	local tree
 	tree=$(kernel_tree "$1")
-	in_tree "$tree" compile_kernel "${@:2}"
+	in_tree "$tree" compile_kernel "$@"
 }
 
-# kernel SERIES[-stock]: print a folder with Image, vmlinux, module/ and the sources in dts/.
+# kernel NAME: print a folder with Image, vmlinux, headers/, module/ and the sources in dts/.
 kernel() {
-	local series=${1%-stock} patches=() inputs
-	case $series in
-	6.1) ;;
+	local base=${1%-stock} patches=() inputs
+	case $base in
+	5.10 | 6.1 | 6.1-debug | 6.1-rt) ;;
 	6.12) patches=("$TOP/boards/qemu/linux-6.12-link-without-inet.patch") ;;
-	*) die "no kernel $1; try 6.1, 6.1-stock or 6.12" ;;
+	*) die "no kernel $1; try 5.10, 6.1, 6.1-debug, 6.1-rt or 6.12, with or without -stock" ;;
 	esac
-	[ "$series" != "$1" ] || patches+=("$TOP/kpatch/$series"/*.patch)
-	inputs=$(cat "${KERNEL_CONFIGS[@]}" "${patches[@]}" "$TOP"/boards/qemu/module/* \
-		"$TOP/boards/qemu/kernel.sh")
-	cached "linux-$1" "$inputs" build_kernel "$series" "${patches[@]}"
+	[ "$base" != "$1" ] || patches+=("$TOP"/kpatch/series/*.patch)
+	inputs=$(
+		kernel_options "$base" | grep CONFIG_
+		cat "${patches[@]}" "$TOP"/boards/qemu/module/*
+		declare -f kernel_make configure_kernel pad_image copy_headers compile_kernel
+	)
+	cached "linux-$1" "$inputs" build_kernel "$base" "${patches[@]}"
+}
+
+build_irq_module() {
+	cp -L "$TOP"/kpatch/module/* .
+	kernel_make KERNEL_SRC="$1/headers" KCFLAGS=-Werror
+}
+
+# irq_module KERNEL_FOLDER: print the path of kpatch/module, built for that kernel.
+irq_module() {
+	local folder
+	folder=$(cached irq-module "$1 $(cat "$TOP"/kpatch/module/*)" build_irq_module "$1") &&
+		echo "$folder/imx6_pmu.ko"
 }

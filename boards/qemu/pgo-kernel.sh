@@ -11,9 +11,8 @@ PGO_PATHS+=' fs/pipe.o fs/ramfs/ fs/read_write.o fs/stat.o kernel/sys.o lib/iov_
 pgo_make() { kernel_make LLVM=-$PGO_LLVM HOSTCC=gcc HOSTCFLAGS=-O0 "$@"; }
 
 pgo_tree() {
-	need_packages build-essential bc bison flex xz-utils linux-source-6.12 \
-		{clang,lld,llvm}-$PGO_LLVM
-	cached linux-6.12-pgo-tree "$(dpkg-query -W linux-source-6.12)" unpack_kernel 6.12
+	need_packages build-essential bc bison flex xz-utils {clang,lld,llvm}-$PGO_LLVM
+	cached linux-6.12-pgo-tree "${KERNEL_SUITES[6.12]}" unpack_kernel 6.12
 }
 
 # configure_pgo_kernel STEP PROFILE

@@ -1,0 +1,1 @@
+../driver/arm_pmu_forecast.c
