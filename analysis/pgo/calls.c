@@ -5,7 +5,7 @@
  * Stacks tell how a function's time divides among its callers, but calls differ in cost. However
  * many stacks there are, they count as no more than this many samples of how its calls divide.
  */
-#define MAX_BELIEF_IN_SHARES 2
+#define MAX_BELIEF_IN_SHARES 4
 /* Of a function's calls, where the code shows callers and the stacks cannot tell about others. */
 #define USUAL_UNKNOWN_SHARE 0.01
 
@@ -15,9 +15,9 @@ static void believe_stacks(struct model *model, uint32_t part, uint32_t whole, d
 {
 	/* Half a sample more, since seeing none does not mean that there are none. */
 	double share = (seen + 0.5) / (all + 0.5);
-	double samples = MAX_BELIEF_IN_SHARES * seen / (MAX_BELIEF_IN_SHARES + seen);
+	double samples = MAX_BELIEF_IN_SHARES * all / (MAX_BELIEF_IN_SHARES + all);
 
-	model_believe(model, (struct belief){ part, whole, share, FAINT_BELIEF + samples });
+	model_believe(model, (struct belief){ part, whole, share * (FAINT_BELIEF + samples) });
 }
 
 static void add_call(struct model *model, struct modelled_call call)
@@ -62,7 +62,7 @@ static void divide_call(struct model *model, const struct instruction *site,
 		part.self = sampled->self;
 		part.kind = site->target ? CALL_ONWARD : CALL_INDIRECT;
 		network_add_term(network, balance, part.count, 1);
-		model_believe(model, (struct belief){ part.count, whole.count, 1, FAINT_BELIEF });
+		model_believe(model, (struct belief){ part.count, whole.count, FAINT_BELIEF });
 		add_call(model, part);
 		ours += sampled->self + 1;
 	}
@@ -75,8 +75,8 @@ static void divide_call(struct model *model, const struct instruction *site,
 	network_add_term(network, balance, whole.count, -1);
 	/* Different callees differ in cost without bound, so the stacks only tell that there is a
 	 * rest. */
-	model_believe(model, (struct belief){ rest, whole.count, others > 0 ? 0.5 : 1 / (ours + 1),
-					      FAINT_BELIEF });
+	model_believe(model, (struct belief){ rest, whole.count,
+					      FAINT_BELIEF / (others > 0 ? 1 : ours + 1) });
 }
 
 static void add_site(struct model *model, uint32_t caller, const struct instruction *site,
@@ -115,7 +115,8 @@ static void add_sites(struct model *model, uint32_t caller)
 struct callers {
 	uint32_t balance;
 	double sampled, known; /* the function's own samples with a caller; with one in the model */
-	bool exist, has_tail_call;
+	unsigned tail_calls;
+	bool exist;
 };
 
 /* The number of the function that starts there and has a graph, or OUTSIDE. */
@@ -128,21 +129,29 @@ static uint32_t find_function(const struct model *model, uint64_t start)
 	return function && model->functions[number].graph.blocks.count ? number : OUTSIDE;
 }
 
-static void add_caller(struct model *model, const struct modelled_call *call,
-		       struct callers *callers, uint32_t entries)
+static bool is_tail_call(const struct model *model, const struct modelled_call *call)
 {
 	const struct graph *graph = &model->functions[call->caller].graph;
 
+	return graph->instructions.all.items[graph_find(graph, call->site)].flow == FLOW_JUMP;
+}
+
+static void add_caller(struct model *model, const struct modelled_call *call,
+		       struct callers *callers, uint32_t entries)
+{
 	if (!callers->exist)
 		callers->balance = network_add_balances(&model->network, 1);
 	callers->exist = true;
-	callers->known += call->self;
 	network_add_term(&model->network, callers->balance, call->count, 1);
 	/* A tail call leaves no frame, so its samples seem to be of an unknown caller. */
-	if (graph->instructions.all.items[graph_find(graph, call->site)].flow == FLOW_JUMP)
-		callers->has_tail_call = true;
+	if (is_tail_call(model, call) && callers->sampled > 0)
+		believe_stacks(model, call->count, entries,
+			       MAX(callers->sampled - callers->known, 0) / callers->tail_calls,
+			       callers->sampled);
 	else if (callers->sampled > 0)
 		believe_stacks(model, call->count, entries, call->self, callers->sampled);
+	else
+		model_believe(model, (struct belief){ call->count, entries, FAINT_BELIEF });
 }
 
 /* A function's entries are the calls in the model, and a rest that the stacks put a bound on. */
@@ -153,9 +162,9 @@ static void balance_entries(struct model *model, const struct callers *callers, 
 
 	network_add_term(&model->network, callers->balance, rest, 1);
 	network_add_term(&model->network, callers->balance, entries, -1);
-	if (callers->has_tail_call || callers->sampled <= 0)
+	if (callers->tail_calls || callers->sampled <= 0)
 		model_believe(model,
-			      (struct belief){ rest, entries, USUAL_UNKNOWN_SHARE, FAINT_BELIEF });
+			      (struct belief){ rest, entries, USUAL_UNKNOWN_SHARE * FAINT_BELIEF });
 	else
 		believe_stacks(model, rest, entries, unknown, callers->sampled);
 }
@@ -175,6 +184,13 @@ void model_link_calls(struct model *model)
 		callee = find_function(model, sampled->callee);
 		if (callee != OUTSIDE)
 			all[callee].sampled += sampled->self;
+	}
+	vec_for_each(call, &model->calls) {
+		callee = find_function(model, call->callee);
+		if (callee == OUTSIDE)
+			continue;
+		all[callee].known += call->self;
+		all[callee].tail_calls += is_tail_call(model, call);
 	}
 	vec_for_each(call, &model->calls) {
 		callee = find_function(model, call->callee);

@@ -158,12 +158,17 @@ static double cost_of(const struct costs *costs, const struct observation *obser
 
 /*
  * Few samples are doubtful by chance, and count in full. Many are doubtful by the scatter, so an
- * instruction pulls no harder than 2 / variance however far off it is, and one cache miss cannot
- * outvote its block.
+ * instruction has a bounded pull however far off it is, and one cache miss cannot outvote
+ * its block. With a doubt of 1/2 a count follows nearly the median of its instructions, and with 0
+ * their mean. A processor that retires them in bursts gives most instructions no samples at all.
+ * That shows as a wide scatter, and there the median is far too low for a short loop.
  */
 static double weight_of(const struct costs *costs, double samples, double expected)
 {
-	return 1 / (1 + costs->variance * (samples + expected) / 2);
+	double doubt = 0.5 / MAX(1, costs->variance * costs->variance);
+	double amount = doubt * samples + (1 - doubt) * expected;
+
+	return 1 / (1 + costs->variance * amount);
 }
 
 void costs_learn(struct costs *costs, const struct count *counts, enum trait trait)

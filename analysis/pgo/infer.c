@@ -1,9 +1,13 @@
 #include "pgo/model.h"
 
 /* The solver first finds balanced counts, then learns the costs, and then settles. */
-#define ROUGH_STEPS 8
-#define LEARNING_STEPS 32
+#define ROUGH_STEPS 20
+#define LEARNING_STEPS 56
 #define SETTLING_STEPS 8
+/* A large program may need more, until a step goes the whole way. */
+#define MAX_STEPS 200
+/* Beliefs are about ratios, and without this would let counts sink together without end. */
+#define NEGLIGIBLE_COUNT 1e-3
 
 static void model_free(struct model *model)
 {
@@ -100,7 +104,7 @@ static bool add_function(struct model *model, struct modelled_function *function
 	add_balances(model, function, outs);
 	for (size_t i = 0; i < graph->edges.count; i++) {
 		const struct edge *edge = &graph->edges.items[i];
-		struct belief even_split = { function->edge_counts[i], OUTSIDE, 1, FAINT_BELIEF };
+		struct belief even_split = { function->edge_counts[i], OUTSIDE, FAINT_BELIEF };
 
 		if (edge->to != OUTSIDE && !ins[edge->to].is_its_edge)
 			network_add_term(&model->network, ins[edge->to].balance, even_split.part,
@@ -110,35 +114,46 @@ static bool add_function(struct model *model, struct modelled_function *function
 				network_add_term(&model->network, outs[edge->from].balance,
 						 even_split.part, 1);
 			even_split.whole = function->first_block + edge->from;
-			even_split.share /= outs[edge->from].edge_count;
 		}
 		model_believe(model, even_split);
 	}
 	return costs_observe(&model->costs, graph, function->first_block, model->samples);
 }
 
-static void solve(struct model *model)
+static bool take_step(struct model *model, bool is_robust)
 {
 	struct count *counts = model->network.counts.items;
 
-	for (unsigned step = 0; step < ROUGH_STEPS + LEARNING_STEPS + SETTLING_STEPS; step++) {
-		vec_for_each(count, &model->network.counts) {
-			/* A slight pull towards where it is, so that none is without evidence. */
-			count->seen = FAINT_BELIEF / 100;
-			count->exposure = count->seen / count->value;
-		}
-		vec_for_each(belief, &model->beliefs) {
-			counts[belief->part].seen += belief->samples;
-			if (belief->whole != OUTSIDE)
-				counts[belief->part].exposure +=
-					belief->samples /
-					(belief->share * counts[belief->whole].value);
-		}
-		if (step >= ROUGH_STEPS && step < ROUGH_STEPS + LEARNING_STEPS)
-			costs_learn(&model->costs, counts, step % TRAIT_COUNT);
-		costs_weigh(&model->costs, counts, step >= ROUGH_STEPS);
-		network_step(&model->network);
+	vec_for_each(count, &model->network.counts) {
+		/* A slight pull towards where it is, so that none is without evidence. */
+		count->seen = FAINT_BELIEF / 100;
+		count->exposure = count->seen / (count->value + NEGLIGIBLE_COUNT);
 	}
+	vec_for_each(belief, &model->beliefs) {
+		counts[belief->part].seen += belief->samples;
+		if (belief->whole != OUTSIDE)
+			counts[belief->whole].exposure +=
+				belief->samples / (counts[belief->whole].value + NEGLIGIBLE_COUNT);
+	}
+	costs_weigh(&model->costs, counts, is_robust);
+	return network_step(&model->network);
+}
+
+static void settle(struct model *model, unsigned least_steps, bool is_robust)
+{
+	for (unsigned step = 1; step < MAX_STEPS; step++)
+		if (take_step(model, is_robust) && step >= least_steps)
+			return;
+}
+
+static void solve(struct model *model)
+{
+	settle(model, ROUGH_STEPS, false);
+	for (unsigned step = 0; step < LEARNING_STEPS; step++) {
+		costs_learn(&model->costs, model->network.counts.items, step % TRAIT_COUNT);
+		take_step(model, true);
+	}
+	settle(model, SETTLING_STEPS, true);
 }
 
 static bool take_function(struct model *model, size_t number)

@@ -23,11 +23,13 @@ struct modelled_call {
 	} kind;
 };
 
-/* That count `part` is about `share` of count `whole`, as sure as so many samples would make it.
- * With OUTSIDE for `whole`, only that it is not 0. */
+/*
+ * As if so many of the passes through count `whole` had been seen to go by count `part`. It says
+ * nothing of how large both are. With OUTSIDE for `whole`, it only says that `part` is not 0.
+ */
 struct belief {
 	uint32_t part, whole;
-	double share, samples;
+	double samples;
 };
 
 struct model {

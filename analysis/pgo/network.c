@@ -1,10 +1,13 @@
 #include "pgo/network.h"
 
-#define LEAST_VALUE 1e-9
-/* No step shrinks a value or a price by more than this factor. */
-#define MAX_SHRINK 4
-/* Nor grows a value by more: one that overshoots takes many steps to come back. */
-#define MAX_GROWTH 16
+/* No step aims to leave less than this share of a count's value·price. */
+#define MOST_PROGRESS 0.3
+/* Nor goes further than this share of the way to a value or a price of 0. */
+#define MOST_APPROACH 0.9
+/* At first each count has so many samples more, which keeps all of them far from 0. */
+#define STARTING_SAMPLES 10
+/* Balances give way a little. Some force a count to 0, which would otherwise stop every step. */
+#define SOFTNESS 1e-9
 
 void network_free(struct network *network)
 {
@@ -46,20 +49,32 @@ bool network_prepare(struct network *network)
 	return network->sparse && network->diagonal && network->multipliers;
 }
 
-/* Where Newton's method takes the value, for value·price = seen, if the price moves to `price`. */
+/* Newton's method aims at value·price = seen, but lets no such product fall too fast. */
 static double value_at(const struct count *count, double price)
 {
-	return count->value + (count->seen - count->value * price) / count->price;
+	double aim = MAX(count->seen, MOST_PROGRESS * count->value * count->price);
+
+	return count->value + (aim - count->value * price) / count->price;
 }
 
-/* A primal-dual Newton step. It need not start from balanced counts, so each is bounded alone. */
-void network_step(struct network *network)
+/* The share of a step from `now` to `next` that keeps clear of 0, if that is under `length`. */
+static double shorten(double length, double now, double next)
+{
+	return next < now ? MIN(length, MOST_APPROACH * now / (now - next)) : length;
+}
+
+/* A primal-dual Newton step. All counts go the same share of their way, which keeps them balanced.
+ */
+bool network_step(struct network *network)
 {
 	struct count *counts = network->counts.items;
+	double value_length = 1, price_length = 1;
 
 	for (size_t i = 0; i < network->counts.count; i++) {
 		if (counts[i].price <= 0)
-			counts[i].price = counts[i].seen / counts[i].value;
+			counts[i].price = (counts[i].seen + STARTING_SAMPLES) / counts[i].value;
+		/* A price that lags behind a falling value would make it fall ever faster. */
+		counts[i].price = MAX(counts[i].price, counts[i].seen / counts[i].value);
 		network->diagonal[i] = counts[i].value / counts[i].price;
 	}
 	memset(network->multipliers, 0, network->balance_count * sizeof(double));
@@ -67,7 +82,8 @@ void network_step(struct network *network)
 		network->multipliers[term->row] +=
 			term->factor *
 			value_at(&counts[term->column], counts[term->column].exposure);
-	sparse_solve(network->sparse, network->diagonal, network->multipliers);
+	sparse_factorise(network->sparse, network->diagonal, SOFTNESS);
+	sparse_solve(network->sparse, network->multipliers);
 
 	double *prices = network->diagonal;
 
@@ -76,9 +92,14 @@ void network_step(struct network *network)
 	vec_for_each(term, &network->terms)
 		prices[term->column] += term->factor * network->multipliers[term->row];
 	for (size_t i = 0; i < network->counts.count; i++) {
-		double value = MAX(value_at(&counts[i], prices[i]), counts[i].value / MAX_SHRINK);
-
-		counts[i].value = MAX(MIN(value, counts[i].value * MAX_GROWTH), LEAST_VALUE);
-		counts[i].price = MAX(prices[i], counts[i].price / MAX_SHRINK);
+		value_length =
+			shorten(value_length, counts[i].value, value_at(&counts[i], prices[i]));
+		price_length = shorten(price_length, counts[i].price, prices[i]);
 	}
+	for (size_t i = 0; i < network->counts.count; i++) {
+		counts[i].value +=
+			value_length * (value_at(&counts[i], prices[i]) - counts[i].value);
+		counts[i].price += price_length * (prices[i] - counts[i].price);
+	}
+	return MIN(value_length, price_length) >= 1;
 }

@@ -32,4 +32,5 @@ void network_add_term(struct network *network, uint32_t balance, uint32_t count,
 
 /* After the last addition. False if memory ran out, now or before. */
 bool network_prepare(struct network *network);
-void network_step(struct network *network);
+/* True if it could go the whole way. Then the counts balance, and they do so from there on. */
+bool network_step(struct network *network);

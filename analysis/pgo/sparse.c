@@ -210,7 +210,8 @@ static void wait_for_next_neighbour(struct sparse *sparse, uint32_t number)
 }
 
 /* One column of L·pivots·Lᵀ, from that of A·D·Aᵀ and the earlier columns that reach this row. */
-static void factorise_row(struct sparse *sparse, uint32_t number, const double *diagonal)
+static void factorise_row(struct sparse *sparse, uint32_t number, const double *diagonal,
+			  double ridge)
 {
 	struct row *row = &sparse->rows[number];
 	double *work = sparse->work;
@@ -235,7 +236,7 @@ static void factorise_row(struct sparse *sparse, uint32_t number, const double *
 		next = earlier->next_waiting;
 		wait_for_next_neighbour(sparse, waiting);
 	}
-	row->pivot = MAX(work[row->position], 0) + margin;
+	row->pivot = MAX(work[row->position], 0) + margin + ridge;
 	work[row->position] = 0;
 	for (size_t i = 0; i < row->neighbours.all.count; i++) {
 		row->factors[i] = work[row->neighbours.all.items[i]] / row->pivot;
@@ -245,16 +246,21 @@ static void factorise_row(struct sparse *sparse, uint32_t number, const double *
 	wait_for_next_neighbour(sparse, number);
 }
 
-void sparse_solve(struct sparse *sparse, const double *diagonal, double *values)
+void sparse_factorise(struct sparse *sparse, const double *diagonal, double ridge)
+{
+	for (uint32_t i = 0; i < sparse->row_count; i++) {
+		sparse->rows[i].first_waiting = NONE;
+		sparse->work[i] = 0;
+	}
+	for (uint32_t at = 0; at < sparse->row_count; at++)
+		factorise_row(sparse, sparse->order[at], diagonal, ridge);
+}
+
+void sparse_solve(struct sparse *sparse, double *values)
 {
 	double *work = sparse->work;
 
-	for (uint32_t i = 0; i < sparse->row_count; i++) {
-		sparse->rows[i].first_waiting = NONE;
-		work[i] = 0;
-	}
-	for (uint32_t at = 0; at < sparse->row_count; at++)
-		factorise_row(sparse, sparse->order[at], diagonal);
+	memset(work, 0, sparse->row_count * sizeof(*work));
 	for (uint32_t at = 0; at < sparse->row_count; at++) {
 		const struct row *row = &sparse->rows[sparse->order[at]];
 

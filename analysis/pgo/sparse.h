@@ -19,5 +19,8 @@ struct sparse *sparse_new(struct term *terms, size_t term_count, uint32_t row_co
 void sparse_free(struct sparse *sparse);
 DEFINE_CLEANUP(struct sparse, sparse_free)
 
-/* `diagonal` is by column and positive. `values` is by row, and goes in as b and comes out as x. */
-void sparse_solve(struct sparse *sparse, const double *diagonal, double *values);
+/* `diagonal` is by column and positive. `ridge` is added to each entry on the product's diagonal.
+ */
+void sparse_factorise(struct sparse *sparse, const double *diagonal, double ridge);
+/* With the last factors. `values` is by row, and goes in as b and comes out as x. */
+void sparse_solve(struct sparse *sparse, double *values);

@@ -17,7 +17,6 @@ fi
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
-BRANCH=$PGO_PROGRAMS/sides.c
 
 for compiler; do
 	flags=(-O2 -g)

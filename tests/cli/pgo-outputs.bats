@@ -6,8 +6,6 @@
 load ../helpers
 load pgo
 
-BRANCH=$PGO_PROGRAMS/sides.c
-
 # One recording of calls.c serves the tests that only read it.
 setup_file() {
 	need_compilers

@@ -4,7 +4,7 @@
 
 CLANG_FLAGS=(-O2 -g -fdebug-info-for-profiling '-Wl,--build-id')
 PGO_PROGRAMS=$TOP/tests/cli/pgo
-BRANCH=$TOP/tests/workloads/branch.c
+BRANCH=$PGO_PROGRAMS/sides.c
 
 need_compilers() { need_packages clang-14 clang-19 llvm-14 llvm-19 lld-14 lld-19; }
 
@@ -84,7 +84,7 @@ clang_common_share() {
 	"$1" -O2 -g -fdebug-info-for-profiling -Werror -fprofile-sample-use="$2" -S -emit-llvm \
 		"$BRANCH" -o branch.ll
 	# The first branch of choose() is taken to the rare side.
-	weights=$(sed -n '/^define.*@choose/,/^}/s/.*br i1 .*!prof \(![0-9]*\).*/\1/p' branch.ll | head -1)
+	weights=$(sed -n '/^define.*@choose/,/^}/p' branch.ll | grep -m1 'br i1' | grep -oP '!prof \K![0-9]+')
 	sed -n "s/^$weights = .*i32 \([0-9]*\), i32 \([0-9]*\).*/\1 \2/p" branch.ll |
 		awk '{ print 100 * $2 / ($1 + $2) }'
 }

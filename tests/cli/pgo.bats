@@ -91,7 +91,7 @@ rebuild_tables() {
 @test "clang favours the common side of a 90/10 branch" {
 	need_test_tools
 	for compiler in clang-14 clang-19; do
-		$compiler "${CLANG_FLAGS[@]}" -no-pie "$WORKLOADS/branch.c" -o program
+		$compiler "${CLANG_FLAGS[@]}" -no-pie "$BRANCH" -o program
 		record_exactly store ./program 0.05
 		carom pgo store --binary program -o out.prof
 		near "$(clang_common_share $compiler out.prof)" 90 0.5

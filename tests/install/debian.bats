@@ -67,7 +67,7 @@ END
 		--append systemd.unit=test.target script
 	mv out/store .
 	[ "$(field .mode store)" = hardware ]
-	[ "$(field '.rows[0].name' store --debug-dir program --process program)" = choose ]
+	[ "$(field '.rows[0].name' store --debug-dir program --process program)" = common ]
 	carom pgo store --binary program -o out.prof
 	holds "$(clang_common_share clang-14 out.prof) > 75"
 }

@@ -12,7 +12,7 @@ main_job() {
 	need_packages clang-14
 	clang-14 "${CLANG_FLAGS[@]}" "$BRANCH" -o program
 	record store 0.5 ./program 0.1
-	[ "$(field '.rows[0].name' store)" = choose ]
+	[ "$(field '.rows[0].name' store)" = common ]
 	carom pgo store --binary program -o out.prof
 	holds "$(clang_common_share clang-14 out.prof) > 75"
 }

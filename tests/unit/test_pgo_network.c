@@ -40,7 +40,8 @@ static void sparse_solutions_satisfy_their_equations(UNUSED void **state)
 		for (size_t i = 0; i < ARRAY_SIZE(terms); i++)
 			values[terms[i].row] += terms[i].factor * diagonal[terms[i].column] *
 						columns[terms[i].column];
-		sparse_solve(sparse, diagonal, values);
+		sparse_factorise(sparse, diagonal, 0);
+		sparse_solve(sparse, values);
 		for (size_t i = 0; i < ROWS; i++)
 			assert_float_equal(values[i], wanted[i], 1e-6);
 	}
@@ -88,6 +89,60 @@ static void an_edge_with_no_instructions_gets_the_rest(UNUSED void **state)
 	assert_float_equal(network.counts.items[2].value, 7e5, 10);
 }
 
+/* Counts 2n and 2n + 1 are the sides of the nth branch, in a row of them that all run equally
+ * often. */
+static void counts_far_from_their_start_settle_and_stay_balanced(UNUSED void **state)
+{
+	enum {
+		BRANCHES = 50
+	};
+	CLEANUP(network_free) struct network network = { 0 };
+	bool is_balanced = false;
+
+	for (unsigned i = 0; i < 2 * BRANCHES; i++)
+		network_add_counts(&network, 1, i % 3 ? 1e-3 : 1e3);
+	network_add_balances(&network, BRANCHES - 1);
+	for (uint32_t i = 0; i < 4 * (BRANCHES - 1); i++)
+		network_add_term(&network, i / 4, i / 4 * 2 + i % 4, i % 4 < 2 ? 1 : -1);
+	assert_true(network_prepare(&network));
+
+	struct count *counts = network.counts.items;
+
+	for (unsigned step = 0; step < 80; step++) {
+		/* The evidence turns round halfway. */
+		for (unsigned i = 0; i < 2 * BRANCHES; i++) {
+			counts[i].seen = i % 2 == step / 40 ? 1e4 : 1e-3;
+			counts[i].exposure = 1 + i % 4 / 2 * 2;
+		}
+		is_balanced |= network_step(&network);
+		for (unsigned i = 2; is_balanced && i < 2 * BRANCHES; i += 2)
+			assert_float_equal((counts[i].value + counts[i + 1].value) /
+						   (counts[0].value + counts[1].value),
+					   1, 1e-3);
+	}
+	assert_true(is_balanced);
+	assert_float_equal(counts[1].value, 5000, 1);
+}
+
+static void a_count_that_must_be_zero_holds_up_no_other(UNUSED void **state)
+{
+	CLEANUP(network_free) struct network network = { 0 };
+	bool is_balanced = false;
+
+	network_add_counts(&network, 2, 1);
+	network_add_term(&network, network_add_balances(&network, 1), 0, 1);
+	assert_true(network_prepare(&network));
+	vec_for_each(count, &network.counts) {
+		count->seen = 50;
+		count->exposure = 2;
+	}
+	for (int step = 0; step < 400; step++)
+		is_balanced = network_step(&network);
+	assert_true(is_balanced);
+	assert_float_equal(network.counts.items[0].value, 0, 0.01);
+	assert_float_equal(network.counts.items[1].value, 25, 0.01);
+}
+
 static void a_network_with_no_balances_is_solved(UNUSED void **state)
 {
 	CLEANUP(network_free) struct network network = { 0 };
@@ -96,7 +151,7 @@ static void a_network_with_no_balances_is_solved(UNUSED void **state)
 	assert_true(network_prepare(&network));
 	network.counts.items[0].seen = 50;
 	network.counts.items[0].exposure = 2;
-	for (int step = 0; step < 10; step++)
+	for (int step = 0; step < 20; step++)
 		network_step(&network);
 	assert_float_equal(network.counts.items[0].value, 25, 0.01);
 }
@@ -107,6 +162,8 @@ int main(void)
 		cmocka_unit_test(sparse_solutions_satisfy_their_equations),
 		cmocka_unit_test(disagreeing_blocks_are_pooled),
 		cmocka_unit_test(an_edge_with_no_instructions_gets_the_rest),
+		cmocka_unit_test(counts_far_from_their_start_settle_and_stay_balanced),
+		cmocka_unit_test(a_count_that_must_be_zero_holds_up_no_other),
 		cmocka_unit_test(a_network_with_no_balances_is_solved),
 	};
 
