@@ -119,7 +119,7 @@ static irqreturn_t bounce_handle_irq(int irq, void *dev)
 enum circle {
 	ASK_DUE,	/* busy CPUs whose forecast overflow is due */
 	ASK_LIKELY,	/* and those with no forecast; rounds start here */
-	ASK_BUSY,
+	ASK_BUSY,	/* all busy CPUs, and those that were lately */
 	ASK_ALL,	/* idle CPUs too: they still count their interrupts */
 };
 
@@ -281,7 +281,8 @@ static bool follow_in_circle(unsigned int cpu, enum circle circle, u64 now)
 	if (!has_events(cpu))
 		return false;
 
-	if (circle == ASK_ALL)
+	/* One that still has a forecast may have overflowed just before it slept. */
+	if (circle == ASK_ALL || (circle == ASK_BUSY && quiet_ns))
 		return true;
 
 	/* An isolated CPU is not disturbed on a mere guess. */
