@@ -38,6 +38,7 @@ libcarom_a_SOURCES = \
 	lib/profile/row_cost.c lib/profile/row_cost.h \
 	lib/profile/span.c lib/profile/span.h \
 	lib/profile/thin.c lib/profile/thin.h \
+	lib/profile/trace.c lib/profile/trace.h \
 	lib/store/catalog.c lib/store/catalog.h \
 	lib/store/counter_record.c lib/store/counter_record.h \
 	lib/store/counter_rollup.c lib/store/counter_rollup.h \

@@ -87,7 +87,7 @@ bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 {
 	struct recorder_options options = { config_sampling_request(&daemon->config),
 					    access_of(daemon), daemon_limits(daemon),
-					    daemon->notices };
+					    daemon->notices, false };
 
 	daemon->recorder = recorder_new(&options, error);
 	daemon->divisor = 1;

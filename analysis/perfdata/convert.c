@@ -77,7 +77,7 @@ static struct conversion *conversion_new(const struct conversion_options *option
 	new->tasks.source = recorded_files_source(&new->files);
 	new->tasks.may_have_build_ids = true;
 	new->builder = builder_new(
-		&(struct builder_options){ &new->tasks, { find_in_kernel, new }, true });
+		&(struct builder_options){ &new->tasks, { find_in_kernel, new }, true, false });
 	new->intervals = (struct intervals){ .header = &new->header,
 					     .builder = new->builder,
 					     .sink = options->sink,

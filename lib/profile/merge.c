@@ -14,6 +14,7 @@ struct merge {
 	const struct profile *from;
 	const struct merge_options *options;
 	uint32_t *strings, *objects, *frames, *stacks, *label_sets;
+	uint32_t *rows; /* NULL unless times are kept */
 	VEC(uint32_t) path;
 };
 
@@ -213,7 +214,26 @@ static void copy_row(struct merge *merge, uint32_t id)
 	row.event = copy_string(merge, row.event);
 	row.labels = *labels - 1;
 	row.stack = copy_stack(merge, row.stack);
-	profile_add_amount(merge->into, row, amount);
+
+	uint32_t copy = profile_add_amount(merge->into, row, amount);
+
+	if (merge->rows)
+		merge->rows[id] = copy + 1;
+}
+
+static void copy_trace(struct merge *merge)
+{
+	merge->into->is_timed = true;
+	vec_for_each(timed, &merge->from->trace) {
+		struct timed_row copy = *timed;
+
+		if (!merge->rows[timed->row])
+			continue;
+		copy.row = merge->rows[timed->row] - 1;
+		copy.time += merge->options->time_shift;
+		if (!vec_push(&merge->into->trace, copy))
+			merge->into->failed = true;
+	}
 }
 
 /* Whether it turned any down. The empty set does not count: it is there even if no row has it. */
@@ -300,9 +320,10 @@ bool profile_merge(struct profile *into, const struct profile *from,
 {
 	static const struct merge_options everything = { 0 };
 	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
-	CLEANUP(freep)
-	uint32_t *maps = calloc(profile_entries(from) - from->rows.count + from->objects.count,
-				sizeof(*maps));
+	bool keeps_times = merge.options->keeps_times && from->is_timed;
+	size_t map_size =
+		profile_entries(from) + from->objects.count - (keeps_times ? 0 : from->rows.count);
+	CLEANUP(freep) uint32_t *maps = calloc(map_size, sizeof(*maps));
 
 	if (!maps)
 		return false;
@@ -311,12 +332,15 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	merge.frames = merge.objects + from->objects.count;
 	merge.stacks = merge.frames + from->frames.count;
 	merge.label_sets = merge.stacks + from->stacks.count;
+	merge.rows = keeps_times ? merge.label_sets + from->label_sets.count : NULL;
 	merge.stacks[0] = 1;
 
 	if (!reject_label_sets(&merge) && !merge.options->amounts && from->label_sets.count > 1)
 		copy_all_stacks(&merge);
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
 		copy_row(&merge, id);
+	if (keeps_times)
+		copy_trace(&merge);
 	copy_symbols(&merge);
 	copy_facts(&merge);
 	vec_free(&merge.path);

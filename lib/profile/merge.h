@@ -32,6 +32,8 @@ struct merge_options {
 	const struct amount *amounts;
 	const bool *keeps_symbol; /* by saved symbol, or NULL for all */
 	double time_left_out;	  /* from 0 to 1; the facts lose that part of their numbers */
+	bool keeps_times;
+	int64_t time_shift; /* is added to them */
 };
 
 /* `options` may be NULL. False when memory runs out. */

@@ -40,6 +40,7 @@ void profile_free(struct profile *profile)
 	intern_free(&profile->symbols);
 	vec_free(&profile->amounts);
 	vec_free(&profile->fact_numbers);
+	vec_free(&profile->trace);
 	free(profile);
 }
 
@@ -128,21 +129,22 @@ struct label profile_make_label(struct profile *profile, const char *key, const 
 	return (struct label){ key_id, profile_add_string(profile, value) };
 }
 
-void profile_add_amount(struct profile *profile, struct row row, struct amount amount)
+uint32_t profile_add_amount(struct profile *profile, struct row row, struct amount amount)
 {
 	if (!vec_reserve(&profile->amounts, profile->amounts.count + 1))
 		profile->failed = true;
 	if (profile_failed(profile))
-		return;
+		return 0;
 
 	uint32_t id = intern_add(&profile->rows, &row, sizeof(row));
 
 	if (profile->rows.failed)
-		return;
+		return 0;
 	if (id == profile->amounts.count)
 		profile->amounts.items[profile->amounts.count++] = amount;
 	else
 		amount_add(&profile->amounts.items[id], amount);
+	return id;
 }
 
 void profile_add_fact(struct profile *profile, const char *key, const char *text, uint64_t number)

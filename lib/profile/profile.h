@@ -81,6 +81,14 @@ struct amount {
 	uint64_t thinning;
 };
 
+/* One sample, or one piece of a wait. See profile/trace.h. */
+struct timed_row {
+	int64_t time; /* since boot */
+	uint64_t weight;
+	uint32_t row;
+	uint32_t samples;
+};
+
 #define PROFILE_MAX_LABELS 32
 
 #define LABEL_PROCESS "process"
@@ -119,6 +127,8 @@ struct profile {
 	struct intern strings, objects, frames, stacks, label_sets, rows, facts, symbols;
 	VEC(struct amount) amounts; /* by row */
 	VEC(uint64_t) fact_numbers; /* by fact */
+	VEC(struct timed_row) trace;
+	bool is_timed; /* the trace has all that the amounts do */
 	bool failed;
 };
 
@@ -142,7 +152,8 @@ uint32_t profile_add_gap(struct profile *profile);
 /* Sorts `labels`. Keys must differ. */
 uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count);
 struct label profile_make_label(struct profile *profile, const char *key, const char *value);
-void profile_add_amount(struct profile *profile, struct row row, struct amount amount);
+/* Returns the number of the row. */
+uint32_t profile_add_amount(struct profile *profile, struct row row, struct amount amount);
 void profile_add_fact(struct profile *profile, const char *key, const char *text, uint64_t number);
 
 /* What these return is valid until the next addition. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/trace.h"
 #include "recorder/user_stack.h"
 
 struct builder {
@@ -9,6 +10,8 @@ struct builder {
 	struct user_stacks user;
 	struct kernel_stacks kernel;
 	struct id_cache labels;
+	bool keeps_times;
+	int64_t time_offset;
 };
 
 static void turn_to(struct builder *builder, struct profile *next)
@@ -17,6 +20,8 @@ static void turn_to(struct builder *builder, struct profile *next)
 	id_cache_clear(&builder->kernel.objects);
 	id_cache_clear(&builder->labels);
 	builder->profile = next;
+	if (next)
+		next->is_timed = builder->keeps_times;
 }
 
 void builder_free(struct builder *builder)
@@ -37,6 +42,7 @@ struct builder *builder_new(const struct builder_options *options)
 
 	if (!builder)
 		return NULL;
+	builder->keeps_times = options->keeps_times;
 	builder->kernel.names = options->kernel;
 	builder->user.tasks = options->tasks;
 	builder->user.machine = SAMPLED_MACHINE;
@@ -116,6 +122,23 @@ void builder_count(struct builder *builder, struct row row, const char *event, s
 {
 	row.event = profile_add_string(builder->profile, event);
 	profile_add_amount(builder->profile, row, amount);
+}
+
+void builder_count_at(struct builder *builder, struct row row, const char *event,
+		      struct amount amount, struct moment at)
+{
+	int64_t time = (int64_t)at.time + builder->time_offset;
+
+	row.event = profile_add_string(builder->profile, event);
+	if (builder->keeps_times)
+		trace_add(builder->profile, row, amount, time);
+	else
+		profile_add_amount(builder->profile, row, amount);
+}
+
+void builder_set_time_offset(struct builder *builder, int64_t offset)
+{
+	builder->time_offset = offset;
 }
 
 void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number)

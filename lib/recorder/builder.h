@@ -11,6 +11,7 @@ struct builder_options {
 	struct tasks *tasks; /* it must outlive the builder */
 	struct kernel_names kernel;
 	bool unwinds;
+	bool keeps_times; /* in the profiles */
 };
 
 /* How samples were taken for some time. */
@@ -18,6 +19,12 @@ struct sampling_notes {
 	const char *mode, *main_event;
 	uint64_t rate;			  /* 0 if it cannot be known */
 	const char *caveats[MAX_CAVEATS]; /* the unused ones are NULL */
+};
+
+/* When and in which thread something was counted. */
+struct moment {
+	uint64_t time; /* on the clock of the samples */
+	uint32_t pid, tid;
 };
 
 struct builder;
@@ -32,6 +39,14 @@ void builder_set_machine(struct builder *builder, enum unwind_machine machine);
 struct row builder_place(struct builder *builder, const struct sample *sample);
 void builder_count(struct builder *builder, struct row row, const char *event,
 		   struct amount amount);
+/*
+ * The same, and keeps the time if times are kept. The weight of "wait" and "preempted" is a length
+ * that ends at that moment; a long one may come in pieces, of which only the last is a sample.
+ */
+void builder_count_at(struct builder *builder, struct row row, const char *event,
+		      struct amount amount, struct moment at);
+/* What makes the samples' clock the time since boot, from now on. */
+void builder_set_time_offset(struct builder *builder, int64_t offset);
 void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number);
 void builder_add_notes(struct builder *builder, const struct sampling_notes *notes,
 		       uint64_t duration);

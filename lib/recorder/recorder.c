@@ -64,6 +64,7 @@ static void begin_interval(struct recorder *recorder, int64_t last_end)
 	int64_t sleep = recorder_has_slept(recorder) ? MAX(time_asleep() - recorder->slept, 0) : 0;
 
 	recorder->slept += sleep;
+	builder_set_time_offset(recorder->builder, recorder->slept);
 	recorder->started_at = last_end + sleep;
 	recorder->plan_started_at = recorder->started_at;
 }
@@ -107,14 +108,16 @@ static void add_sample(void *context, const struct sample *sample,
 	struct recorder *recorder = context;
 	const struct event_list *list = &recorder_plan(recorder)->list;
 	struct row row = { 0 };
+	struct moment at = { (uint64_t)sample->record.time, sample->record.pid,
+			     sample->record.tid };
 
 	for (size_t i = 0; i < list->count; i++) {
 		if (!weights[i] || is_asleep(recorder, &sample->record, &list->events[i]))
 			continue;
 		if (!row.stack)
 			row = builder_place(recorder->builder, sample);
-		builder_count(recorder->builder, row, list->events[i].name,
-			      amount_thinned(sample->scale, weights[i] * sample->scale, 1));
+		builder_count_at(recorder->builder, row, list->events[i].name,
+				 amount_thinned(sample->scale, weights[i] * sample->scale, 1), at);
 		recorder->samples += sample->scale;
 		if (i == 0)
 			recorder->first_event_samples += sample->scale;
@@ -214,7 +217,8 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 	recorder->builder =
 		builder_new(&(struct builder_options){ live_tasks_table(recorder->tasks),
 						       { find_in_kernel, recorder },
-						       options->request.stack_size });
+						       options->request.stack_size,
+						       options->keeps_times });
 	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
 		return fail_memory(error);
 	recorder->sampler = sampler_new(&options->request, &plan, recorder->tasks, sink,
@@ -235,6 +239,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	if (!start(recorder, options, error))
 		return NULL;
 	recorder->slept = time_asleep();
+	builder_set_time_offset(recorder->builder, recorder->slept);
 	recorder->started_at = awake_time(recorder);
 	recorder->plan_started_at = recorder->started_at;
 	idle_times_read(&recorder->idle);

@@ -13,6 +13,7 @@ struct recorder_options {
 	const struct file_access *access;
 	struct share_limits limits;
 	struct notices notices;
+	bool keeps_times; /* in the profiles */
 };
 
 struct recorder;
