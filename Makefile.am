@@ -116,6 +116,8 @@ libcarom_a_SOURCES = \
 	lib/tasks/process.c lib/tasks/process.h \
 	lib/tasks/shares.c lib/tasks/shares.h \
 	lib/tasks/tasks.c lib/tasks/tasks.h \
+	lib/vitals/memory.c lib/vitals/memory.h \
+	lib/vitals/traffic.c lib/vitals/traffic.h \
 	lib/sampler/advice.c \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
@@ -271,6 +273,10 @@ libreport_a_SOURCES = \
 	report/fleet/pack.c \
 	report/record/child.c report/record/child.h \
 	report/record/record.c \
+	report/stat/choose.c \
+	report/stat/print.c report/stat/print.h \
+	report/stat/stat.c \
+	report/stat/tally.c report/stat/tally.h \
 	report/timeline/chart.c report/timeline/chart.h \
 	report/timeline/print.c report/timeline/print.h \
 	report/timeline/timeline.c \
@@ -421,7 +427,7 @@ nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
 	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
-	docs/top.png docs/troubleshooting.md docs/workaround.md docs/yocto.md
+	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/workaround.md docs/yocto.md
 
 dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5
 nodist_man_MANS = carom.1

@@ -21,7 +21,7 @@ _carom() {
 		return
 	fi
 	for ((offset = 2; offset < COMP_CWORD; offset++)); do
-		if [[ $command = record && ${COMP_WORDS[offset]} = -- ]]; then
+		if [[ $command = @(record|stat) && ${COMP_WORDS[offset]} = -- ]]; then
 			_command_offset $((offset + 1))
 			return
 		fi

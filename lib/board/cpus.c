@@ -52,6 +52,17 @@ void idle_times_read(struct idle_times *times)
 			return;
 }
 
+bool idle_times_find_busy(const struct idle_times *before, const struct idle_time *now,
+			  int64_t elapsed, uint64_t *busy)
+{
+	const struct idle_time *then = vec_floor(&before->cpus, cpu, now->cpu);
+
+	if (!then || then->cpu != now->cpu)
+		return false;
+	*busy = (uint64_t)(elapsed - MIN(MAX(now->idle - then->idle, 0), elapsed));
+	return true;
+}
+
 void idle_times_free(struct idle_times *times)
 {
 	vec_free(&times->cpus);

@@ -23,4 +23,8 @@ struct idle_times {
 };
 
 void idle_times_read(struct idle_times *times);
+/* The busy time of `now`'s CPU in the time `elapsed` since `before`. False if it was offline then.
+ */
+bool idle_times_find_busy(const struct idle_times *before, const struct idle_time *now,
+			  int64_t elapsed, uint64_t *busy);
 void idle_times_free(struct idle_times *times);

@@ -89,6 +89,21 @@ static bool set_shared_spi(struct board_description *description, const char *va
 	return true;
 }
 
+static bool set_counters(char list[BOARD_COUNTERS_SIZE], const char *key, const char *value,
+			 struct error *error)
+{
+	int length = 0;
+
+	sscanf(value, "%*[^ \t,]%*[ \t,]%*[^ \t,]%*[ \t,]%*[^ \t,]%n", &length);
+	if (!length || strlen(value) >= BOARD_COUNTERS_SIZE)
+		return fail(
+			error,
+			"%s takes the name of a PMU and a few of its events, at least two, not '%s'",
+			key, value);
+	text_copy(list, BOARD_COUNTERS_SIZE, value);
+	return true;
+}
+
 static void append_words(char *list, size_t size, const char *words)
 {
 	size_t length = strlen(list);
@@ -105,6 +120,10 @@ static bool set_key(struct board_description *to, const char *key, const char *v
 		return set_interrupt(to, value, error);
 	if (!strcmp(key, "shared_spi"))
 		return set_shared_spi(to, value, error);
+	if (!strcmp(key, "ddr"))
+		return set_counters(to->ddr, key, value, error);
+	if (!strcmp(key, "l2"))
+		return set_counters(to->l2, key, value, error);
 	if (!strcmp(key, "board"))
 		text_copy(to->board, sizeof(to->board), value);
 	else if (!strcmp(key, "soc"))
@@ -118,7 +137,7 @@ static bool set_key(struct board_description *to, const char *key, const char *v
 	else
 		return fail(
 			error,
-			"unknown key '%s'; the keys are compatible, board, soc, core, interrupt, shared_spi, errata, approximate and events.NAME",
+			"unknown key '%s'; the keys are compatible, board, soc, core, interrupt, shared_spi, errata, approximate, ddr, l2 and events.NAME",
 			key);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #define BOARD_MAX_EVENT_SETS 16
+#define BOARD_COUNTERS_SIZE 160
 
 struct board_event_set {
 	char name[32];
@@ -16,7 +17,8 @@ struct board_description {
 	char interrupt[16]; /* shared, per-core, first-core or none */
 	int shared_spi;	    /* the line that the cores share, or -1 */
 	char errata[200];
-	char approximate[1024]; /* event names and codes */
+	char approximate[1024];					/* event names and codes */
+	char ddr[BOARD_COUNTERS_SIZE], l2[BOARD_COUNTERS_SIZE]; /* a PMU and its events */
 	size_t event_set_count;
 	struct board_event_set event_sets[BOARD_MAX_EVENT_SETS];
 };

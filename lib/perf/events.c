@@ -145,7 +145,7 @@ static bool add_event(const char *name, const struct board_description *board,
 		if (!strcmp(list->events[i].name, event.name))
 			return true;
 	if (list->count == MAX_EVENTS)
-		return fail(error, "at most %d events can be sampled at once", MAX_EVENTS);
+		return fail(error, "at most %d events can be used at once", MAX_EVENTS);
 	list->events[list->count++] = event;
 	return true;
 }

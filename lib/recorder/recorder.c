@@ -305,13 +305,10 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 	recorder->idle = (struct idle_times){ 0 };
 	idle_times_read(&recorder->idle);
 	vec_for_each(now, &recorder->idle.cpus) {
-		const struct idle_time *then = vec_floor(&before.cpus, cpu, now->cpu);
+		uint64_t busy;
 
-		if (!then || then->cpu != now->cpu)
+		if (!idle_times_find_busy(&before, now, elapsed, &busy))
 			continue;
-
-		uint64_t busy = (uint64_t)(elapsed - MIN(MAX(now->idle - then->idle, 0), elapsed));
-
 		snprintf(number, sizeof(number), "%" PRIu64, now->cpu);
 		add_fact(recorder, FACT_BUSY, number, busy);
 		load.busy += busy;

@@ -1,6 +1,7 @@
 #include "record/child.h"
 
 #include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -86,4 +87,46 @@ void child_end(struct child *child)
 	if (child->pid)
 		kill(child->pid, SIGKILL);
 	reap(child, 0);
+}
+
+static bool is_ignored(int signal_number)
+{
+	struct sigaction action;
+
+	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool child_take_signals(int *signal_fd, sigset_t *original, struct error *error)
+{
+	sigset_t handled;
+
+	sigemptyset(&handled);
+	sigaddset(&handled, SIGINT);
+	sigaddset(&handled, SIGTERM);
+	sigaddset(&handled, SIGCHLD);
+	/* nohup ignores it, but a signal that is blocked is delivered all the same. */
+	if (!is_ignored(SIGHUP))
+		sigaddset(&handled, SIGHUP);
+	/* If it is ignored, the kernel throws the command's status away. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &handled, original);
+	*signal_fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	return *signal_fd >= 0 || fail_errno(error, "cannot take signals");
+}
+
+bool child_is_told_to_stop(struct child *child, int signal_fd)
+{
+	struct signalfd_siginfo received;
+
+	while (read(signal_fd, &received, sizeof(received)) > 0) {
+		if (received.ssi_signo == SIGCHLD)
+			continue;
+		if (!child)
+			return true;
+		/* The command decides what a signal means. One from the terminal has reached it
+		 * already. */
+		if (received.ssi_code != SI_KERNEL && child->pid)
+			kill(child->pid, (int)received.ssi_signo);
+	}
+	return child && child_has_ended(child);
 }

@@ -1,4 +1,5 @@
-/* The command that `record` runs. It waits before its exec, so that sampling can start first. */
+/* The command of `record` or `stat`. It waits before its exec, so that the events can start first.
+ */
 #pragma once
 
 #include <signal.h>
@@ -20,3 +21,8 @@ bool child_release(struct child *child, const char *name, struct error *error);
 bool child_has_ended(struct child *child);
 /* Ends it if it still runs: by SIGTERM, and by SIGKILL if that is not enough. */
 void child_end(struct child *child);
+
+/* Turns the signals that end a run into a descriptor. `original` is the mask for the command. */
+bool child_take_signals(int *signal_fd, sigset_t *original, struct error *error);
+/* Passes those signals on, and is true once the command has ended. With NULL, once one has come. */
+bool child_is_told_to_stop(struct child *child, int signal_fd);

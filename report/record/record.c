@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
 #include "base/clock.h"
 #include "base/quantity.h"
@@ -43,38 +42,13 @@ static void session_free(struct session *session)
 	closep(&session->signal_fd);
 }
 
-static bool is_ignored(int signal_number)
-{
-	struct sigaction action;
-
-	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-static bool take_signals(struct session *session, sigset_t *original, struct error *error)
-{
-	sigset_t handled;
-
-	sigemptyset(&handled);
-	sigaddset(&handled, SIGINT);
-	sigaddset(&handled, SIGTERM);
-	sigaddset(&handled, SIGCHLD);
-	/* nohup ignores it, but a signal that is blocked is delivered all the same. */
-	if (!is_ignored(SIGHUP))
-		sigaddset(&handled, SIGHUP);
-	/* If it is ignored, the kernel throws the command's status away. */
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &handled, original);
-	session->signal_fd = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
-	return session->signal_fd >= 0 || fail_errno(error, "cannot start recording");
-}
-
 static bool start(struct session *session, struct error *error)
 {
 	const struct request *request = session->request;
 	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
 	sigset_t original;
 
-	if (!take_signals(session, &original, error))
+	if (!child_take_signals(&session->signal_fd, &original, error))
 		return false;
 	if (request->command && !child_prepare(&session->child, request->command, &original, error))
 		return false;
@@ -109,20 +83,8 @@ static bool write_interval(struct session *session, struct error *error)
 
 static bool should_stop(struct session *session)
 {
-	const struct request *request = session->request;
-	struct signalfd_siginfo received;
-
-	while (read(session->signal_fd, &received, sizeof(received)) > 0) {
-		if (received.ssi_signo == SIGCHLD)
-			continue;
-		if (!request->command)
-			return true;
-		/* The command decides what a signal means. One from the terminal has reached it
-		 * already. */
-		if (received.ssi_code != SI_KERNEL)
-			kill(session->child.pid, (int)received.ssi_signo);
-	}
-	return request->command && child_has_ended(&session->child);
+	return child_is_told_to_stop(session->request->command ? &session->child : NULL,
+				     session->signal_fd);
 }
 
 static bool sample_until_done(struct session *session, struct error *error)

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define LAYOUT (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
+
 json_t *json_text(const char *text)
 {
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
@@ -15,10 +17,21 @@ bool json_print(json_t *value)
 {
 	if (!value)
 		return false;
-	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_dumpf(value, stdout, LAYOUT);
 	putchar('\n');
 	json_decref(value);
 	return true;
+}
+
+void json_append(json_t *value, struct buffer *text)
+{
+	CLEANUP(freep) char *dump = value ? json_dumps(value, LAYOUT) : NULL;
+
+	json_decref(value);
+	if (dump)
+		buffer_printf(text, "%s\n", dump);
+	else
+		text->failed = true;
 }
 
 double json_rounded(double value)

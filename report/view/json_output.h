@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/buffer.h"
 #include "base/intern.h"
 #include "base/util.h"
 
@@ -9,6 +10,8 @@
 json_t *json_text(const char *text);
 /* Prints the value and releases it. False if it is NULL, as it is when memory ran out. */
 bool json_print(json_t *value);
+/* The same into `text`, which notes any failure. */
+void json_append(json_t *value, struct buffer *text);
 /* To three decimals. */
 double json_rounded(double value);
 /* An array with each line of each note, or NULL. */

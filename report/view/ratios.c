@@ -19,6 +19,16 @@ static bool is_one_of(const char *event, const char *const *names)
 	return false;
 }
 
+bool event_name_is_cycles(const char *event)
+{
+	return is_one_of(event, cycle_names);
+}
+
+bool event_name_is_instructions(const char *event)
+{
+	return is_one_of(event, instruction_names);
+}
+
 /* The number of events if there is none. */
 static size_t find_event(const struct breakdown *breakdown, const char *const *names)
 {

@@ -19,3 +19,7 @@ void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 		   const struct profile *profile);
 /* False where there are too few samples to say. `amounts` has one for each event. */
 bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value);
+
+/* Under any of their names, and with any modifier. */
+bool event_name_is_cycles(const char *event);
+bool event_name_is_instructions(const char *event);
