@@ -399,16 +399,25 @@ boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini
 	$(AM_V_GEN)sed 's/\r$$//; s/^#.*//; s/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/boards/*.ini >$@.tmp && \
 		{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }
 
-# Each part of the flame graph's page becomes a C string: model.js is model_js.
-flame_page = report/flame/page/body.html report/flame/page/style.css \
-	report/flame/page/flames.js report/flame/page/model.js report/flame/page/page.js \
-	report/flame/page/table.js report/flame/page/text.js report/flame/page/timeline.js
+# The flame graph's page becomes three C strings. page.js starts the other scripts, and so is last.
+flame_scripts = report/flame/page/address.js \
+	report/flame/page/flames.js \
+	report/flame/page/model.js \
+	report/flame/page/noise.js \
+	report/flame/page/search.js \
+	report/flame/page/table.js \
+	report/flame/page/text.js \
+	report/flame/page/timeline.js \
+	report/flame/page/tip.js \
+	report/flame/page/zoom.js \
+	report/flame/page/page.js
+flame_page = report/flame/page/body.html report/flame/page/style.css $(flame_scripts)
 BUILT_SOURCES += flame_page.inc
 flame_page.inc: $(flame_page)
-	$(AM_V_GEN)for part in $(flame_page); do \
-		echo "static const char $$(basename $$part | tr . _)[] =" && \
-		sed 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$part && echo ';' || exit; \
-	done >$@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)embed() { echo "static const char $$1[] =" && shift && \
+		(cd $(srcdir) && sed 's/\r$$//; s/[\\"?]/\\&/g; s/.*/"&\\n"/' "$$@") && echo ';'; } && \
+	{ embed body_html report/flame/page/body.html && embed style_css report/flame/page/style.css && \
+		embed scripts_js $(flame_scripts); } >$@.tmp && mv $@.tmp $@
 
 fill_in = sed 's|@bindir[@]|$(bindir)|; s|@docdir[@]|$(docdir)|'
 caromd.service: daemon/caromd.service.in Makefile

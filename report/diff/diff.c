@@ -19,7 +19,6 @@ struct request {
 	enum format format;
 	const char *flame;
 	bool has_normalisation, has_limit, shows_all;
-	int inlining; /* 1, -1, or 0 for the view's default */
 	double limit_percent;
 	uint64_t rows;
 };
@@ -28,7 +27,7 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 			struct error *error)
 {
 	const struct scales *scales = &comparison->scales;
-	struct breakdown_options tree = { .with_inlined = request->inlining >= 0 };
+	struct breakdown_options tree = { .with_inlined = comparison->by.with_inlined };
 	CLEANUP(flame_graph_free)
 	struct flame_graph graph = { .title = "Differential flame graph" };
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
@@ -42,6 +41,8 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 		scales->after.total.samples, comparison->sides[1].event,
 		format_duration(comparison->sides[1].duration).text,
 		comparison_scale_text(comparison));
+	if (tree.with_inlined)
+		buffer_printf(&summary, "; inlined functions count apart");
 	graph.summary = buffer_text(&summary);
 	return comparison_draw(comparison, tree, &graph, error) &&
 	       graph_write(&graph, request->flame, NULL, error);
@@ -144,7 +145,7 @@ static bool take_option(const struct command *command, int option, struct reques
 	} else if (option == 'o') {
 		request->flame = optarg;
 	} else if (option == OPTION_INLINE || option == OPTION_NO_INLINE) {
-		request->inlining = option == OPTION_INLINE ? 1 : -1;
+		comparison->by.with_inlined = option == OPTION_INLINE;
 	} else if (option == OPTION_ALL) {
 		request->shows_all = true;
 	} else if (option == OPTION_LIMIT) {
@@ -259,7 +260,6 @@ static int run(const struct command *command, int argc, char **argv)
 	     share_symbols(&before->symbols, &after->symbols);
 	if (!request.has_normalisation)
 		comparison.normalisation = shares_stores ? NORMALISE_TIME : NORMALISE_SHARE;
-	comparison.by.with_inlined = request.inlining > 0;
 	return cli_finish(ok ? show(&comparison, &request, &error) : fail_memory(&error), &error);
 }
 
@@ -280,7 +280,7 @@ const struct command diff_command = {
 		"  -o, --flame FILE            also write a differential flame graph, .html or .svg\n"
 		"  --by WHAT                   function (default), object, process, thread, unit or cpu\n"
 		"  --measure self|total        a function's own samples (default), or with its callees\n"
-		"  --inline, --no-inline       whether inlined functions count apart; by default in the graph\n"
+		"  --inline, --no-inline       whether inlined functions count apart; by default they do not\n"
 		"  --format FORMAT             text (default), json or csv\n"
 		"  --all, --limit N            every row; the first N\n"
 		"\n" INPUT_USAGE "\n"

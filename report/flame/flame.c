@@ -31,14 +31,11 @@ static void add_rows(struct flame_graph *graph, const struct profile *profile,
 		if (row->event != event)
 			continue;
 		if (row->labels != labels)
-			slice = (uint32_t)strtoul(
-				profile_label(profile, row->labels, LABEL_SLICE) ?: "", NULL, 10);
+			slice = (uint32_t)timeline_slice_of(graph->timeline, profile, row->labels);
 		labels = row->labels;
-		graph_add_amount(
-			graph,
-			(struct flame_cell){ MIN(slice, graph->timeline->count - 1) / width,
-					     graph_nodes[row_nodes[id]] },
-			profile->amounts.items[id]);
+		graph_add_amount(graph,
+				 (struct flame_cell){ slice / width, graph_nodes[row_nodes[id]] },
+				 profile->amounts.items[id]);
 	}
 }
 
@@ -95,7 +92,8 @@ static bool draw(struct input *input, struct request *request, struct error *err
 		width *= 2;
 		add_rows(&graph, profile, row_nodes, graph_nodes, width);
 	}
-	timeline_coarsen(&timeline, width);
+	if (!timeline_finish(&timeline, width, profile, event))
+		return fail_memory(error);
 	if (!graph_write(&graph, request->output, request->format, error))
 		return false;
 	if (strcmp(request->output, "-"))

@@ -53,6 +53,25 @@ static void put_notes(const struct intern *notes, struct buffer *out)
 	buffer_printf(out, "]");
 }
 
+/* Rounded down, like the text beside it. */
+static double seconds_of(int64_t ns)
+{
+	int64_t milliseconds = ns / MILLISECOND;
+
+	return (double)milliseconds / 1000;
+}
+
+static void put_processes(const struct flame_slice *slice, struct buffer *out)
+{
+	buffer_printf(out, ",\"processes\":[");
+	for (size_t i = 0; i < SLICE_PROCESSES && slice->busiest[i].weight; i++) {
+		put_string(out, i ? ",[" : "[", slice->busiest[i].name);
+		put_number(out, false, slice->busiest[i].weight);
+		buffer_printf(out, "]");
+	}
+	buffer_printf(out, "]");
+}
+
 static void put_timeline(const struct timeline *timeline, struct buffer *out)
 {
 	buffer_printf(out, ",\n\"slices\":[");
@@ -60,11 +79,12 @@ static void put_timeline(const struct timeline *timeline, struct buffer *out)
 		const struct flame_slice *slice = &timeline->slices[i];
 
 		buffer_printf(out, "%s{\"start\":%.3f,\"end\":%.3f,\"recorded\":%.6f", i ? "," : "",
-			      (double)slice->start / SECOND, (double)slice->end / SECOND,
+			      seconds_of(slice->start), seconds_of(slice->end),
 			      (double)slice->recorded / SECOND);
 		put_string(out, ",\"from\":", format_time(slice->start).text);
 		put_string(out, ",\"to\":", format_time(slice->end).text);
 		put_string(out, ",\"phase\":", slice->phase);
+		put_processes(slice, out);
 		buffer_printf(out, "}");
 	}
 	buffer_printf(out, "]");
@@ -133,6 +153,5 @@ void graph_as_html(const struct flame_graph *graph, struct buffer *out)
 	buffer_printf(out, "</title>\n<style>\n%s</style>\n%s", style_css, body_html);
 	buffer_printf(out, "<script id=\"data\" type=\"application/json\">");
 	put_data(graph, out);
-	buffer_printf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</html>\n", model_js,
-		      text_js, flames_js, timeline_js, table_js, page_js);
+	buffer_printf(out, "</script>\n<script>\n%s</script>\n</html>\n", scripts_js);
 }

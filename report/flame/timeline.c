@@ -108,7 +108,66 @@ struct profile *timeline_read(struct timeline *timeline, struct input *input, st
 	return ok ? TAKE(profile) : NULL;
 }
 
-void timeline_coarsen(struct timeline *timeline, size_t width)
+size_t timeline_slice_of(const struct timeline *timeline, const struct profile *profile,
+			 uint32_t labels)
+{
+	size_t slice = strtoul(profile_label(profile, labels, LABEL_SLICE) ?: "", NULL, 10);
+
+	return MIN(slice, timeline->count - 1);
+}
+
+static void rank_process(struct flame_slice *slice, struct process_weight process)
+{
+	for (size_t i = 0; i < SLICE_PROCESSES; i++) {
+		struct process_weight ranked = slice->busiest[i];
+
+		if (process.weight > ranked.weight) {
+			slice->busiest[i] = process;
+			process = ranked;
+		}
+	}
+}
+
+struct process_in_slice {
+	const char *name; /* the profile has one copy of each */
+	size_t slice;
+};
+
+static bool find_busiest(struct timeline *timeline, size_t width, const struct profile *profile,
+			 const char *event)
+{
+	CLEANUP(freep) uint64_t *by_labels = calloc(profile->label_sets.count, sizeof(*by_labels));
+	CLEANUP(freep) uint64_t *by_place = calloc(profile->label_sets.count, sizeof(*by_place));
+	CLEANUP(intern_free) struct intern places = { .key_size = sizeof(struct process_in_slice) };
+	uint32_t wanted;
+
+	if (!by_labels || !by_place)
+		return false;
+	if (!intern_find(&profile->strings, event, strlen(event) + 1, &wanted))
+		return true;
+	for (uint32_t id = 0; id < profile->rows.count; id++)
+		if (profile_row(profile, id)->event == wanted)
+			by_labels[profile_row(profile, id)->labels] +=
+				profile->amounts.items[id].weight;
+	for (uint32_t labels = 0; labels < profile->label_sets.count; labels++) {
+		struct process_in_slice place = {
+			profile_label(profile, labels, LABEL_PROCESS) ?: "[none]",
+			timeline_slice_of(timeline, profile, labels) / width
+		};
+
+		by_place[intern_add(&places, &place, sizeof(place))] += by_labels[labels];
+	}
+	for (uint32_t id = 0; id < places.count; id++) {
+		struct process_in_slice place;
+
+		memcpy(&place, intern_key(&places, id), sizeof(place));
+		rank_process(&timeline->slices[place.slice * width],
+			     (struct process_weight){ place.name, by_place[id] });
+	}
+	return !places.failed;
+}
+
+static void coarsen(struct timeline *timeline, size_t width)
 {
 	for (size_t i = 0; i < timeline->count; i++) {
 		if (i % width)
@@ -117,4 +176,13 @@ void timeline_coarsen(struct timeline *timeline, size_t width)
 			timeline->slices[i / width] = timeline->slices[i];
 	}
 	timeline->count = howmany(timeline->count, width);
+}
+
+bool timeline_finish(struct timeline *timeline, size_t width, const struct profile *profile,
+		     const char *event)
+{
+	if (!find_busiest(timeline, width, profile, event))
+		return false;
+	coarsen(timeline, width);
+	return true;
 }

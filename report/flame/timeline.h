@@ -4,11 +4,18 @@
 #include "cli/scan.h"
 
 #define TIMELINE_MAX_SLICES 240
+#define SLICE_PROCESSES 8
+
+struct process_weight {
+	const char *name; /* it lives as long as the profile */
+	uint64_t weight;
+};
 
 struct flame_slice {
 	int64_t start, end; /* on the wall clock */
 	int64_t recorded; /* the sum of its intervals, which overlap if there are several boards */
-	char phase[SPAN_NAME_SIZE]; /* empty unless they all have the same */
+	char phase[SPAN_NAME_SIZE];			/* empty unless they all have the same */
+	struct process_weight busiest[SLICE_PROCESSES]; /* the heaviest first */
 };
 
 /* Zero it first. */
@@ -19,5 +26,10 @@ struct timeline {
 
 /* Reads the input, cuts it into slices, and labels each row with its slice's number. */
 struct profile *timeline_read(struct timeline *timeline, struct input *input, struct error *error);
-/* Joins each run of `width` slices into one. */
-void timeline_coarsen(struct timeline *timeline, size_t width);
+/* The slice that timeline_read() gave the rows with these labels. */
+size_t timeline_slice_of(const struct timeline *timeline, const struct profile *profile,
+			 uint32_t labels);
+/* Joins each run of `width` slices into one, and finds its busiest processes. False without memory.
+ */
+bool timeline_finish(struct timeline *timeline, size_t width, const struct profile *profile,
+		     const char *event);

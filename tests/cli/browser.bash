@@ -64,7 +64,8 @@ mouse() {
 			actions+=",{\"type\": \"pointer${step^}\", \"button\": 0}"
 		fi
 	done
-	drive actions "{\"actions\": [{\"type\": \"pointer\", \"id\": \"mouse\", \"actions\": [${actions#,}]}]}" >/dev/null
+	drive actions "{\"actions\": [{\"type\": \"pointer\", \"id\": \"mouse\",
+		\"parameters\": {\"pointerType\": \"mouse\"}, \"actions\": [${actions#,}]}]}" >/dev/null
 }
 
 part() {
@@ -90,10 +91,30 @@ colour_of() {
 		page.flames.rows.flat().find(placed => placed.item.box.name === arguments[0]))' "$1"
 }
 
-# keys TEXT: a JSON string's contents, where WebDriver's codes stand for the special keys.
+# keys TEXT [HELD]: a JSON string's contents, where WebDriver's codes stand for the special keys.
 keys() {
-	drive actions "$(jq '{ actions: [{ type: "key", id: "keys", actions:
-		[split("")[] | { type: "keyDown", value: . }, { type: "keyUp", value: . }] }] }' <<<"\"$1\"")" >/dev/null
+	drive actions "$(jq -c 'def each(type): split("")[] as $key | type | { type: ., value: $key };
+		{ actions: [{ type: "key", id: "keys", actions: [(.[1] | each("keyDown")),
+			(.[0] | each("keyDown", "keyUp")), (.[1] | each("keyUp"))] }] }' <<<"[\"$1\", \"${2:-}\"]")" >/dev/null
+}
+
+# wheel PLACE PIXELS
+wheel() {
+	drive actions "$(jq -c --argjson by "$2" '{ actions: [{ type: "wheel", id: "wheel", actions:
+		[{ type: "scroll", x: (.[0] | floor), y: (.[1] | floor), deltaX: 0, deltaY: $by }] }] }' <<<"$1")" >/dev/null
+}
+
+# go back|forward|refresh
+go() { drive "$1" '{}' >/dev/null; }
+
+# says SELECTOR TEXT: for eventually, as the page hears of Back and of scrolling a little later.
+says() { [[ $(shown "$1") == *"$2"* ]]; }
+
+# in_sight NAME: whether a box of that name is within the window, and wide enough to read.
+in_sight() {
+	[ "$(ask '(({ scrollTop, clientHeight }) => page.flames.rows.flat().some(({ item, width }) =>
+		item.box.name === arguments[0] && width > 40 && item.depth * ROW >= scrollTop &&
+		(item.depth + 1) * ROW <= scrollTop + clientHeight))(byId("scroller"))' "$1")" = true ]
 }
 
 # Script errors and refused loads since the last call.

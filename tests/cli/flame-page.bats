@@ -9,6 +9,11 @@ load browser
 ESCAPE='\ue00c'
 UP='\ue013'
 DOWN='\ue015'
+RIGHT='\ue014'
+END='\ue010'
+SHIFT='\ue008'
+TAB='\ue004'
+DELETE='\ue017'
 
 setup_file() {
 	start_browser "$BATS_FILE_TMPDIR"
@@ -66,6 +71,8 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	contains "$(tip_of draw)" 'Total: 20.00%, 200 samples'
 	contains "$(tip_of parse)" 'Total: 10.00%, 100 samples'
 	click "$(part '#table')"
+	[ "$(table | cut -d'|' -f4,5 | sort | xargs)" = '100|parse 200|draw 300|copy 300|main' ]
+	click "$(part '#drop-ending')"
 	[ "$(table | sort)" = "$(carom report "$BATS_FILE_TMPDIR/day" --format csv |
 		awk -F, 'NR > 1 { print $4 "%|" $2 "|" $5 "%|" $3 "|" $1 "|" $6 }' | sort)" ]
 	click "$(part 'th:nth-child(3) button')"
@@ -80,13 +87,146 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	[ "$(shown '#bars' | xargs)" = 'boot run' ]
 	click "$(box draw)"
 	mouse "$(part '#bars > :nth-child(2)')" down "$(part '#bars > :nth-child(1)')" up
-	[ "$(shown '#period')" = '2026-03-01 00:00:00 to 2026-03-01 00:00:20 (20.0 s recorded)' ]
+	[ "$(shown '#period')" = '2026-03-01 00:00:00 to 2026-03-01 00:00:20 (20.0 s recorded); busiest: app' ]
 	contains "$(shown '#zoomed')" 'draw: 60.00%, 300 samples'
 	click "$(part '#table')"
 	click "$(part '#bars > :nth-child(1)')"
+	contains "$(shown '#zoomed')" 'draw: 0.00%'
+	click "$(part '#bars > :nth-child(2)')"
+	[ "$(table | cut -d'|' -f4,5 | sort | xargs)" = '200|copy 300|draw 300|main' ]
+	click "$(part '#bars > :nth-child(1)')"
+	click "$(part '#drop-zoom')"
 	[ "$(table | cut -d'|' -f4,5 | sort | xargs)" = '100|copy 200|main 200|parse' ]
 	click "$(part '#reset')"
 	contains "$(shown '#zoomed')" '5,500 samples'
+}
+
+@test "the URL holds the whole view, through reload, Back and a link to a page made anew" {
+	view() { ask '[byId("search").value, ...["zoomed", "matched", "period", "rows"].map(id => byId(id).textContent)].join()'; }
+	open_day
+	click "$(box draw)"
+	mouse "$(part '#bars > :nth-child(2)')" down "$(part '#bars > :nth-child(3)')" up
+	click "$(part '#table')"
+	click "$(part 'th:nth-child(5) button')"
+	click "$(part 'th:nth-child(5) button')"
+	keys '//a|e/'
+	[ "$(table | cut -d'|' -f5 | xargs)" = 'main draw blend' ]
+	seen=$(view)
+	link=$(ask location.hash)
+	go refresh
+	[ "$(view)" = "$seen" ]
+	# All the typing is one step, and so is the drag.
+	go back
+	eventually says '#rows' copy
+	go back && go back && go back && go back
+	eventually says '#period' Drag
+	contains "$(shown '#zoomed')" 'draw: 60.00%'
+	go back
+	eventually says '#zoomed' 'all: 100.00%'
+	make_store earlier '@ board=other wall=1772000000' 'aardvark;main;draw 5'
+	carom flame earlier "$BATS_FILE_TMPDIR/day" -o anew.html
+	open_page "anew.html$link"
+	[ "$(view)" = "$seen" ]
+	open_page 'day.html#zoom=x.1&view=y&from=z&sort=%&search=%2F(%2F'
+	contains "$(shown body)" "link's zoom is not in" "link's period is not in" 'all: 100.00%'
+}
+
+@test "bottom up and the search's share keep the zoom" {
+	open_day
+	click "$(box parse)"
+	keys /copy
+	[ "$(shown '#matched')" = 'Matched: 10.00%, 100 samples, 1.0 s; 50.00% of the zoom' ]
+	click "$(part '#bottom-up')"
+	contains "$(tip_of copy)" 'Total: 10.00%, 100 samples'
+	click "$(box copy)"
+	go refresh
+	contains "$(shown footer)" 'copy: 10.00%' 'Within parse' 'Ending in copy'
+	click "$(part '#top-down')"
+	contains "$(shown '#zoomed')" 'parse: 10.00%'
+}
+
+@test "a search covers objects, and says why it finds nothing" {
+	open_day
+	keys '/[JIT]'
+	contains "$(shown '#matched')" '100.00%'
+	keys "${ESCAPE}bl*d"
+	contains "$(shown '#matched')" 'try /bl.*d/i'
+	keys "$ESCAPE/Blend/"
+	contains "$(shown '#matched')" 'try /Blend/i'
+	keys i
+	contains "$(shown '#matched')" '3,000 samples'
+	keys "${ESCAPE}absent"
+	contains "$(shown '#matched')" 'No function or object'
+	keys "${ESCAPE}blend"
+	click "$(box parse)"
+	contains "$(shown '#matched')" 'no samples in this zoom'
+}
+
+@test "the timeline names processes, has times as fine as its bars, and works by keyboard" {
+	make_store fine '@ seconds=0.25' 'ui;a 10' @ 'ui;a 5' 'db;b 20' @ 'db;b 1' @ 'ui;a 2'
+	carom flame fine --root none -o fine.html
+	open_page fine.html
+	[ "$(shown '#processes')" = dbui ]
+	mouse "$(part '#bars > :nth-child(2)')"
+	contains "$(shown '#tip')" '00:00:00.250 to 2026-03-01 00:00:00.500: 100.0%' 'db: 80.0% of one' 'ui: 20.0% of one'
+	[ "$(ask '[...byId("bars").children[1].children].map(layer => layer.style.height).join()')" = '60%,15%' ]
+	keys "$TAB$TAB$RIGHT$RIGHT"
+	keys "$RIGHT" "$SHIFT"
+	contains "$(shown '#period')" '00:00:00.250 to 2026-03-01 00:00:00.750' 'busiest: db'
+	contains "$(shown '#zoomed')" '26 samples'
+	keys "$END"
+	contains "$(shown '#zoomed')" ' 2 samples'
+	contains "$(ask location.hash)" from=1772323200.75
+	keys "$DELETE"
+	contains "$(shown '#zoomed')" '38 samples'
+}
+
+@test "a name in the table comes into sight, tips follow the wheel, and Reset scrolls back" {
+	make_store deep @ 'app;wide 5000' 'app;wider 6000' "app;$(seq -s';' -f 'level_%g' 200);needle 1"
+	carom flame deep -o deep.html
+	open_page deep.html
+	click "$(part '#table')"
+	click "$(part '#rows tr:nth-child(3) button')"
+	in_sight needle
+	go refresh
+	in_sight needle
+	contains "$(tip_of level_190)" level_190
+	wheel "$(box level_190)" -200
+	eventually says '#tip' level_180
+	click "$(part '#reset')"
+	in_sight wide
+}
+
+@test "inlined functions are marked, and count as they do in the report" {
+	gcc -O2 -g -I"$WORKLOADS" "$TOP/tests/cli/programs/inlined_work.c" -o inlined
+	record_some s ./inlined
+	carom flame s -o s.html
+	open_page s.html
+	contains "$(tip_of inner_work)" 'inner_work (inlined)'
+	click "$(part '#table')"
+	for option in '' --inline; do
+		[ "$(table | awk -F'|' '/_work/ { sub(/ .*/, "", $5); print $5, $2, $4 }' | sort)" = \
+			"$(carom report s $option --format csv | awk -F, '/^[a-z]*_work/ { print $1, $2, $3 }' | sort)" ]
+		[ -n "$option" ] || click "$(part '#inlined')"
+	done
+	contains "$(table)" '|inner_work (inlined)|'
+}
+
+@test "a comparison's table sorts both ways, marks what is new or gone, and agrees with the search" {
+	# Many boxes but few functions: a verdict on a box needs more evidence.
+	mapfile -t same < <(printf 'p;%s 1\n' {a,b,c}\;{a,b,c}\;{a,b,c}\;{a,b,c}\;{a,b,c}\;{a,b,c})
+	make_store a @ "${same[@]}" 'p;old 200' 'p;slight 100'
+	make_store b @ "${same[@]}" 'p;fresh 150' 'p;slight 165'
+	carom diff a b --normalize time -o d.html
+	open_page d.html
+	click "$(part '#table')"
+	click "$(part 'th:nth-child(3) button')"
+	[ "$(table | sed -n '1p; 2p; $p' | cut -d'|' -f7 | xargs)" = 'fresh (new) slight old (gone)' ]
+	click "$(part 'th:nth-child(3) button')"
+	[ "$(table | sed -n '1s/.*|//p')" = 'old (gone)' ]
+	keys /slight
+	lacks "$(table) $(shown '#matched')" noise
+	contains "$(shown '#matched')" '+6.32'
 }
 
 @test "dark follows the system, and the button changes it" {
@@ -132,6 +272,7 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	open_page large.html
 	click "$(box app2)"
 	contains "$(shown '#zoomed' | tr -d ,)" " $(awk '/^app2/ { sum += $2 } END { print sum }' lines) samples"
+	keys "$ESCAPE"
 	click "$(part '#bottom-up')"
 	keys '//^leaf_77$/'
 	contains "$(shown '#matched')" " $(awk '/;leaf_77;/ { sum += $2 } END { print sum }' lines) samples"
@@ -151,7 +292,7 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 		carom diff a b --normalize $how -o d.html --format csv >d.csv
 		open_page d.html
 		click "$(part '#table')"
-		[ "$(table | awk -F'|' '$7 != "main" { print $7, $3 ~ /noise/ ? "true" : "false" }' | sort)" = \
+		[ "$(table | awk -F'|' '$7 != "main" { sub(/ .*/, "", $7); print $7, $3 ~ /noise/ ? "true" : "false" }' | sort)" = \
 			"$(awk -F, 'NR > 1 { print $1, $5 }' d.csv | sort)" ]
 		holds "$(grep -c true d.csv) > 1 && $(grep -c false d.csv) > 2"
 	done

@@ -1,46 +1,39 @@
 /* The graph itself. Only boxes wide enough to see are laid out, and only rows in sight are drawn. */
-/* global KIND, byId, element, amountText */
+/* global KIND, Zoom, byId, hashOf, boxText, amountText, noAmount, hideTip, showTip */
 /* exported Flames */
 'use strict';
 
 const ROW = 20;
 const MIN_WIDTH = 0.5;
+const READABLE_SHARE = 0.04;
 const FONT = '12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 /* Hue and saturation by kind, as in svg.c. */
 const TONES = [[12, 85], [140, 42], [195, 60], [255, 35], [30, 6]];
 
-function hashOf(text) {
-	let hash = 0;
-
-	for (let i = 0; i < text.length; i++)
-		hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
-	return hash;
-}
-
 class Flames {
 	/* `state` is the page's. */
-	constructor(model, state, onZoom) {
-		Object.assign(this, { model, state, onZoom, canvas: byId('canvas'), rows: [] });
+	constructor(model, address, state) {
+		Object.assign(this, { model, address, state, canvas: byId('canvas'), rows: [], pointer: null });
 		this.canvas.addEventListener('click', event => this.zoomTo(this.itemAt(event)));
-		this.canvas.addEventListener('mousemove', event => this.showTip(this.itemAt(event), event));
-		this.canvas.addEventListener('mouseleave', () => this.showTip(null));
+		this.canvas.addEventListener('mousemove', event => this.point(event));
+		this.canvas.addEventListener('mouseleave', () => this.point(null));
 		this.canvas.addEventListener('keydown', event => this.moveZoom(event));
 		byId('scroller').addEventListener('scroll', () => this.draw());
 	}
 
-	/* The zoom stays, as far as its stack still has samples. */
-	rebuild(keepsZoom) {
-		const path = [];
+	/* After the model has changed. */
+	rebuild() {
+		this.root = this.model.root(this.state.view === 'bottom-up');
+	}
 
-		for (let item = this.zoom; keepsZoom && item.parent; item = item.parent)
-			path.unshift(item.box);
-		this.zoom = this.model.root(this.state.view === 'bottom-up');
+	/* The zoom stays where it is even in a period when it has no samples. */
+	follow(path) {
+		this.zoom = this.root;
 		for (const box of path) {
-			const child = this.model.children(this.zoom).find(item => item.box === box);
+			const parent = this.zoom;
 
-			if (!child || !this.sizeOf(child))
-				break;
-			this.zoom = child;
+			this.zoom = this.model.children(parent).find(item => item.box === box) ||
+				{ box, parent, depth: parent.depth + 1, total: noAmount(), children: [] };
 		}
 	}
 
@@ -77,12 +70,37 @@ class Flames {
 		byId('flames').style.height = `${this.rows.length * ROW}px`;
 	}
 
-	/* Start-up code would fill the window with boxes that say nothing. */
-	scrollPastTrunk() {
+	/* To the widest match, or else past the frames that all stacks share, which say nothing. */
+	scrollIntoPlace() {
+		const { isMatch } = this.state, scroller = byId('scroller');
+		const widest = isMatch && this.rows.slice(this.zoom.depth).flat()
+			.filter(({ item }) => isMatch[item.box.id]).sort((a, b) => b.width - a.width)[0];
 		const fork = this.rows.findIndex(row => row.every(placed => placed.width < 0.95 * this.width));
-		const top = (fork < 0 ? this.rows.length : fork) * ROW, scroller = byId('scroller');
+		const top = (widest ? widest.item.depth : fork < 0 ? this.rows.length : fork) * ROW;
 
 		scroller.scrollTop = top > scroller.clientHeight / 2 ? top - 3 * ROW : 0;
+	}
+
+	/* The nearest zoom to the present one in which that function's largest box can be read. */
+	zoomShowing(id) {
+		const { model } = this, pending = [this.zoom];
+		let best = null;
+
+		while (pending.length) {
+			const item = pending.pop();
+
+			if (best && this.sizeOf(item) <= this.sizeOf(best))
+				continue;
+			if (item.box.id === id)
+				best = item;
+			else
+				model.children(item).forEach(child => pending.push(child));
+		}
+		let zoom = best || this.zoom;
+
+		while (zoom !== this.zoom && this.sizeOf(best) >= READABLE_SHARE * this.sizeOf(zoom.parent))
+			zoom = zoom.parent;
+		return this.nameOf(zoom);
 	}
 
 	kindColour(kind, hash) {
@@ -109,7 +127,7 @@ class Flames {
 
 		item.isDark = state.isDark;
 		item.colour = !model.isComparison ? this.kindColour(item.box.kind, hashOf(item.box.name)) :
-			this.changeColour(model.isNoise(item.total) ? 0 : (after - before) / Math.max(before, after));
+			this.changeColour(model.noise.covers(item.total, 'box') ? 0 : (after - before) / Math.max(before, after));
 		return item.colour;
 	}
 
@@ -140,10 +158,12 @@ class Flames {
 			depth < this.rows.length && depth * ROW < scrollTop + height; depth++)
 			for (const placed of this.rows[depth])
 				this.drawBox(context, placed, depth * ROW - scrollTop);
+		if (this.pointer)
+			this.point(this.pointer);
 	}
 
 	drawBox(context, { item, left, width }, top) {
-		const { isMatch, isDark } = this.state, name = item.box.name;
+		const { isMatch, isDark } = this.state, name = boxText(item.box);
 		const room = Math.floor((width - 8) / this.characterWidth);
 		const isFaded = isMatch ? !isMatch[item.box.id] : item.depth < this.zoom.depth;
 
@@ -166,12 +186,17 @@ class Flames {
 		return placed && placed.item;
 	}
 
-	zoomTo(item) {
-		if (!item)
-			return;
-		this.zoom = item;
-		this.showTip(null);
-		this.onZoom();
+	nameOf(last) {
+		const path = [];
+
+		for (let item = last; item.parent; item = item.parent)
+			path.push(item.box);
+		return Zoom.nameOf(path.reverse());
+	}
+
+	zoomTo(item, gesture) {
+		if (item)
+			this.address.change({ [this.state.view === 'bottom-up' ? 'ending' : 'zoom']: this.nameOf(item) }, gesture);
 	}
 
 	moveZoom(event) {
@@ -186,7 +211,7 @@ class Flames {
 
 		if (event.key in targets && !event.altKey) {
 			event.preventDefault();
-			this.zoomTo(targets[event.key]);
+			this.zoomTo(targets[event.key], 'zoom keys');
 			this.scrollToZoom();
 		}
 	}
@@ -197,23 +222,22 @@ class Flames {
 		scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, top), top + 4 * ROW - scroller.clientHeight);
 	}
 
-	showTip(item, event) {
-		const tip = byId('tip');
+	/* The pointer is remembered, because scrolling and zooming move other boxes under it. */
+	point(pointer) {
+		const { model } = this, item = pointer && this.itemAt(pointer);
 
-		tip.hidden = !item;
-		if (!item)
+		this.pointer = pointer;
+		if (!item) {
+			hideTip();
 			return;
-		const lines = [
-			item.box.name + (item.box.kind === KIND.inlined ? ' (inlined)' : ''),
+		}
+		const self = item.node ? model.selfOf(item.node) : noAmount();
+
+		showTip([
+			boxText(item.box),
 			item.box.object,
-			`Total: ${amountText(this.model, item.total)}`,
-			item.self && this.model.hasSamples(item.self, 0) && `Self: ${amountText(this.model, item.self)}`,
-		];
-
-		tip.replaceChildren(...lines.filter(Boolean).map(line => element('p', line)));
-		const below = event.clientY + 18, fitsBelow = below + tip.offsetHeight < window.innerHeight;
-
-		tip.style.left = `${Math.max(Math.min(event.clientX + 12, window.innerWidth - tip.offsetWidth - 8), 0)}px`;
-		tip.style.top = `${fitsBelow ? below : Math.max(event.clientY - tip.offsetHeight - 8, 0)}px`;
+			`Total: ${amountText(model, item.total)}`,
+			model.hasSamples(self, 0) && `Self: ${amountText(model, self)}`,
+		], pointer);
 	}
 }

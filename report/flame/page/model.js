@@ -4,11 +4,11 @@
  * An amount is six numbers: weight and samples, the same for the "after" side of a comparison, and
  * the thinning of each side. Arrays hold one amount for each node.
  */
-/* exported Model, KIND */
+/* global Noise */
+/* exported Model, KIND, noAmount */
 'use strict';
 
 const KIND = { code: 0, inlined: 1, kernel: 2, label: 3, unnamed: 4 };
-const FALSE_ALARM_CHANCE = 0.05;
 const AMOUNT = 6;
 
 function noAmount() {
@@ -59,9 +59,12 @@ class Model {
 		this.isComparison = Boolean(data.percentPerWeight);
 		this.readBoxes();
 		this.readNodes();
-		this.self = new Float64Array(AMOUNT * this.count);
-		this.total = new Float64Array(AMOUNT * this.count);
+		for (const name of ['periodSelf', 'self', 'total'])
+			this[name] = new Float64Array(AMOUNT * this.count);
+		this.hasInlined = this.boxes.some(box => box.kind === KIND.inlined);
+		this.countInlined(false);
 		this.select(0, (data.slices || data.percentPerWeight).length - 1);
+		this.noise = this.isComparison ? new Noise(this) : null;
 	}
 
 	/* A function has two boxes if it is both inlined and called. */
@@ -101,19 +104,56 @@ class Model {
 			this.nextSibling[node] = this.firstChild[parent];
 			this.firstChild[parent] = node;
 		}
+		this.isStack = new Uint8Array(this.count);
+		for (let i = 1; i < this.data.cells.length; i += 4)
+			this.isStack[this.data.cells[i]] = 1;
+	}
+
+	/* Unless they count apart, inlined functions are part of their caller, as in "carom report". */
+	countInlined(isApart) {
+		this.isInlinedApart = isApart;
+		this.frameOf = new Uint32Array(this.count);
+		for (let node = 1; node < this.count; node++)
+			this.frameOf[node] = isApart || this.boxes[this.boxOf[node]].kind !== KIND.inlined ?
+				node : this.frameOf[this.parent[node]];
+		this.rows = null;
+	}
+
+	/* The boxes from below the root down to that node. */
+	pathTo(last) {
+		const path = [];
+
+		for (let node = last; node; node = this.parent[node])
+			path.push(this.boxes[this.boxOf[node]]);
+		return path.reverse();
 	}
 
 	/* Counts only the slices from `first` to `last`. */
 	select(first, last) {
-		sumCells(this.self, this.data.cells, first, last, this.isComparison ? 2 : 0);
+		sumCells(this.periodSelf, this.data.cells, first, last, this.isComparison ? 2 : 0);
 		this.data.thinning.forEach((thinning, i) => {
-			this.self[AMOUNT * this.data.cells[4 * i + 1] + 4 + this.data.cells[4 * i]] = thinning;
+			this.periodSelf[AMOUNT * this.data.cells[4 * i + 1] + 4 + this.data.cells[4 * i]] = thinning;
 		});
-		this.total.set(this.self);
-		this.sampledNodes = sumSubtrees(this.total, this.parent);
-		this.all = this.total.subarray(0, AMOUNT);
+		this.sampledNodes = this.sumKept(null);
+		this.all = this.total.slice(0, AMOUNT);
 		this.scales = this.data.percentPerWeight || [100 / (this.all[0] || 1), 0];
+	}
+
+	/* Counts only the stacks in a Zoom's mask. 100% stays the whole period. */
+	keep(mask) {
+		if (mask !== this.mask)
+			this.sumKept(mask);
+	}
+
+	sumKept(mask) {
+		this.mask = mask;
 		this.rows = null;
+		this.self.set(this.periodSelf);
+		for (let node = 0; mask && node < this.count; node++)
+			if (this.isStack[node] && !mask[node])
+				this.self.fill(0, AMOUNT * node, AMOUNT * node + AMOUNT);
+		this.total.set(this.self);
+		return sumSubtrees(this.total, this.parent);
 	}
 
 	hasSamples(amounts, index) {
@@ -134,13 +174,13 @@ class Model {
 
 	/* Items are the boxes on the screen. Their children are made when first asked for. */
 	root(isBottomUp) {
-		const root = { box: this.boxes[0], total: this.all, depth: 0, parent: null, node: 0 };
+		const root = { box: this.boxes[0], total: this.total.subarray(0, AMOUNT), depth: 0, parent: null, node: 0 };
 
 		if (isBottomUp) {
 			root.stacks = [];
 			for (let node = 1; node < this.count; node++)
 				if (this.hasSamples(this.self, node))
-					root.stacks.push(node, node);
+					root.stacks.push(node, this.frameOf[node]);
 		}
 		return root;
 	}
@@ -163,7 +203,6 @@ class Model {
 					node,
 					box: this.boxes[this.boxOf[node]],
 					total: this.total.subarray(AMOUNT * node, AMOUNT * node + AMOUNT),
-					self: this.self.subarray(AMOUNT * node, AMOUNT * node + AMOUNT),
 				});
 		return found.sort((a, b) => compareText(a.box.name, b.box.name) || a.box.id - b.box.id);
 	}
@@ -181,23 +220,37 @@ class Model {
 			if (!child)
 				found.set(id, child = { box: this.functions[id], total: noAmount(), stacks: [] });
 			addAmount(child.total, 0, this.self, stacks[i]);
-			child.stacks.push(stacks[i], this.parent[node]);
+			child.stacks.push(stacks[i], this.frameOf[this.parent[node]]);
 		}
 		const size = child => this.percent(child.total, 0) + this.percent(child.total, 1);
 
 		return [...found.values()].sort((a, b) => size(b) - size(a) || a.box.id - b.box.id);
 	}
 
-	/* The amount of the stacks that hold a matching function, each counted once. */
-	matched(isMatch) {
-		const isCovered = new Uint8Array(this.count), sum = noAmount();
+	/* A node's own samples, with those of the functions that count as part of it. */
+	selfOf(node, sum = noAmount()) {
+		addAmount(sum, 0, this.self, node);
+		for (let child = this.firstChild[node]; child; child = this.nextSibling[child])
+			if (this.frameOf[child] !== child)
+				this.selfOf(child, sum);
+		return sum;
+	}
+
+	/* Of the stacks in the mask: all of them, those that hold a matching function, and those that end in one. */
+	matched(isMatch, mask) {
+		const isCovered = new Uint8Array(this.count), zoomed = noAmount(), total = noAmount(), self = noAmount();
 
 		for (let node = 1; node < this.count; node++) {
 			isCovered[node] = isCovered[this.parent[node]] | isMatch[this.functionOf[node]];
+			if (!this.isStack[node] || (mask && !mask[node]))
+				continue;
+			addAmount(zoomed, 0, this.periodSelf, node);
 			if (isCovered[node])
-				addAmount(sum, 0, this.self, node);
+				addAmount(total, 0, this.periodSelf, node);
+			if (isMatch[this.functionOf[this.frameOf[node]]])
+				addAmount(self, 0, this.periodSelf, node);
 		}
-		return sum;
+		return { zoomed, total, self };
 	}
 
 	/* A row for each function. A recursive one counts once in the total of each stack. */
@@ -210,55 +263,19 @@ class Model {
 		for (let node = this.firstChild[0]; node;) {
 			const id = this.functionOf[node];
 
-			addAmount(rows[id].self, 0, this.self, node);
-			if (!timesOnPath[id]++)
+			addAmount(rows[this.functionOf[this.frameOf[node]]].self, 0, this.self, node);
+			if (this.frameOf[node] === node && !timesOnPath[id]++)
 				addAmount(rows[id].total, 0, this.total, node);
 			let next = this.firstChild[node];
 
 			for (; node && !next; node = this.parent[node]) {
-				timesOnPath[this.functionOf[node]]--;
+				if (this.frameOf[node] === node)
+					timesOnPath[this.functionOf[node]]--;
 				next = this.nextSibling[node];
 			}
 			node = next;
 		}
 		this.rows = rows.filter(row => this.hasSamples(row.total, 0) && row.box.kind !== KIND.label);
 		return this.rows;
-	}
-
-	/* The test in noise.c, which explains it. */
-	isNoise(given, comparisons = this.sampledNodes, isTotal = true) {
-		const amount = isTotal ? this.closeIn(given) : given;
-		const rest = this.all.map((value, i) => value - amount[i]);
-		const sum = this.evidence(amount) + (this.data.isShare ? this.evidence(rest) : 0);
-
-		return sum <= Math.log(2 * Math.max(comparisons, 1) / FALSE_ALARM_CHANCE);
-	}
-
-	closeIn(given) {
-		const amount = [...given];
-
-		for (const side of [0, 1]) {
-			const missing = (this.percent(amount, 1 - side) - this.percent(amount, side)) / this.scales[side];
-			const weight = Math.max(0, Math.min(missing, this.data.pruned[side], this.all[2 * side] - amount[2 * side]));
-
-			amount[2 * side] += weight;
-			amount[2 * side + 1] += weight * this.all[2 * side + 1] / this.all[2 * side];
-		}
-		return amount;
-	}
-
-	evidence(amount) {
-		const realSamples = (of, side) => of[2 * side + 1] ** 2 / Math.max(of[2 * side + 1] + of[4 + side], 1);
-		const meanWeight = (of, side) => of[2 * side] / Math.max(realSamples(of, side), 1);
-		const usual = [0, 1].map(side => meanWeight(this.all, side) * this.scales[side]);
-		const heaviness = Math.max(1, ...this.data.grain.map((grain, side) =>
-			(amount[2 * side] * meanWeight(amount, side) + grain * grain) /
-			Math.max(amount[2 * side] + grain, 1) / meanWeight(this.all, side)));
-		const units = usual.map(unit => unit * heaviness);
-		const counts = units.map((unit, side) => this.percent(amount, side) / unit);
-		const pooled = (counts[0] + counts[1]) / (1 / units[0] + 1 / units[1]);
-
-		return counts.reduce((sum, count, side) =>
-			sum + (count > 0 ? count * Math.log(count * units[side] / pooled) : 0), 0);
 	}
 }

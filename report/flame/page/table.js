@@ -1,91 +1,135 @@
-/* The functions as a table, a few hundred rows at a time. */
-/* global byId, element, percentText, changeText */
+/* The functions as a table, a few hundred rows at a time. Its keys are "sort" and "reverse". */
+/* global KIND, byId, element, percentText, changeText */
 /* exported Table */
 'use strict';
 
 const ROWS_AT_ONCE = 200;
 
 class Table {
-	constructor(model, state, onChoose) {
-		Object.assign(this, { model, state, onChoose, limit: ROWS_AT_ONCE });
+	constructor(model, address, state, onChoose) {
+		Object.assign(this, { model, address, state, onChoose, limit: ROWS_AT_ONCE });
 		this.columns = model.isComparison ? this.comparedColumns() : this.plainColumns();
-		this.order = this.columns[model.isComparison ? 2 : 0];
+		byId('columns').append(...this.columns.map(column => this.heading(column)));
 		byId('more').addEventListener('click', () => {
 			this.limit += ROWS_AT_ONCE;
 			this.draw();
 		});
 	}
 
-	percentColumn(title, part, side) {
+	percentColumn(key, title, part, side) {
 		const value = row => this.model.percent(row[part], side);
 
-		return { title, value, text: row => percentText(value(row)) };
+		return { key, title, value, text: row => percentText(value(row)) };
+	}
+
+	nameColumn() {
+		return { key: 'function', title: 'Function', value: row => row.box.name, isText: true, isName: true };
 	}
 
 	plainColumns() {
 		return [
-			this.percentColumn('Self', 'self', 0),
-			{ title: 'Samples', value: row => row.self[1] },
-			this.percentColumn('Total', 'total', 0),
-			{ title: 'Samples', value: row => row.total[1] },
-			{ title: 'Function', value: row => row.box.name, isText: true, isLink: true },
-			{ title: 'Object', value: row => row.box.object, isText: true },
+			this.percentColumn('self', 'Self', 'self', 0),
+			{ key: 'self-samples', title: 'Samples', value: row => row.self[1] },
+			this.percentColumn('total', 'Total', 'total', 0),
+			{ key: 'total-samples', title: 'Samples', value: row => row.total[1] },
+			this.nameColumn(),
+			{ key: 'object', title: 'Object', value: row => row.box.object, isText: true },
 		];
 	}
 
 	comparedColumns() {
 		const model = this.model;
 		const columnsOf = (title, part) => {
-			const comparisons = model.functionRows().filter(row => model.hasSamples(row[part], 0)).length;
-			const isNoise = row => model.isNoise(row[part], comparisons, part === 'total');
+			const isNoise = row => model.noise.covers(row[part], part);
 
-			return [this.percentColumn(`${title} before`, part, 0), this.percentColumn('After', part, 1), {
-				title: 'Change',
-				value: row => Math.abs(model.percent(row[part], 1) - model.percent(row[part], 0)),
-				text: row => changeText(model, row[part]) + (isNoise(row) ? ' (noise)' : ''),
-				isNoise,
-			}];
+			return [
+				this.percentColumn(`${part}-before`, `${title} before`, part, 0),
+				this.percentColumn(`${part}-after`, 'After', part, 1),
+				{
+					key: `${part}-change`,
+					title: 'Change',
+					value: row => model.percent(row[part], 1) - model.percent(row[part], 0),
+					text: row => changeText(model, row[part]) + (isNoise(row) ? ' (noise)' : ''),
+					isNoise,
+				},
+			];
 		};
 
-		return [...columnsOf('Self', 'self'), ...columnsOf('Total', 'total'),
-			{ title: 'Function', value: row => row.box.name, isText: true, isLink: true }];
+		return [...columnsOf('Self', 'self'), ...columnsOf('Total', 'total'), this.nameColumn()];
+	}
+
+	/* Until a heading is chosen, a comparison has the largest changes first, whichever their way. */
+	order() {
+		const column = this.columns.find(({ key }) => key === this.address.get('sort'));
+		const isReversed = Boolean(this.address.get('reverse'));
+
+		if (column)
+			return { column, value: column.value, isAscending: column.isText ? !isReversed : isReversed };
+		if (this.model.isComparison)
+			return { value: row => Math.abs(this.columns[2].value(row)), isAscending: false };
+		return { column: this.columns[0], value: this.columns[0].value, isAscending: false };
 	}
 
 	heading(column) {
 		const cell = element('th', '', column.isText ? 'text' : ''), button = element('button', column.title);
 
-		if (column === this.order)
-			cell.setAttribute('aria-sort', column.isText ? 'ascending' : 'descending');
 		button.addEventListener('click', () => {
-			this.order = column;
-			this.draw();
+			const reverses = this.order().column === column && !this.address.get('reverse');
+
+			this.address.change({ sort: column.key, reverse: reverses ? '1' : '' });
+			byId('scroller').scrollTop = 0;
 		});
 		cell.append(button);
 		return cell;
 	}
 
+	markOf(row) {
+		if (!this.model.isComparison)
+			return row.box.kind === KIND.inlined ? 'inlined' : '';
+		if (!row.total[1])
+			return 'new';
+		return row.total[3] ? '' : 'gone';
+	}
+
 	cell(column, row) {
 		const text = (column.text || column.value)(row);
-		const cell = element('td', column.isLink ? '' : text, column.isText ? 'text' : '');
+		const cell = element('td', column.isName ? '' : text, column.isText ? 'text' : '');
 
 		cell.classList.toggle('noise', Boolean(column.isNoise && column.isNoise(row)));
-		if (column.isLink)
-			cell.appendChild(element('button', text)).addEventListener('click', () => this.onChoose(text));
+		if (column.isName)
+			cell.appendChild(element('button', text)).addEventListener('click', () => this.onChoose(row.box));
+		if (column.isName && this.markOf(row))
+			cell.append(element('small', ` (${this.markOf(row)})`));
 		return cell;
 	}
 
-	draw() {
-		const { isMatch } = this.state, { value, isText } = this.order, sign = isText ? 1 : -1;
-		const rows = this.model.functionRows().filter(row => !isMatch || isMatch[row.box.id])
-			.sort((a, b) => sign * ((value(a) > value(b)) - (value(a) < value(b))));
+	emptyText() {
+		const { isMatch } = this.state, { boxes, isInlinedApart } = this.model;
 
-		byId('columns').replaceChildren(...this.columns.map(column => this.heading(column)));
+		if (isMatch && !isInlinedApart && boxes.some(box => box.kind === KIND.inlined && isMatch[box.id]))
+			return 'What matches is inlined, and so part of its callers. Count inlined functions apart to list it.';
+		return 'No function to list.';
+	}
+
+	draw() {
+		const { isMatch } = this.state, { column: sorted, value, isAscending } = this.order();
+		const rows = this.model.functionRows().filter(row => !isMatch || isMatch[row.box.id])
+			.sort((a, b) => (isAscending ? 1 : -1) * ((value(a) > value(b)) - (value(a) < value(b))));
+
+		this.columns.forEach((column, i) => {
+			if (column === sorted)
+				byId('columns').cells[i].setAttribute('aria-sort', isAscending ? 'ascending' : 'descending');
+			else
+				byId('columns').cells[i].removeAttribute('aria-sort');
+		});
 		byId('rows').replaceChildren(...rows.slice(0, this.limit).map(row => {
 			const line = element('tr');
 
 			line.append(...this.columns.map(column => this.cell(column, row)));
 			return line;
 		}));
+		byId('empty').hidden = rows.length > 0;
+		byId('empty').textContent = this.emptyText();
 		byId('more').hidden = rows.length <= this.limit;
 		byId('more').textContent = `Show more of the other ${rows.length - this.limit}`;
 	}

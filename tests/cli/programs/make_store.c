@@ -94,7 +94,7 @@ static void set(struct maker *maker, const char *key, const char *value)
 	else if (!strcmp(key, "start"))
 		span->start = number * SECOND;
 	else if (!strcmp(key, "seconds"))
-		maker->length = number * SECOND;
+		maker->length = (int64_t)(strtod(value, NULL) * SECOND);
 	else if (!strcmp(key, "lost"))
 		profile_add_fact(maker->profile, FACT_LOST, "", (uint64_t)number);
 	else if (!strcmp(key, "other"))
