@@ -12,6 +12,7 @@ libcarom_a_SOURCES = \
 	lib/base/byte_source.c lib/base/byte_source.h \
 	lib/base/clock.c lib/base/clock.h \
 	lib/base/digest.h \
+	lib/base/compat.h \
 	lib/base/error.c lib/base/error.h \
 	lib/base/file.c lib/base/file.h \
 	lib/base/ini_file.c lib/base/ini_file.h \
@@ -119,6 +120,7 @@ libcarom_a_SOURCES = \
 	lib/vitals/memory.c lib/vitals/memory.h \
 	lib/vitals/traffic.c lib/vitals/traffic.h \
 	lib/sampler/advice.c \
+	lib/sampler/core_clock.c lib/sampler/core_clock.h \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
 	lib/sampler/request.c lib/sampler/request.h \

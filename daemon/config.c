@@ -68,6 +68,11 @@ static bool set_stack_size(struct config *config, const char *value, struct erro
 	return parse_stack_size(value, &config->stack_size, error);
 }
 
+static bool set_cpus(struct config *config, const char *value, struct error *error)
+{
+	return parse_cpus(value, &config->cpus, error);
+}
+
 static bool set_cpu_budget(struct config *config, const char *value, struct error *error)
 {
 	config->cpu_budget = 0;
@@ -154,6 +159,7 @@ static const struct setting {
 	{ "sampling", "rate", set_rate },
 	{ "sampling", "events", set_events },
 	{ "sampling", "mode", set_mode },
+	{ "sampling", "cpus", set_cpus },
 	{ "sampling", "call_stacks", set_call_stacks },
 	{ "sampling", "stack_size", set_stack_size },
 	{ "sampling", "cpu_budget", set_cpu_budget },
@@ -244,6 +250,7 @@ struct sampling_request config_sampling_request(const struct config *config)
 		.rate = config->rate,
 		.stack_size = config->has_call_stacks ? config->stack_size : 0,
 		.pid = config->pid,
+		.cpus = config->cpus,
 	};
 }
 
@@ -262,5 +269,5 @@ bool config_samples_alike(const struct config *left, const struct config *right)
 {
 	return left->rate == right->rate && !strcmp(left->events, right->events) &&
 	       left->mode == right->mode && left->has_call_stacks == right->has_call_stacks &&
-	       left->stack_size == right->stack_size;
+	       left->stack_size == right->stack_size && CPU_EQUAL(&left->cpus, &right->cpus);
 }

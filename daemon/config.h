@@ -14,6 +14,7 @@ struct config {
 	uint64_t rate;
 	char events[200]; /* empty for the default */
 	enum sampling_mode mode;
+	cpu_set_t cpus; /* empty for all but the isolated ones */
 	bool has_call_stacks;
 	uint32_t stack_size;
 	double cpu_budget; /* in percent of all online cores; 0 for none */

@@ -26,6 +26,40 @@ void cpus_read(const char *root, const char *which, cpu_set_t *set)
 	cpus_parse(list, set);
 }
 
+void cpus_read_isolated(const char *root, cpu_set_t *set)
+{
+	cpu_set_t tickless;
+
+	cpus_read(root, "isolated", set);
+	cpus_read(root, "nohz_full", &tickless);
+	CPU_OR(set, set, &tickless);
+}
+
+void cpus_format(const cpu_set_t *set, char *list, size_t size)
+{
+	size_t length = 0;
+
+	*list = '\0';
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		const char *comma = length ? "," : "";
+		char range[32];
+		int first = cpu;
+
+		if (!CPU_ISSET(cpu, set))
+			continue;
+		while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, set))
+			cpu++;
+		if (cpu == first)
+			snprintf(range, sizeof(range), "%s%d", comma, cpu);
+		else
+			snprintf(range, sizeof(range), "%s%d-%d", comma, first, cpu);
+		if (length + strlen(range) >= size)
+			return;
+		memcpy(list + length, range, strlen(range) + 1);
+		length += strlen(range);
+	}
+}
+
 uint64_t cpu_top_frequency(int cpu)
 {
 	char kilohertz[32];
@@ -35,10 +69,15 @@ uint64_t cpu_top_frequency(int cpu)
 	return strtoull(kilohertz, NULL, 10) * 1000;
 }
 
+int64_t idle_times_resolution(void)
+{
+	return SECOND / sysconf(_SC_CLK_TCK);
+}
+
 void idle_times_read(struct idle_times *times)
 {
 	CLEANUP(fclosep) FILE *stat = fopen("/proc/stat", "re");
-	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+	int64_t tick = idle_times_resolution();
 	unsigned long long cpu, idle, waiting;
 	char line[256];
 
@@ -61,6 +100,17 @@ bool idle_times_find_busy(const struct idle_times *before, const struct idle_tim
 		return false;
 	*busy = (uint64_t)(elapsed - MIN(MAX(now->idle - then->idle, 0), elapsed));
 	return true;
+}
+
+bool idle_times_find(const struct idle_times *times, int cpu, int64_t *idle)
+{
+	vec_for_each(entry, &times->cpus) {
+		if (entry->cpu == (uint64_t)cpu) {
+			*idle = entry->idle;
+			return true;
+		}
+	}
+	return false;
 }
 
 void idle_times_free(struct idle_times *times)

@@ -9,6 +9,10 @@
 void cpus_parse(const char *list, cpu_set_t *set);
 /* `which` is "online" or "possible". `root` is "" outside tests. */
 void cpus_read(const char *root, const char *which, cpu_set_t *set);
+/* Those of isolcpus= and nohz_full=. */
+void cpus_read_isolated(const char *root, cpu_set_t *set);
+/* As the kernel writes it. What does not fit is left out. */
+void cpus_format(const cpu_set_t *set, char *list, size_t size);
 /* The fastest clock that cpufreq may give that CPU, in Hz; 0 without cpufreq. */
 uint64_t cpu_top_frequency(int cpu);
 
@@ -27,4 +31,8 @@ void idle_times_read(struct idle_times *times);
  */
 bool idle_times_find_busy(const struct idle_times *before, const struct idle_time *now,
 			  int64_t elapsed, uint64_t *busy);
+/* False if that CPU is offline. */
+bool idle_times_find(const struct idle_times *times, int cpu, int64_t *idle);
+/* The step in which they advance. */
+int64_t idle_times_resolution(void);
 void idle_times_free(struct idle_times *times);

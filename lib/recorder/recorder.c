@@ -37,8 +37,8 @@ struct recorder {
 	int64_t slept;			     /* in suspend, before the open interval */
 	struct idle_times idle;
 	uint64_t samples, dropped;
-	uint64_t first_event_samples; /* since the plan was last noted */
-	uint64_t sampled_time;	      /* that the earlier ones stand for */
+	struct amount first_event; /* since the plan was last noted */
+	uint64_t sampled_time;	   /* that the earlier ones stand for */
 };
 
 static int64_t time_asleep(void)
@@ -74,10 +74,18 @@ const struct plan *recorder_plan(const struct recorder *recorder)
 	return sampler_plan(recorder->sampler);
 }
 
+static bool depends_on_clock(const struct plan *plan)
+{
+	return plan->top_frequency && event_is_cycles(&plan->list.events[0]);
+}
+
 uint64_t recorder_rate(const struct recorder *recorder)
 {
-	uint64_t rate = recorder_plan(recorder)->rate;
+	const struct plan *plan = recorder_plan(recorder);
+	uint64_t rate = plan->rate;
 
+	if (depends_on_clock(plan) && !plan_follows_clock(plan))
+		return 0;
 	return rate ? MAX(rate / sampler_divisor(recorder->sampler), 1) : 0;
 }
 
@@ -119,8 +127,10 @@ static void add_sample(void *context, const struct sample *sample,
 		builder_count_at(recorder->builder, row, list->events[i].name,
 				 amount_thinned(sample->scale, weights[i] * sample->scale, 1), at);
 		recorder->samples += sample->scale;
-		if (i == 0)
-			recorder->first_event_samples += sample->scale;
+		if (i == 0) {
+			recorder->first_event.samples += sample->scale;
+			recorder->first_event.weight += weights[i] * sample->scale;
+		}
 	}
 }
 
@@ -140,6 +150,8 @@ static struct sampling_notes describe_plan(const struct recorder *recorder)
 
 	if (*plan->caveat)
 		sampling_notes_add_caveat(&notes, plan->caveat);
+	if (*plan->cpus_caveat)
+		sampling_notes_add_caveat(&notes, plan->cpus_caveat);
 	if (plan->is_inherited)
 		sampling_notes_add_caveat(&notes, INHERITED_CAVEAT);
 	if (plan->is_inherited && live_tasks_table(recorder->tasks)->has_privileged_exec)
@@ -163,9 +175,13 @@ static void note_plan(struct recorder *recorder, int64_t until)
 	for (size_t i = 0; i < plan->list.count; i++)
 		if (plan->list.events[i].is_approximate || plan->mode == MODE_WEIGHTED)
 			add_fact(recorder, FACT_ESTIMATE, plan->list.events[i].name, duration);
-	if (notes.rate)
-		recorder->sampled_time += recorder->first_event_samples * (SECOND / notes.rate);
-	recorder->first_event_samples = 0;
+	if (depends_on_clock(plan))
+		recorder->sampled_time +=
+			(uint64_t)((double)recorder->first_event.weight * SECOND /
+				   (double)sampler_take_frequency(recorder->sampler));
+	else if (notes.rate)
+		recorder->sampled_time += recorder->first_event.samples * (SECOND / notes.rate);
+	recorder->first_event = (struct amount){ 0 };
 	recorder->plan_started_at = until;
 }
 
@@ -311,6 +327,9 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 			continue;
 		snprintf(number, sizeof(number), "%" PRIu64, now->cpu);
 		add_fact(recorder, FACT_BUSY, number, busy);
+		/* The load is shared out by the samples, and such a CPU has none. */
+		if (CPU_ISSET(now->cpu, &recorder_plan(recorder)->left_out))
+			continue;
 		load.busy += busy;
 		load.capacity += (uint64_t)elapsed;
 	}

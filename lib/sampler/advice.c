@@ -5,11 +5,11 @@ static const struct pmu_advice advice[] = {
 	[PMU_WORKS] = { "working", "cycle samples arrive on every core", "" },
 	[PMU_UNPATCHED] = { "unpatched",
 			    "the cores share one PMU interrupt and this kernel serves only CPU 0",
-			    "apply Carom's kernel patch (kpatch/ or the Yocto layer), or delete 'interrupts' from the device tree's pmu node to get counter-weighted timer samples" },
+			    "load Carom's module imx6_pmu (kpatch/module), or apply its kernel patch (kpatch/ or the Yocto layer), or delete 'interrupts' from the device tree's pmu node to get counter-weighted timer samples" },
 	[PMU_PARTIAL] = { "partial", "the PMU or its interrupt does not reach every core",
 			  "give the device tree's pmu node one interrupt for each core, or delete its 'interrupts' to get counter-weighted timer samples" },
 	[PMU_COUNTING_ONLY] = { "counting-only", "the PMU counts but has no interrupt",
-				"for hardware sampling, restore 'interrupts' in the device tree's pmu node; an i.MX6 with several cores then needs Carom's kernel patch" },
+				"for hardware sampling, restore 'interrupts' in the device tree's pmu node; an i.MX6 with several cores then needs Carom's kernel patch or module" },
 	[PMU_SILENT] = { "silent", "the counters advance but their samples do not arrive",
 			 "check 'interrupts' and 'interrupt-affinity' in the device tree's pmu node, and look for 'nobody cared' in the kernel log" },
 	[PMU_DEAD] = { "dead-counters",
@@ -29,7 +29,7 @@ struct pmu_advice pmu_advice(const struct pmu_diagnosis *diagnosis)
 	if (diagnosis->verdict == PMU_WORKS && pmu_workaround_is_active(&diagnosis->wiring)) {
 		result.name = "patched";
 		result.cause =
-			"the kernel patch passes the shared interrupt on, and cycle samples arrive on every core";
+			"the kernel patch or module passes the shared interrupt on, and cycle samples arrive on every core";
 	} else if (diagnosis->verdict == PMU_UNPATCHED && *diagnosis->wiring.workaround) {
 		result.remedy =
 			"the kernel has Carom's patch, turned off; boot with arm_pmu.shared_irq=follow";

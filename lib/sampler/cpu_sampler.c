@@ -74,7 +74,10 @@ static bool open_source(struct cpu_sampler *cpu, const struct plan *plan, size_t
 			struct target target)
 {
 	CLEANUP(closep) int fd = open_event(cpu, plan->attrs[index], target);
-	struct source source = { .fd = fd, .attr = index, .heard_at = clock_ns(CLOCK_MONOTONIC) };
+	struct source source = { .fd = fd,
+				 .attr = index,
+				 .clock = { .is_marked = plan->is_inherited, .share = 1 },
+				 .heard_at = clock_ns(CLOCK_MONOTONIC) };
 
 	if (fd < 0 || !perf_control(fd, PERF_EVENT_IOC_ID, (uintptr_t)&source.id) ||
 	    !vec_push(&cpu->sources, source))
@@ -96,7 +99,8 @@ static bool open_target(struct cpu_sampler *cpu, const struct plan *plan, struct
 
 	if (!open_task_records(cpu, plan, target))
 		return false;
-	for (size_t i = 0; i < plan->attr_count; i++)
+	/* A CPU that is left out still tells of its tasks, which may run on the others too. */
+	for (size_t i = 0; !CPU_ISSET(cpu->cpu, &plan->left_out) && i < plan->attr_count; i++)
 		if (!open_source(cpu, plan, i, target))
 			return false;
 	if (target.starts_at_exec)
@@ -178,6 +182,26 @@ bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu)
 		return true;
 	cpu->time_enabled = reading[1];
 	return cpu->time_enabled == before;
+}
+
+bool source_read_clock(const struct source *source, const struct plan *plan, int cpu,
+		       const struct idle_times *idle, struct clock_reading *reading)
+{
+	struct perf_reading counter;
+	int64_t idle_time;
+
+	if (!perf_read(source->fd, &counter, sizeof(counter)))
+		return false;
+	*reading = (struct clock_reading){ .cycles = counter.count,
+					   .busy = (int64_t)counter.time_running };
+	/* A task's event runs only while the task does; a CPU's runs on while that sleeps. */
+	if (plan->is_inherited)
+		return true;
+	if (!idle_times_find(idle, cpu, &idle_time))
+		return false;
+	reading->busy -= idle_time;
+	reading->time_off_counter = counter.time_enabled - counter.time_running;
+	return true;
 }
 
 struct source_check source_check(struct source *source, uint64_t period, int64_t now)

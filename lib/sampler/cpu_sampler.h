@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perf/ring.h"
+#include "sampler/core_clock.h"
 #include "sampler/plan.h"
 #include "tasks/proc_scan.h"
 
@@ -11,6 +12,7 @@ struct source {
 	uint64_t id;
 	size_t attr; /* in the plan */
 	uint64_t samples_at_this_period;
+	struct core_clock clock; /* its share stays 1 unless the plan follows the clock */
 
 	/* For the watchdog. */
 	uint64_t samples; /* since its last look */
@@ -46,6 +48,10 @@ void cpu_sampler_close(struct cpu_sampler *cpu);
 void cpu_sampler_free(struct cpu_sampler *cpu);
 /* The kernel stops a CPU's events for good when it goes offline, even if it is back by now. */
 bool cpu_sampler_was_unplugged(struct cpu_sampler *cpu);
+
+/* For a source of cycles. `idle` is not needed if the plan is inherited. */
+bool source_read_clock(const struct source *source, const struct plan *plan, int cpu,
+		       const struct idle_times *idle, struct clock_reading *reading);
 
 enum source_health {
 	SOURCE_FINE,

@@ -126,12 +126,18 @@ const char *plan_mode_name(const struct plan *plan)
 					   : event_list_mode(&plan->list);
 }
 
+bool plan_follows_clock(const struct plan *plan)
+{
+	return plan->top_frequency && plan->may_vary_period && !plan->is_inherited;
+}
+
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan)
 {
 	struct sampling_request by_rate = *request;
 
 	by_rate.period = 0;
 	plan->rate = MIN(plan->rate ?: request->rate, MAX_RATE);
+	plan->top_frequency = 0;
 	use_timer(plan);
 	make_attrs(&by_rate, 0, plan);
 	snprintf(plan->caveat, sizeof(plan->caveat),
@@ -158,7 +164,8 @@ static int try_on_all_cores(const struct event *event, const struct perf_feature
 	int code = event_is_hardware(event) ? 0 : perf_try(&attr, -1);
 
 	vec_for_each(core, &diagnosis->cores)
-		code = code ?: perf_try(&attr, core->cpu);
+		if (!code && !core->is_left_out)
+			code = perf_try(&attr, core->cpu);
 	return code;
 }
 
@@ -258,6 +265,34 @@ static bool needs_hardware(const struct event_list *list)
 	return false;
 }
 
+static bool choose_cpus(const struct sampling_request *request, struct plan *plan,
+			struct error *error)
+{
+	const char *reason = "isolated; to sample there too, give --cpus all (cpus in caromd.conf)";
+	cpu_set_t possible, online, online_left_out;
+	char list[128];
+
+	cpus_read("", "possible", &possible);
+	cpus_read("", "online", &online);
+	cpus_read_isolated("", &plan->left_out);
+	if (CPU_COUNT(&request->cpus)) {
+		CPU_XOR(&plan->left_out, &possible, &request->cpus);
+		reason = "not among those asked for";
+	}
+	CPU_AND(&online_left_out, &online, &plan->left_out);
+	if (!CPU_COUNT(&online_left_out))
+		return true;
+	cpus_format(&online_left_out, list, sizeof(list));
+	if (CPU_EQUAL(&online_left_out, &online))
+		return fail(error, "none of the CPUs to sample is online; choose among %s", list);
+	snprintf(plan->cpus_caveat, sizeof(plan->cpus_caveat), "CPU %s is left out, as it is %s",
+		 list, reason);
+	if (CPU_COUNT(&online_left_out) > 1)
+		snprintf(plan->cpus_caveat, sizeof(plan->cpus_caveat),
+			 "CPUs %s are left out, as they are %s", list, reason);
+	return true;
+}
+
 static bool begin_plan(const struct sampling_request *request, struct board_description *board,
 		       struct plan *plan, struct error *error)
 {
@@ -267,7 +302,7 @@ static bool begin_plan(const struct sampling_request *request, struct board_desc
 	*plan = (struct plan){ .mode = MODE_TIMER,
 			       .rate = request->rate,
 			       .may_vary_period = !request->period };
-	if (!board_describe("", board, error))
+	if (!board_describe("", board, error) || !choose_cpus(request, plan, error))
 		return false;
 	if (!event_list_parse(request->events ?: "cycles", board, &plan->list, error))
 		return false;
@@ -298,11 +333,15 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 		return false;
 	}
 	if (needs_diagnosis(request, plan) &&
-	    !pmu_diagnose(&board, &plan->features, SELF_TEST_PERIODS, &diagnosis, error))
+	    !pmu_diagnose_without(&plan->left_out, &board, &plan->features, SELF_TEST_PERIODS,
+				  &diagnosis, error))
 		return false;
 	if (needs_hardware(&plan->list) && !choose_mode(request, &diagnosis, plan, error))
 		return false;
 	make_attrs(request, diagnosis.cycles_per_second, plan);
+	for (size_t i = 0; plan->mode == MODE_HARDWARE && i < plan->list.count; i++)
+		if (diagnosis.has_frequency_scaling && event_is_cycles(&plan->list.events[i]))
+			plan->top_frequency = diagnosis.cycles_per_second;
 	return check_events(plan, &diagnosis, error);
 }
 
@@ -330,7 +369,8 @@ bool plan_check(const struct sampling_request *request, struct error *error)
 		return choose_mode(request, &diagnosis, &plan, error);
 	if (!perf_probe(&plan.features, &refusal) || !plan.features.sees_kernel)
 		return true;
-	if (!pmu_diagnose(&board, &plan.features, SELF_TEST_PERIODS, &diagnosis, error))
+	if (!pmu_diagnose_without(&plan.left_out, &board, &plan.features, SELF_TEST_PERIODS,
+				  &diagnosis, error))
 		return false;
 	/* It may well be the service that holds the counters. */
 	if (diagnosis.verdict == PMU_IN_USE)

@@ -15,6 +15,11 @@ struct plan {
 	bool may_vary_period; /* none was asked for */
 	bool is_inherited;    /* events follow tasks, not CPUs */
 	char caveat[512];     /* why the mode is not the best */
+	cpu_set_t left_out;   /* CPUs that are not sampled */
+	char cpus_caveat[256];
+	/* If cycles are sampled by period under frequency scaling, the clock for which the period
+	 * gives `rate`; else 0. */
+	uint64_t top_frequency;
 };
 
 bool plan_make(const struct sampling_request *request, struct plan *plan, struct error *error);
@@ -22,6 +27,8 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 bool plan_check(const struct sampling_request *request, struct error *error);
 /* Changes the plan to the timer, when the hardware fails after the start. */
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan);
+/* Whether periods can be changed to keep `rate` as the clock changes. */
+bool plan_follows_clock(const struct plan *plan);
 /* As views show it. Events that need neither counters nor a timer are "software". */
 const char *plan_mode_name(const struct plan *plan);
 enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis,

@@ -1,7 +1,10 @@
 #include "sampler/request.h"
 
+#include <ctype.h>
+
 #include "base/file.h"
 #include "base/quantity.h"
+#include "board/cpus.h"
 #include "tasks/proc_scan.h"
 
 /* A record's size has 16 bits. */
@@ -41,6 +44,51 @@ bool parse_stack_size(const char *text, uint32_t *size, struct error *error)
 			    text);
 	*size = (uint32_t)MIN(bytes / 8 * 8, MAX_STACK_SIZE);
 	return true;
+}
+
+/* Returns what follows the number and its blanks, or NULL if there is none. */
+static const char *take_cpu(const char *text, unsigned long *cpu)
+{
+	char *end;
+
+	text += strspn(text, " ");
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	*cpu = strtoul(text, &end, 10);
+	return end + strspn(end, " ");
+}
+
+bool parse_cpus(const char *text, cpu_set_t *cpus, struct error *error)
+{
+	unsigned long first = 0, last = 0;
+	cpu_set_t possible;
+	char existing[128];
+
+	CPU_ZERO(cpus);
+	cpus_read("", "possible", &possible);
+	cpus_format(&possible, existing, sizeof(existing));
+	if (!strcasecmp(text, "all"))
+		*cpus = possible;
+	if (!strcasecmp(text, "all") || !strcasecmp(text, "auto"))
+		return true;
+	for (const char *rest = text;; rest++) {
+		rest = take_cpu(rest, &first);
+		last = first;
+		if (rest && *rest == '-')
+			rest = take_cpu(rest + 1, &last);
+		if (!rest || (*rest && *rest != ',') || last < first)
+			return fail(error,
+				    "write the CPUs as in 0,2-3, or 'all' or 'auto', not '%s'",
+				    text);
+		for (unsigned long cpu = first; cpu <= last; cpu++) {
+			if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &possible))
+				return fail(error, "there is no CPU %lu; this machine has %s", cpu,
+					    existing);
+			CPU_SET(cpu, cpus);
+		}
+		if (!*rest)
+			return true;
+	}
 }
 
 bool parse_interval(const char *text, int64_t *interval, struct error *error)

@@ -1,6 +1,7 @@
 /* What is to be sampled, and its values as people type them on a command line or in a file. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "base/clock.h"
@@ -32,10 +33,13 @@ struct sampling_request {
 	uint32_t stack_size; /* 0 for no call stacks */
 	pid_t pid;	     /* with its descendants; 0 for the whole system */
 	bool starts_at_exec; /* of that process */
+	cpu_set_t cpus;	     /* empty for all but the isolated ones */
 };
 
 bool parse_rate(const char *text, uint64_t *rate, struct error *error);
 bool parse_stack_size(const char *text, uint32_t *size, struct error *error);
+/* A list such as "0,2-3", or "all", or "auto" for the empty set. */
+bool parse_cpus(const char *text, cpu_set_t *cpus, struct error *error);
 bool parse_interval(const char *text, int64_t *interval, struct error *error);
 bool parse_pid(const char *text, pid_t *pid, struct error *error);
 /* Checks that it exists, and turns a thread's ID into its process's. */

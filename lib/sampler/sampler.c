@@ -27,7 +27,9 @@ struct sampler {
 	int epoll_fd;
 	unsigned divisor, random_state;
 	int64_t checked_at, scanned_at;
-	bool needs_scan; /* records of tasks may have been missed */
+	struct clock_reading clocks; /* of all cores, since sampler_take_frequency() */
+	uint64_t frequency;	     /* its last answer */
+	bool needs_scan;	     /* records of tasks may have been missed */
 };
 
 /* For an eighth of a second, and more for a low rate, as a wake-up may be that late. */
@@ -42,17 +44,18 @@ static size_t choose_ring_size(const struct plan *plan)
 	return size;
 }
 
-static uint64_t nominal_period(const struct sampler *sampler, size_t attr)
+static uint64_t nominal_period(const struct sampler *sampler, const struct source *source)
 {
-	return sampler->plan.attrs[attr].sample_period * sampler->divisor;
+	uint64_t period = sampler->plan.attrs[source->attr].sample_period * sampler->divisor;
+
+	return (uint64_t)((double)period * source->clock.share);
 }
 
 static void set_period(const struct sampler *sampler, const struct source *source, double factor)
 {
 	const struct perf_event_attr *attr = &sampler->plan.attrs[source->attr];
-	uint64_t value =
-		attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
-			   : (uint64_t)((double)nominal_period(sampler, source->attr) * factor);
+	uint64_t value = attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
+				    : (uint64_t)((double)nominal_period(sampler, source) * factor);
 
 	perf_control(source->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&value);
 }
@@ -71,6 +74,37 @@ static void vary_period(struct sampler *sampler, struct source *source)
 	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited &&
 	    !sampler->plan.attrs[source->attr].freq)
 		set_period(sampler, source, draw % 2 ? 1 + offset : 1 - offset);
+}
+
+/* Keeps the rate as the clock changes, where the period can be changed. */
+static void measure_clocks(struct sampler *sampler)
+{
+	const struct plan *plan = &sampler->plan;
+	CLEANUP(idle_times_free) struct idle_times idle = { 0 };
+	int64_t resolution = plan->is_inherited ? 0 : idle_times_resolution();
+
+	if (!plan->top_frequency)
+		return;
+	idle_times_read(&idle);
+	vec_for_each(cpu, &sampler->cpus) {
+		vec_for_each(source, &cpu->sources) {
+			struct clock_reading now;
+
+			if (!event_is_cycles(&plan->list.events[source->attr]) ||
+			    !source_read_clock(source, plan, cpu->cpu, &idle, &now))
+				continue;
+
+			struct clock_reading passed =
+				core_clock_advance(&source->clock, now, resolution);
+
+			sampler->clocks.cycles += passed.cycles;
+			sampler->clocks.busy += passed.busy;
+			if (plan_follows_clock(plan) &&
+			    core_clock_adjust(&source->clock, passed, resolution,
+					      plan->top_frequency))
+				vary_period(sampler, source);
+		}
+	}
 }
 
 static bool map_ring(struct sampler *sampler, struct cpu_sampler *cpu, struct error *error)
@@ -169,6 +203,7 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 		.divisor = 1,
 		.random_state = (unsigned)now,
 		.checked_at = now,
+		.frequency = plan->top_frequency,
 	};
 	/* Each thread needs events of its own. */
 	if (plan->is_inherited)
@@ -177,6 +212,7 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 		sampler_free(sampler);
 		return NULL;
 	}
+	measure_clocks(sampler);
 	/* With the events running, nothing can fall between this scan and the records. */
 	scan_tasks(sampler);
 
@@ -214,6 +250,16 @@ unsigned sampler_divisor(const struct sampler *sampler)
 	return sampler->divisor;
 }
 
+uint64_t sampler_take_frequency(struct sampler *sampler)
+{
+	measure_clocks(sampler);
+	if (sampler->clocks.busy > 0 && sampler->clocks.cycles)
+		sampler->frequency = (uint64_t)((double)sampler->clocks.cycles * SECOND /
+						(double)sampler->clocks.busy);
+	sampler->clocks = (struct clock_reading){ 0 };
+	return sampler->frequency;
+}
+
 void sampler_stop(const struct sampler *sampler)
 {
 	vec_for_each(cpu, &sampler->cpus)
@@ -241,7 +287,7 @@ static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu,
 	if (sampler->plan.mode == MODE_WEIGHTED)
 		weigh_by_counters(cpu, record, weights);
 	else
-		weights[source->attr] = record->period ?: nominal_period(sampler, source->attr);
+		weights[source->attr] = record->period ?: nominal_period(sampler, source);
 	for (size_t i = 0; i < sampler->plan.list.count; i++) {
 		const struct event *event = &sampler->plan.list.events[i];
 
@@ -341,15 +387,33 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 	live_tasks_end_round(sampler->live);
 }
 
+static void close_unplugged(struct sampler *sampler, const cpu_set_t *online)
+{
+	const cpu_set_t *left_out = &sampler->plan.left_out;
+	bool may_have_slept = false;
+
+	vec_for_each(cpu, &sampler->cpus) {
+		if (cpu->is_open && !CPU_ISSET(cpu->cpu, left_out) &&
+		    cpu_sampler_was_unplugged(cpu)) {
+			cpu_sampler_close(cpu);
+			may_have_slept = true;
+		}
+	}
+	/* To ask one of these would interrupt it. A suspend unplugs them along with the others. */
+	vec_for_each(cpu, &sampler->cpus)
+		if (CPU_ISSET(cpu->cpu, left_out) &&
+		    (may_have_slept || !CPU_ISSET(cpu->cpu, online)))
+			cpu_sampler_close(cpu);
+}
+
 static void follow_hot_plug(struct sampler *sampler)
 {
 	struct error error;
 	cpu_set_t online;
 
 	cpus_read("", "online", &online);
+	close_unplugged(sampler, &online);
 	vec_for_each(cpu, &sampler->cpus) {
-		if (cpu->is_open && cpu_sampler_was_unplugged(cpu))
-			cpu_sampler_close(cpu);
 		if (cpu->is_open || !CPU_ISSET(cpu->cpu, &online))
 			continue;
 		if (start_cpu(sampler, cpu, NULL, &error)) {
@@ -392,7 +456,7 @@ static void watch_counters(struct sampler *sampler, int64_t now)
 			source->samples += sampler->plan.attrs[source->attr].freq;
 
 			struct source_check check =
-				source_check(source, nominal_period(sampler, source->attr), now);
+				source_check(source, nominal_period(sampler, source), now);
 
 			crowded_out = MAX(crowded_out, check.crowded_out);
 			if (check.health == SOURCE_FINE)
@@ -426,6 +490,7 @@ void sampler_drain(struct sampler *sampler, int64_t now)
 		follow_hot_plug(sampler);
 		if (sampler->plan.mode == MODE_HARDWARE)
 			watch_counters(sampler, now);
+		measure_clocks(sampler);
 	}
 	if (sampler->needs_scan && now - sampler->scanned_at >= CHECK_INTERVAL) {
 		sampler->needs_scan = false;

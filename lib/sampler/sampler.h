@@ -29,6 +29,8 @@ const struct plan *sampler_plan(const struct sampler *sampler);
 int sampler_fd(const struct sampler *sampler);
 /* Hands on all records up to `now`, of CLOCK_MONOTONIC. Once a second it also checks the CPUs. */
 void sampler_drain(struct sampler *sampler, int64_t now);
+/* The busy cores' mean clock since the last call, in Hz. For a plan with a `top_frequency`. */
+uint64_t sampler_take_frequency(struct sampler *sampler);
 /* Takes no more samples; those taken can still be drained. */
 void sampler_stop(const struct sampler *sampler);
 /* Samples `divisor` times less often than was asked. Not for inherited events. */

@@ -180,8 +180,9 @@ static enum pmu_verdict judge(const struct pmu_diagnosis *diagnosis,
 	return sampling < tested ? PMU_SILENT : PMU_WORKS;
 }
 
-bool pmu_diagnose(const struct board_description *board, const struct perf_features *features,
-		  unsigned periods, struct pmu_diagnosis *diagnosis, struct error *error)
+bool pmu_diagnose_without(const cpu_set_t *left_out, const struct board_description *board,
+			  const struct perf_features *features, unsigned periods,
+			  struct pmu_diagnosis *diagnosis, struct error *error)
 {
 	cpu_set_t online;
 
@@ -193,22 +194,34 @@ bool pmu_diagnose(const struct board_description *board, const struct perf_featu
 	struct core_test_load load = { TEST_PERIOD, is_routed ? periods : 0 };
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		struct core_test core;
+		struct core_test core = { .cpu = cpu, .is_skipped = true, .is_left_out = true };
 
 		if (!CPU_ISSET(cpu, &online))
 			continue;
-		pmu_test_core(cpu, features, load, &core);
+		if (!CPU_ISSET(cpu, left_out))
+			pmu_test_core(cpu, features, load, &core);
 		if (!vec_push(&diagnosis->cores, core))
 			return fail_memory(error);
 
-		uint64_t speed = MAX(core.cycles_per_second, cpu_top_frequency(cpu));
+		uint64_t top_frequency = cpu_top_frequency(cpu);
+		uint64_t speed = MAX(core.cycles_per_second, top_frequency);
 
+		diagnosis->has_frequency_scaling |= top_frequency != 0;
 		diagnosis->cycles_per_second = MAX(diagnosis->cycles_per_second, speed);
 	}
 	if (!diagnosis->cores.count)
 		return fail(error, "cannot list the online CPUs; mount /sys");
 	diagnosis->verdict = judge(diagnosis, features);
 	return true;
+}
+
+bool pmu_diagnose(const struct board_description *board, const struct perf_features *features,
+		  unsigned periods, struct pmu_diagnosis *diagnosis, struct error *error)
+{
+	cpu_set_t isolated;
+
+	cpus_read_isolated("", &isolated);
+	return pmu_diagnose_without(&isolated, board, features, periods, diagnosis, error);
 }
 
 void pmu_diagnosis_free(struct pmu_diagnosis *diagnosis)

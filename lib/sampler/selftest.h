@@ -6,8 +6,9 @@
 
 struct core_test {
 	int cpu;
-	bool is_skipped; /* this process may not run there */
-	int open_error;	 /* an errno value, or 0 */
+	bool is_skipped; /* this process may not run there, or it is left out */
+	bool is_left_out;
+	int open_error; /* an errno value, or 0 */
 	bool counts;
 	uint64_t cycles_per_second;
 	bool is_armed; /* overflows were asked for */
@@ -42,12 +43,18 @@ struct pmu_diagnosis {
 	struct pmu_wiring wiring;
 	VEC(struct core_test) cores;
 	uint64_t cycles_per_second; /* of the fastest core at its top frequency */
+	bool has_frequency_scaling;
 };
 
 /* Enough to tell silence from sampling, in about 2 ms a core. */
 #define SELF_TEST_PERIODS 8
 
-/* Tests each online core in turn, overflowing only those that the interrupt is known to reach. */
+/* Tests each other online core in turn, overflowing only those that the interrupt is known to
+ * reach. */
+bool pmu_diagnose_without(const cpu_set_t *left_out, const struct board_description *board,
+			  const struct perf_features *features, unsigned periods,
+			  struct pmu_diagnosis *diagnosis, struct error *error);
+/* The same, without the isolated cores. */
 bool pmu_diagnose(const struct board_description *board, const struct perf_features *features,
 		  unsigned periods, struct pmu_diagnosis *diagnosis, struct error *error);
 void pmu_diagnosis_free(struct pmu_diagnosis *diagnosis);

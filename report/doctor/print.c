@@ -15,7 +15,9 @@ static void print_field(const char *title, const char *value)
 static void print_core(const struct core_test *core)
 {
 	printf("%3d  ", core->cpu);
-	if (core->is_skipped)
+	if (core->is_left_out)
+		puts("not tested: it is isolated, and so left out unless you ask for it");
+	else if (core->is_skipped)
 		puts("not tested: this process may not run there");
 	else if (core->open_error)
 		printf("cannot be opened: %s\n",
@@ -91,6 +93,7 @@ static json_t *core_json(const struct core_test *core)
 				   (json_int_t)core->cycles_per_second, "error",
 				   code ? strerror(code) : NULL);
 
+	json_object_set_new(object, "isolated", json_boolean(core->is_left_out));
 	if (core->is_armed)
 		json_object_update_new(object, json_pack("{sI sI s{sI sI sI}}", "samples",
 							 (json_int_t)core->samples, "expected",

@@ -155,6 +155,7 @@ enum {
 	OPTION_STACK_SIZE,
 	OPTION_NO_STACKS,
 	OPTION_MODE,
+	OPTION_CPUS,
 	OPTION_APPEND,
 };
 
@@ -200,6 +201,8 @@ static bool take_option(int option, struct request *request, struct buffer *even
 	case OPTION_NO_STACKS:
 		request->has_no_stacks = true;
 		return true;
+	case OPTION_CPUS:
+		return parse_cpus(optarg, &sampling->cpus, error);
 	case OPTION_MODE:
 		return sampling_mode_parse(optarg, &sampling->best_mode, error);
 	default:
@@ -222,6 +225,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "stack-size", required_argument, NULL, OPTION_STACK_SIZE },
 		{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
 		{ "mode", required_argument, NULL, OPTION_MODE },
+		{ "cpus", required_argument, NULL, OPTION_CPUS },
 		{ "append", no_argument, NULL, OPTION_APPEND },
 		CLI_HELP_OPTION,
 		{ 0 },
@@ -264,6 +268,7 @@ const struct command record_command = {
 		"      --append         add to an earlier store instead\n"
 		"  -a, --all            the whole system\n"
 		"  -p, --pid PID        that process and its descendants\n"
+		"      --cpus LIST      such as 0,2-3, or all; default: all but the isolated ones\n"
 		"      --duration TIME  stop after that long, and end COMMAND\n"
 		"  -F, --rate HZ        samples per second of a busy core; default: 1000\n"
 		"  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"

@@ -88,6 +88,7 @@ enum {
 	OPTION_WINDOW,
 	OPTION_MODE,
 	OPTION_STACK_SIZE,
+	OPTION_SAMPLED_CPUS,
 };
 
 static bool parse_window(const char *text, int64_t *window, struct error *error)
@@ -126,6 +127,10 @@ static void take_option(const struct command *command, int option, struct reques
 	case OPTION_STACK_SIZE:
 		request->sampling_option = "--stack-size";
 		ok = parse_stack_size(optarg, &sampling->stack_size, &error);
+		break;
+	case OPTION_SAMPLED_CPUS:
+		request->sampling_option = "--cpus";
+		ok = parse_cpus(optarg, &sampling->cpus, &error);
 		break;
 	case OPTION_SOCKET:
 		request->live_option = "--socket";
@@ -191,6 +196,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "rate", required_argument, NULL, 'F' },
 		{ "mode", required_argument, NULL, OPTION_MODE },
 		{ "stack-size", required_argument, NULL, OPTION_STACK_SIZE },
+		{ "cpus", required_argument, NULL, OPTION_SAMPLED_CPUS },
 		{ "socket", required_argument, NULL, OPTION_SOCKET },
 		{ "window", required_argument, NULL, OPTION_WINDOW },
 		{ "by", required_argument, NULL, OPTION_BY },
@@ -239,7 +245,7 @@ const struct command top_command = {
 		"  -a, --all, -p, --pid PID    the whole system; that process and its descendants\n"
 		"  -F, --rate HZ               default: 250\n"
 		"  -e LIST                     several events; a single one is chosen as by --event\n"
-		"  --mode MODE, --stack-size N\n"
+		"  --mode MODE, --stack-size N, --cpus LIST\n"
 		"\n"
 		"When browsing:\n" INPUT_USAGE "\n" SOURCE_USAGE "\n"
 		"Example: carom top --unit player\n",

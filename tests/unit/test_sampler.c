@@ -2,6 +2,7 @@
 #include "fake_kernel.h"
 
 #include "profile/profile.h"
+#include "sampler/core_clock.h"
 #include "sampler/sampler.h"
 
 #define TIMER PERF_COUNT_SW_CPU_CLOCK
@@ -155,6 +156,35 @@ static void no_event_asks_for_build_ids(UNUSED void **state)
 	assert_false(fake.was_asked_for_build_ids);
 }
 
+#define TOP_FREQUENCY 996000000
+#define IDLE_STEP (10 * MILLISECOND)
+
+/* Returns whether the share changed. */
+static bool run_at(struct core_clock *clock, struct clock_reading *now, uint64_t megahertz,
+		   int64_t busy)
+{
+	now->cycles += megahertz * (uint64_t)busy / 1000;
+	now->busy += busy;
+	return core_clock_adjust(clock, core_clock_advance(clock, *now, IDLE_STEP), IDLE_STEP,
+				 TOP_FREQUENCY);
+}
+
+static void the_period_follows_the_clock_only_on_good_evidence(UNUSED void **state)
+{
+	struct core_clock clock = { .is_marked = true, .share = 1 };
+	struct clock_reading now = { 0 };
+
+	assert_false(run_at(&clock, &now, 396, 150 * MILLISECOND));
+	assert_true(run_at(&clock, &now, 396, 150 * MILLISECOND));
+	assert_int_equal((int)(clock.share * 1000), 397);
+	assert_false(run_at(&clock, &now, 400, SECOND));
+	/* Another profiler had the counter, which then looks slow. */
+	now.time_off_counter += SECOND / 2;
+	assert_false(run_at(&clock, &now, 198, SECOND));
+	assert_true(run_at(&clock, &now, 5000, SECOND));
+	assert_true(clock.share == 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +193,7 @@ int main(void)
 		fake_test(a_lower_rate_makes_each_sample_weigh_more),
 		fake_test(the_timer_takes_the_place_of_cycles_wherever_they_are),
 		fake_test(no_event_asks_for_build_ids),
+		cmocka_unit_test(the_period_follows_the_clock_only_on_good_evidence),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

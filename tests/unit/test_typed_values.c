@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "board/cpus.h"
 #include "cli/when.h"
+#include "sampler/request.h"
 
 /* Thursday 2026-03-05 12:00:00 in Berlin, where summer time starts on 29 March. */
 #define NOW (INT64_C(1772708400) * SECOND)
@@ -81,12 +83,37 @@ static void sizes_and_counts_take_their_units(UNUSED void **state)
 	}
 }
 
+static void cpu_lists_are_checked_against_the_machine(UNUSED void **state)
+{
+	static const char *const wrong[] = { "", "x", "0,", "0-", "1-0", "-1", "0;1", "0 0" };
+	cpu_set_t cpus, possible;
+	char list[16];
+
+	cpus_read("", "possible", &possible);
+	assert_works(parse_cpus, "All", &cpus);
+	assert_true(CPU_EQUAL(&cpus, &possible));
+	assert_works(parse_cpus, "auto", &cpus);
+	assert_int_equal(CPU_COUNT(&cpus), 0);
+	assert_works(parse_cpus, "0, 0 - 0", &cpus);
+	assert_true(CPU_COUNT(&cpus) == 1 && CPU_ISSET(0, &cpus));
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
+		assert_refused("as in 0,2-3", parse_cpus, wrong[i], &cpus);
+	assert_refused("there is no CPU", parse_cpus, "0-99999999999999999999", &cpus);
+
+	cpus_parse("0,2-4,7,100-102", &cpus);
+	cpus_format(&cpus, list, sizeof(list));
+	assert_string_equal(list, "0,2-4,7,100-102");
+	cpus_format(&cpus, list, sizeof(list) - 1);
+	assert_string_equal(list, "0,2-4,7");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(times_mean_what_people_mean),
 		cmocka_unit_test(doubtful_times_are_refused_with_the_cause),
 		cmocka_unit_test(sizes_and_counts_take_their_units),
+		cmocka_unit_test(cpu_lists_are_checked_against_the_machine),
 	};
 
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
