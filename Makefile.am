@@ -1,7 +1,8 @@
 AM_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir)/analysis -I$(srcdir)/report -I$(srcdir)/daemon \
 	$(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) -ffunction-sections -fdata-sections
-AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
+# musl gives a thread 128 KiB of stack unless the program asks for more.
+AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections -Wl,-z,stack-size=1048576
 
 bin_PROGRAMS = carom caromd
 noinst_LIBRARIES = libcarom.a libanalysis.a libreport.a libdaemon.a
@@ -10,7 +11,7 @@ noinst_LIBRARIES = libcarom.a libanalysis.a libreport.a libdaemon.a
 libcarom_a_SOURCES = \
 	lib/base/buffer.c lib/base/buffer.h \
 	lib/base/byte_source.c lib/base/byte_source.h \
-	lib/base/clock.c lib/base/clock.h \
+	lib/base/clock.c lib/base/clock.h lib/base/compat.h \
 	lib/base/digest.h \
 	lib/base/compat.h \
 	lib/base/error.c lib/base/error.h \

@@ -29,7 +29,8 @@ AC_DEFUN([CAROM_OPTIONAL], [
 			DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $$2_CFLAGS"
 			AC_DEFINE([HAVE_$2], [1], [Built with $3])
 		], [
-			AS_IF([test "x$AS_TR_SH([with_$1])" = xyes], [AC_MSG_ERROR([--with-$1 needs $3])])
+			AS_IF([test "x$AS_TR_SH([with_$1])" = xyes], [AC_MSG_ERROR([--with-$1 needs $3: $$2_PKG_ERRORS])])
+			AC_MSG_NOTICE([building without $1, as it needs $3])
 			AS_TR_SH([with_$1])=no
 		])
 	])
@@ -37,7 +38,22 @@ AC_DEFUN([CAROM_OPTIONAL], [
 ])
 
 # 64-bit sizes and times on 32-bit boards too: a store outlives 2038.
-DEPENDENCY_CFLAGS="-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -include features-found.h"
+DEPENDENCY_CFLAGS="-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -include features-found.h -include base/compat.h"
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([the C library has no dlopen()])])
+AC_SEARCH_LIBS([pthread_create], [pthread], [], [AC_MSG_ERROR([the toolchain has no threads])])
+AC_CHECK_FUNC([qsort_r], [], [AC_MSG_ERROR([the C library has no qsort_r(); musl has it from 1.2.3])])
+AC_CHECK_MEMBER([struct perf_event_attr.clockid], [],
+	[AC_MSG_ERROR([the toolchain needs the headers of Linux 4.1 or later])],
+	[[#include <linux/perf_event.h>]])
+
+# The kernel's sample buffer has 64-bit positions, which ARM before v6K reads by a library call.
+AC_DEFUN([CAROM_LINK_ATOMICS], [AC_LINK_IFELSE([AC_LANG_PROGRAM([[long long position;]],
+	[[return (int)__atomic_load_n(&position, __ATOMIC_ACQUIRE);]])], [], [$1])])
+CAROM_LINK_ATOMICS([
+	LIBS="-latomic $LIBS"
+	CAROM_LINK_ATOMICS([AC_MSG_ERROR([64-bit atomics need libatomic on this processor])])
+])
+
 CAROM_NEED([CORE], [libelf libzstd inih], [the recorder and the store need these])
 CAROM_NEED([DW], [libdw], [names and lines need elfutils])
 CAROM_NEED([REPORT], [jansson liblzma libmd zlib ncursesw], [the carom command needs these])
@@ -45,9 +61,11 @@ AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
 	[AC_MSG_ERROR([event names need libpfm4])])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [:],
 	[AC_MSG_ERROR([C++ and Rust names need libiberty, from binutils 2.36 or later])])
+AC_CHECK_HEADER([libiberty/demangle.h], [],
+	[AC_MSG_ERROR([C++ and Rust names need libiberty's headers, in a folder named libiberty])])
 CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
 CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
-CAROM_OPTIONAL([capstone], [CAPSTONE], [capstone], [never read machine code: compiler profiles get raw counts])
+CAROM_OPTIONAL([capstone], [CAPSTONE], [capstone >= 4 capstone < 6], [never read machine code: compiler profiles get raw counts])
 CAROM_OPTIONAL([protobuf-c], [PROTOBUF_C], [libprotobuf-c], [leave out 'carom export' and 'carom push'])
 CAROM_OPTIONAL([curl], [CURL], [libcurl >= 7.80], [leave out 'carom push'])
 AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])

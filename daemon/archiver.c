@@ -62,6 +62,18 @@ static void *work(void *context)
 	return NULL;
 }
 
+/* Returns 0 or an errno value. */
+static int start_thread(struct archiver *archiver)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&archiver->changed, &attributes);
+	pthread_condattr_destroy(&attributes);
+	return pthread_create(&archiver->thread, NULL, work, archiver);
+}
+
 struct archiver *archiver_start(struct archive *archive, struct error *error)
 {
 	CLEANUP(freep) struct archiver *archiver = malloc(sizeof(*archiver));
@@ -69,10 +81,9 @@ struct archiver *archiver_start(struct archive *archive, struct error *error)
 	if (archiver)
 		*archiver = (struct archiver){ .archive = archive,
 					       .lock = PTHREAD_MUTEX_INITIALIZER,
-					       .changed = PTHREAD_COND_INITIALIZER,
 					       .status = *archive_status(archive) };
 
-	int code = archiver ? pthread_create(&archiver->thread, NULL, work, archiver) : ENOMEM;
+	int code = archiver ? start_thread(archiver) : ENOMEM;
 
 	if (!code)
 		return TAKE(archiver);
@@ -116,8 +127,8 @@ void archiver_catch_up(struct archiver *archiver)
 	struct timespec until = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
 
 	pthread_mutex_lock(&archiver->lock);
-	while (archiver->count && pthread_cond_clockwait(&archiver->changed, &archiver->lock,
-							 CLOCK_MONOTONIC, &until) == 0)
+	while (archiver->count &&
+	       pthread_cond_timedwait(&archiver->changed, &archiver->lock, &until) == 0)
 		;
 	pthread_mutex_unlock(&archiver->lock);
 }

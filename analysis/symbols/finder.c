@@ -1,7 +1,8 @@
 #include "symbols/finder.h"
 
-#include <fts.h>
+#include <dirent.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -183,29 +184,42 @@ static bool try_path(void *context, const char *path)
 	return has_debug_info(files);
 }
 
+static void index_file(struct file_index *index, const char *name)
+{
+	struct error ignored;
+	int fd = text_ends_with(name, ".o") ? -1 : file_open_regular(name);
+	CLEANUP(elf_file_freep) struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &ignored);
+	CLEANUP(freep) char *path = file ? strdup(name) : NULL;
+	struct indexed_file found = { .path = path };
+
+	if (path && elf_file_identity(file, &found.identity) == IDENTITY_GO_BUILD_ID)
+		elf_file_digest(file, &found.digest);
+	if (path && vec_push(&index->files, found))
+		path = NULL;
+}
+
+/* `folder` may be a file or a link. Links to folders inside it are not followed. */
 static void index_folder(struct file_index *index, const char *folder)
 {
-	FTS *walk = fts_open((char *const[]){ (char *)folder, NULL },
-			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	struct error ignored;
+	CLEANUP(closedirp) DIR *listing = opendir(folder);
+	const char *slash = text_ends_with(folder, "/") ? "" : "/";
 
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-		bool is_candidate = (entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
-				    !text_ends_with(entry->fts_name, ".o");
-		int fd = is_candidate ? file_open_regular(entry->fts_path) : -1;
-		CLEANUP(elf_file_freep)
-		struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, &ignored);
-		CLEANUP(freep) char *path = file ? strdup(entry->fts_path) : NULL;
+	if (!listing)
+		index_file(index, folder);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		CLEANUP(buffer_free) struct buffer path = { 0 };
+		struct stat status;
 
-		struct indexed_file found = { .path = path };
-
-		if (path && elf_file_identity(file, &found.identity) == IDENTITY_GO_BUILD_ID)
-			elf_file_digest(file, &found.digest);
-		if (path && vec_push(&index->files, found))
-			path = NULL;
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+			continue;
+		buffer_printf(&path, "%s%s%s", folder, slash, entry->d_name);
+		if (lstat(buffer_text(&path), &status) < 0)
+			continue;
+		if (S_ISDIR(status.st_mode))
+			index_folder(index, buffer_text(&path));
+		else
+			index_file(index, buffer_text(&path));
 	}
-	if (walk)
-		fts_close(walk);
 }
 
 /* A namesake is tried only if nothing is right, to show both IDs. */

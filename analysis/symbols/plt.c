@@ -2,6 +2,11 @@
 
 #include "base/reader.h"
 
+/* Not in musl's <elf.h>. */
+#ifndef R_AARCH64_IRELATIVE
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 struct slot {
 	uint64_t address;
 	const char *name;

@@ -53,9 +53,11 @@ static void read_device_tree(const char *root, int shared_spi, struct pmu_wiring
 
 	snprintf(path, sizeof(path), "%s" DEVICE_TREE "/compatible", root);
 	wiring->has_device_tree = access(path, F_OK) == 0;
+	snprintf(path, sizeof(path), "%s" DEVICE_TREE "/*/", root);
+	glob(path, 0, NULL, &nodes);
 	/* Older trees have the node under /soc. */
-	snprintf(path, sizeof(path), "%s" DEVICE_TREE "/{*,*/*}/", root);
-	glob(path, GLOB_BRACE | GLOB_ONLYDIR, NULL, &nodes);
+	snprintf(path, sizeof(path), "%s" DEVICE_TREE "/*/*/", root);
+	glob(path, GLOB_APPEND, NULL, &nodes);
 	for (size_t i = 0; i < nodes.gl_pathc; i++) {
 		const char *node = nodes.gl_pathv[i];
 
@@ -79,8 +81,8 @@ static bool read_drivers(const char *root, struct pmu_wiring *wiring, cpu_set_t 
 	cpu_set_t cpus;
 
 	CPU_ZERO(supported);
-	snprintf(path, sizeof(path), "%s/sys/bus/event_source/devices/{armv,ARMv}*", root);
-	glob(path, GLOB_BRACE, NULL, &drivers);
+	snprintf(path, sizeof(path), "%s/sys/bus/event_source/devices/[aA][rR][mM]v*", root);
+	glob(path, 0, NULL, &drivers);
 	for (size_t i = 0; i < drivers.gl_pathc; i++) {
 		const char *driver = drivers.gl_pathv[i];
 

@@ -72,21 +72,40 @@ static bool add_entry(int folder_fd, const char *path, const char *name,
 	return true;
 }
 
+/* Each name with its zero. They are read at once, as a writer may be renaming files. */
+static bool list_names(int folder_fd, struct buffer *names)
+{
+	int fd = openat(folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	CLEANUP(closedirp) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!listing) {
+		closep(&fd);
+		return false;
+	}
+	while (true) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(listing);
+
+		if (!entry)
+			return errno == 0;
+		buffer_bytes(names, entry->d_name, strlen(entry->d_name) + 1);
+	}
+}
+
 static bool add_entries(int folder_fd, const char *path, struct store_folder *folder,
 			struct error *error)
 {
-	struct dirent **entries;
-	int count = scandirat(folder_fd, ".", &entries, NULL, NULL);
-	bool ok = true;
+	CLEANUP(buffer_free) struct buffer names = { 0 };
 
-	if (count < 0)
+	if (!list_names(folder_fd, &names))
 		return fail_errno(error, "cannot list %s", path);
-	for (int i = 0; i < count; i++) {
-		ok = ok && add_entry(folder_fd, path, entries[i]->d_name, folder, error);
-		free(entries[i]);
-	}
-	free(entries);
-	return ok;
+	if (names.failed)
+		return fail_memory(error);
+	for (size_t at = 0; at < names.count; at += strlen((char *)names.items + at) + 1)
+		if (!add_entry(folder_fd, path, (char *)names.items + at, folder, error))
+			return false;
+	return true;
 }
 
 /* A roll-up sorts before what it supersedes. */

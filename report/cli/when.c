@@ -86,13 +86,34 @@ static bool take_time(const char **text, struct parts *parts)
 	return false;
 }
 
+static bool take_two_digits(const char **text, int *number)
+{
+	if (strspn(*text, "0123456789") < 2)
+		return false;
+	*number = ((*text)[0] - '0') * 10 + (*text)[1] - '0';
+	*text += 2;
+	return true;
+}
+
+/* +01, +0100 or +01:00. Not every strptime() knows %z. */
 static bool take_zone(const char **text, struct parts *parts)
 {
-	struct tm zone = { 0 };
+	const char *rest = *text + 1;
+	int hours, minutes = 0;
 
-	if (!take_word(text, "utc") && !take_word(text, "z") && !take_format(text, "%z", &zone))
+	if (take_word(text, "utc") || take_word(text, "z"))
+		return true;
+	if ((**text != '+' && **text != '-') || !take_two_digits(&rest, &hours))
 		return false;
-	parts->zone = zone.tm_gmtoff;
+	if (*rest == ':' && isdigit((unsigned char)rest[1]))
+		rest++;
+	take_two_digits(&rest, &minutes);
+	if (isdigit((unsigned char)*rest) || minutes > 59)
+		return false;
+	parts->zone = hours * 3600L + minutes * 60L;
+	if (**text == '-')
+		parts->zone = -parts->zone;
+	*text = rest;
 	return true;
 }
 

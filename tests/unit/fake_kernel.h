@@ -54,6 +54,16 @@ int64_t clock_ns(clockid_t clock)
 	return fake.cpu_time;
 }
 
+/* Headers before Linux 5.12 have no name for this bit of the flags, which follow read_format. */
+static bool asks_for_build_ids(const struct perf_event_attr *attr)
+{
+	uint64_t flags;
+
+	memcpy(&flags, (const char *)attr + offsetof(struct perf_event_attr, read_format) + 8,
+	       sizeof(flags));
+	return flags >> 34 & 1;
+}
+
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, UNUSED int group)
 {
 	bool is_refused =
@@ -69,7 +79,7 @@ int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, UNUSED int
 	assert_in_range(fd, 0, MAX_FAKE_FD - 1);
 	fake.events[fd] =
 		(struct fake_event){ .attr = *attr, .cpu = cpu, .period = attr->sample_period };
-	fake.was_asked_for_build_ids |= attr->build_id;
+	fake.was_asked_for_build_ids |= asks_for_build_ids(attr);
 	return fd;
 }
 

@@ -117,7 +117,7 @@ static void a_flag_that_leaks_from_another_profiler_is_no_build_id(UNUSED void *
 	CLEANUP(tasks_free) struct tasks tasks = { 0 };
 	struct buffer record = mmap_bytes(10, code_at(0x1000, 0x1000, "/bin/app"), 0);
 
-	record.items[5] |= PERF_RECORD_MISC_MMAP_BUILD_ID >> 8;
+	record.items[5] |= 1U << 14 >> 8; /* PERF_RECORD_MISC_MMAP_BUILD_ID, of Linux 5.12 */
 	apply(&tasks, record);
 
 	const struct image *image = tasks_find_code(&tasks, tasks_find(&tasks, 10), 0x1000)->image;
