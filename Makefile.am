@@ -41,6 +41,7 @@ libcarom_a_SOURCES = \
 	lib/profile/span.c lib/profile/span.h \
 	lib/profile/thin.c lib/profile/thin.h \
 	lib/profile/trace.c lib/profile/trace.h \
+	lib/profile/vitals.c lib/profile/vitals.h \
 	lib/store/catalog.c lib/store/catalog.h \
 	lib/store/counter_record.c lib/store/counter_record.h \
 	lib/store/counter_rollup.c lib/store/counter_rollup.h \
@@ -60,6 +61,7 @@ libcarom_a_SOURCES = \
 	lib/store/rollup.c lib/store/rollup.h \
 	lib/store/segment.c lib/store/segment.h \
 	lib/store/store_reader.c lib/store/store_reader.h \
+	lib/store/vitals_codec.c lib/store/vitals_codec.h \
 	lib/store/window.c lib/store/window.h \
 	lib/store/writer.c lib/store/writer.h \
 	lib/board/cpus.c lib/board/cpus.h \
@@ -118,7 +120,10 @@ libcarom_a_SOURCES = \
 	lib/tasks/process.c lib/tasks/process.h \
 	lib/tasks/shares.c lib/tasks/shares.h \
 	lib/tasks/tasks.c lib/tasks/tasks.h \
+	lib/vitals/census.c lib/vitals/census.h \
 	lib/vitals/memory.c lib/vitals/memory.h \
+	lib/vitals/monitor.c lib/vitals/monitor.h \
+	lib/vitals/sensors.c lib/vitals/sensors.h \
 	lib/vitals/traffic.c lib/vitals/traffic.h \
 	lib/sampler/advice.c \
 	lib/sampler/core_clock.c lib/sampler/core_clock.h \
@@ -240,6 +245,7 @@ libreport_a_SOURCES = \
 	report/view/folded.c \
 	report/view/formats.h \
 	report/view/grouping.c report/view/grouping.h \
+	report/view/growth.c report/view/growth.h \
 	report/view/join.c report/view/join.h \
 	report/view/join_formats.c \
 	report/view/json.c \
@@ -250,6 +256,8 @@ libreport_a_SOURCES = \
 	report/view/ratios.c report/view/ratios.h \
 	report/view/table.c report/view/table.h \
 	report/view/text.c \
+	report/view/vitals_output.c report/view/vitals_output.h \
+	report/view/vitals_summary.c report/view/vitals_summary.h \
 	report/annotate/annotate.c \
 	report/annotate/annotation.c report/annotate/annotation.h \
 	report/annotate/code_listing.c \
@@ -280,11 +288,14 @@ libreport_a_SOURCES = \
 	report/stat/print.c report/stat/print.h \
 	report/stat/stat.c \
 	report/stat/tally.c report/stat/tally.h \
+	report/timeline/bar.h \
 	report/timeline/chart.c report/timeline/chart.h \
 	report/timeline/print.c report/timeline/print.h \
+	report/timeline/signs.c report/timeline/signs.h \
 	report/timeline/timeline.c \
 	report/top/annotated_page.c report/top/annotated_page.h \
 	report/top/draw.c report/top/draw.h \
+	report/top/health.c report/top/health.h \
 	report/top/keys.c report/top/keys.h \
 	report/top/listing.c report/top/listing.h \
 	report/top/source.c report/top/source.h \
@@ -353,7 +364,8 @@ check_PROGRAMS = \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
 	tests/unit/test_unwind_self \
-	tests/unit/test_unwind_tables
+	tests/unit/test_unwind_tables \
+	tests/unit/test_vitals
 TESTS = $(check_PROGRAMS)
 unit-programs: $(check_PROGRAMS)
 endif

@@ -137,6 +137,16 @@ static bool set_harvest_interval(struct config *config, const char *value, struc
 		fail(error, "write a time from 100ms to 24h, not '%s'", value));
 }
 
+static bool set_ddr(struct config *config, const char *value, struct error *error)
+{
+	return parse_switch(value, &config->counts_ddr, error);
+}
+
+static bool set_l2(struct config *config, const char *value, struct error *error)
+{
+	return parse_switch(value, &config->counts_l2, error);
+}
+
 static bool set_socket(struct config *config, const char *value, struct error *error)
 {
 	struct sockaddr_un address;
@@ -168,6 +178,8 @@ static const struct setting {
 	{ "store", "max_size", set_max_size },
 	{ "store", "interval", set_interval },
 	{ "store", "board", set_board },
+	{ "vitals", "ddr", set_ddr },
+	{ "vitals", "l2", set_l2 },
 	{ "counters", "units", set_units },
 	{ "counters", "processes", set_processes },
 	{ "counters", "interval", set_harvest_interval },
@@ -190,7 +202,7 @@ static bool fail_on_key(const char *section, const char *key, struct error *erro
 	if (!keys.count)
 		return fail(
 			error,
-			"unknown key '%s' in [%s]; the sections are [sampling], [store], [counters] and [service]",
+			"unknown key '%s' in [%s]; the sections are [sampling], [store], [vitals], [counters] and [service]",
 			key, section);
 	return fail(error, "unknown key '%s'; [%s] has %s", key, section, buffer_text(&keys));
 }

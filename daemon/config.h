@@ -26,6 +26,8 @@ struct config {
 	int64_t interval;
 	char board[SPAN_NAME_SIZE]; /* empty for the host name */
 
+	bool counts_ddr, counts_l2;
+
 	struct harvest_targets harvest_targets;
 	int64_t harvest_interval;
 

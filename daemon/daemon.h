@@ -33,6 +33,8 @@ bool daemon_start(struct daemon *daemon, struct error *error);
 bool daemon_free(struct daemon *daemon);
 /* With the present settings; any earlier recorder must have been freed. */
 bool daemon_start_recorder(struct daemon *daemon, struct error *error);
+/* As the settings say. Counters that the kernel lacks are only logged. */
+void daemon_choose_vitals(const struct daemon *daemon);
 struct share_limits daemon_limits(const struct daemon *daemon);
 /* The CPU time of the daemon and its helper. */
 int64_t daemon_cpu_time(const struct daemon *daemon);

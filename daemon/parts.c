@@ -83,6 +83,17 @@ struct share_limits daemon_limits(const struct daemon *daemon)
 				      daemon->config.cpu_budget / 100 * cores };
 }
 
+void daemon_choose_vitals(const struct daemon *daemon)
+{
+	struct error error;
+
+	if (!recorder_count_traffic(daemon->recorder, TRAFFIC_DDR, daemon->config.counts_ddr,
+				    &error))
+		notice(&daemon->notices, "going on without DDR bandwidth: %s", error.message);
+	if (!recorder_count_traffic(daemon->recorder, TRAFFIC_L2, daemon->config.counts_l2, &error))
+		notice(&daemon->notices, "going on without the L2 hit rate: %s", error.message);
+}
+
 bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 {
 	struct recorder_options options = { config_sampling_request(&daemon->config),
@@ -185,7 +196,10 @@ bool daemon_start(struct daemon *daemon, struct error *error)
 		return false;
 	if (!start_harvester(daemon, error))
 		return false;
-	return daemon_start_recorder(daemon, error);
+	if (!daemon_start_recorder(daemon, error))
+		return false;
+	daemon_choose_vitals(daemon);
+	return true;
 }
 
 bool daemon_free(struct daemon *daemon)

@@ -56,6 +56,7 @@ bool daemon_reload(struct daemon *daemon, struct error *error)
 		notice(&daemon->notices, "%s", error->message);
 	if (!daemon->recorder && !daemon_start_recorder(daemon, error))
 		return false;
+	daemon_choose_vitals(daemon);
 	daemon_tell_ready(daemon, is_applied ? "reloaded" : "the old settings stay");
 	return true;
 }

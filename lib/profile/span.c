@@ -95,6 +95,29 @@ void span_join_like_loads(struct span *span, int64_t length)
 	span->loads.count = kept;
 }
 
+static int64_t stretch_of(const struct span *span, size_t load, int64_t length)
+{
+	return (span->loads.items[load].start + span->wall_offset) / length;
+}
+
+void span_share_vitals(struct span *span, int64_t length)
+{
+	struct load *loads = span->loads.items;
+
+	for (size_t first = 0, end = 0; first < span->loads.count;) {
+		struct vitals shared = { 0 };
+
+		while (end < span->loads.count &&
+		       stretch_of(span, end, length) == stretch_of(span, first, length))
+			vitals_add(&shared, &loads[end++].vitals);
+		for (; first < end; first++) {
+			loads[first].vitals = shared;
+			vitals_set_length(&loads[first].vitals,
+					  loads[first].end - loads[first].start);
+		}
+	}
+}
+
 bool span_add_phase_time(struct span *span, const char *name, int64_t time)
 {
 	struct phase_time added = { .time = time };
@@ -149,6 +172,7 @@ void load_add(struct load *sum, const struct load *load)
 	sum->end = load->end;
 	sum->busy += load->busy;
 	sum->capacity += load->capacity;
+	vitals_add(&sum->vitals, &load->vitals);
 	for (size_t i = 0; i < load->consumer_count; i++)
 		add_consumer(sum, load->consumers[i].process, load->consumers[i].busy);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/vitals.h"
 
 #define SPAN_NAME_SIZE 65
 #define LOAD_MAX_CONSUMERS 5
@@ -17,6 +18,7 @@ struct load {
 	uint64_t busy, capacity; /* time summed over the online CPUs */
 	size_t consumer_count;
 	struct consumer consumers[LOAD_MAX_CONSUMERS]; /* the largest first */
+	struct vitals vitals;
 };
 
 struct phase_time {
@@ -51,6 +53,8 @@ struct span span_outline(const struct span *span);
 bool span_extend(struct span *span, const struct span *later);
 /* Joins neighbouring loads that are about as high, up to that length, so that a spike stays one. */
 void span_join_like_loads(struct span *span, int64_t length);
+/* Gives the loads in each stretch of that length the same vital signs, which then take no room. */
+void span_share_vitals(struct span *span, int64_t length);
 bool span_add_phase_time(struct span *span, const char *name, int64_t time);
 /* The part of its time, from 0 to 1, in phases that match. NULL matches all. */
 double span_part_in_phases(const struct span *span, const char *patterns);

@@ -7,6 +7,7 @@
 #include "recorder/builder.h"
 #include "sampler/sampler.h"
 #include "tasks/file_helper.h"
+#include "vitals/monitor.h"
 
 /* Of a recording that someone attends. */
 #define SHORT_RUN_MEMORY (sizeof(void *) * (32 << 20))
@@ -36,6 +37,7 @@ struct recorder {
 	int64_t started_at, plan_started_at; /* since boot, as awake_time() gives it */
 	int64_t slept;			     /* in suspend, before the open interval */
 	struct idle_times idle;
+	struct vitals_monitor vitals;
 	uint64_t samples, dropped;
 	struct amount first_event; /* since the plan was last noted */
 	uint64_t sampled_time;	   /* that the earlier ones stand for */
@@ -259,6 +261,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	recorder->started_at = awake_time(recorder);
 	recorder->plan_started_at = recorder->started_at;
 	idle_times_read(&recorder->idle);
+	vitals_monitor_start(&recorder->vitals);
 
 	struct sampling_notes notes = describe_plan(recorder);
 
@@ -277,6 +280,7 @@ void recorder_free(struct recorder *recorder)
 	live_tasks_free(recorder->tasks);
 	file_helper_stop(recorder->helper);
 	idle_times_free(&recorder->idle);
+	vitals_monitor_free(&recorder->vitals);
 	free(recorder);
 }
 
@@ -294,6 +298,12 @@ void recorder_poll(struct recorder *recorder)
 void recorder_set_limits(struct recorder *recorder, struct share_limits limits)
 {
 	live_tasks_table(recorder->tasks)->shares.limits = limits;
+}
+
+bool recorder_count_traffic(struct recorder *recorder, enum traffic_kind kind, bool is_wanted,
+			    struct error *error)
+{
+	return vitals_monitor_count(&recorder->vitals, kind, is_wanted, error);
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -357,6 +367,8 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 
 	CLEANUP(profile_freep) struct profile *taken = builder_take(recorder->builder, &load);
 
+	load.vitals = vitals_monitor_take(&recorder->vitals, live_tasks_table(recorder->tasks),
+					  load.end - load.start);
 	live_tasks_end_round(recorder->tasks);
 	begin_interval(recorder, span->end);
 	recorder->dropped += recorder->samples;

@@ -5,6 +5,7 @@
 #include "sampler/plan.h"
 #include "tasks/file_access.h"
 #include "tasks/shares.h"
+#include "vitals/traffic.h"
 
 struct recorder_options {
 	struct sampling_request request;
@@ -30,6 +31,9 @@ uint64_t recorder_rate(const struct recorder *recorder);
 int recorder_fd(const struct recorder *recorder);
 void recorder_poll(struct recorder *recorder);
 void recorder_set_limits(struct recorder *recorder, struct share_limits limits);
+/* Adds DDR or L2 traffic to the vital signs, or leaves it out as at first. */
+bool recorder_count_traffic(struct recorder *recorder, enum traffic_kind kind, bool is_wanted,
+			    struct error *error);
 /* Takes no more samples. */
 void recorder_stop(struct recorder *recorder);
 /* Samples `divisor` times less often than was asked, and notes that in the profile. */

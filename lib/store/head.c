@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/vitals_codec.h"
 
 /* About 73 years from boot and 146 from 1970, so that sums of stored times cannot overflow. */
 #define MAX_UPTIME (INT64_MAX / 4)
@@ -13,6 +14,7 @@ enum head_section {
 	HEAD_LINK = 1,
 	HEAD_RECORDING = 2,
 	HEAD_PHASES = 3,
+	HEAD_VITALS = 4,
 };
 
 /* Joining records from a damaged store may give any sum; the new record must still be readable. */
@@ -99,6 +101,8 @@ static void put_sections(uint32_t link, const struct span *span, struct buffer *
 		put_time(&section, phase->time, 1);
 	}
 	put_section(head, HEAD_PHASES, &section);
+	vitals_encode(span, &section);
+	put_section(head, HEAD_VITALS, &section);
 }
 
 void head_encode(struct record_kind kind, const struct span *span, struct buffer *head)
@@ -150,6 +154,8 @@ static bool get_sections(struct reader *head, struct record_kind *kind, struct s
 			kind->link = reader_index(&section, UINT32_MAX);
 		else if (tag == HEAD_RECORDING)
 			span->recording = reader_varint(&section);
+		else if (tag == HEAD_VITALS)
+			vitals_decode(&section, span);
 		else if (tag == HEAD_PHASES)
 			get_phases(&section, span);
 		if (section.failed)

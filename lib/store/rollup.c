@@ -91,8 +91,10 @@ static bool close_window(struct rollup *rollup)
 	if (!window_thin(window, MAX(share_of(rollup, max_stacks, window->recorded),
 				     MIN(max_stacks, MIN_STACKS))))
 		return false;
-	if (rollup->level->width >= DAY)
+	if (rollup->level->width >= DAY) {
 		span_join_like_loads(&window->span, DAILY_LOAD_LENGTH);
+		span_share_vitals(&window->span, DAILY_LOAD_LENGTH);
+	}
 	record_encode_interval(rollup->codec, &window->span, window->profile, rollup->out);
 	window_free(window);
 	return true;

@@ -60,8 +60,9 @@ static uint32_t user_of(uint32_t pid)
 bool proc_file_read_text(const struct proc_file *file, struct buffer *text, uint32_t *user)
 {
 	static const char *const names[] = {
-		[PROC_THREADS] = "task",  [PROC_NAME] = "comm", [PROC_CGROUP] = "cgroup",
-		[PROC_STATUS] = "status", [PROC_STAT] = "stat", [PROC_MAPS] = "maps",
+		[PROC_SIZES] = "statm",	  [PROC_THREADS] = "task",  [PROC_NAME] = "comm",
+		[PROC_CGROUP] = "cgroup", [PROC_STATUS] = "status", [PROC_STAT] = "stat",
+		[PROC_MAPS] = "maps",
 	};
 	char route[ROUTE_SIZE];
 

@@ -78,6 +78,20 @@ bool proc_read_name(const struct file_access *access, uint32_t tid, char name[TA
 	return true;
 }
 
+bool proc_read_resident_size(const struct file_access *access, uint32_t tid, uint32_t *size)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	const char *second = strchr(text_of(access, PROC_SIZES, tid, &text) ?: "", ' ');
+
+	if (!second)
+		return false;
+
+	uint64_t bytes = strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+
+	*size = (uint32_t)MIN(bytes >> 10, UINT32_MAX);
+	return true;
+}
+
 static const char *innermost_unit(char *cgroups)
 {
 	const char *unit = "";

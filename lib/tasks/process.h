@@ -22,6 +22,17 @@ struct address_range {
 	uint64_t start, end;
 };
 
+/* Its resident memory, in KiB, as vitals/census.c follows it. */
+struct footprint {
+	uint32_t size, peak;
+	float growth; /* of the peak, fading with time */
+	clockid_t clock;
+	int64_t cpu_time; /* on that clock, when the size was read */
+	uint64_t serial;  /* the process's, at the last look */
+	bool is_settled, is_listed;
+	bool has_no_memory; /* a kernel thread */
+};
+
 struct process {
 	uint32_t pid;
 	char name[TASK_NAME_SIZE];
@@ -41,6 +52,7 @@ struct process {
 	struct jit_map jit;
 	uint32_t jit_round; /* in which that was last read */
 
+	struct footprint footprint;
 	struct share *share;
 	struct charge charge; /* for its mappings */
 };

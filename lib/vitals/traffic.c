@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "perf/perf.h"
@@ -141,4 +142,9 @@ bool traffic_meter_take(struct traffic_meter *meter, struct traffic_counts *coun
 			 !counts->values[DDR_CLOCK];
 
 	return counts->time_running && !is_frozen;
+}
+
+double traffic_per_second(const struct traffic_counts *counts, size_t event)
+{
+	return (double)counts->values[event] * SECOND / (double)counts->time_running;
 }

@@ -40,3 +40,5 @@ void traffic_meter_close(struct traffic_meter *meter);
 /* The counts since the last call. False if it is closed, or others had the counters all the time.
  */
 bool traffic_meter_take(struct traffic_meter *meter, struct traffic_counts *counts);
+/* Over the time in which we had the counters. */
+double traffic_per_second(const struct traffic_counts *counts, size_t event);

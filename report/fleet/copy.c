@@ -50,6 +50,13 @@ static bool has_process(const struct profile *profile, const char *name)
 	return false;
 }
 
+static bool is_copied(const char *name, const struct profile *profile,
+		      const struct selection *selection)
+{
+	return (!selection->unit && selection_matches(selection->process, name)) ||
+	       (profile && has_process(profile, name));
+}
+
 /* A copy of some processes may go to someone who is not to learn of the others. */
 static void drop_other_consumers(struct span *span, const struct profile *profile,
 				 const struct selection *selection)
@@ -57,17 +64,17 @@ static void drop_other_consumers(struct span *span, const struct profile *profil
 	if (!selection->process && !selection->unit)
 		return;
 	vec_for_each(load, &span->loads) {
+		const struct residents all = load->vitals.residents;
 		size_t kept = 0;
 
-		for (size_t i = 0; i < load->consumer_count; i++) {
-			const char *name = load->consumers[i].process;
-			bool is_named =
-				!selection->unit && selection_matches(selection->process, name);
-
-			if (is_named || (profile && has_process(profile, name)))
+		for (size_t i = 0; i < load->consumer_count; i++)
+			if (is_copied(load->consumers[i].process, profile, selection))
 				load->consumers[kept++] = load->consumers[i];
-		}
 		load->consumer_count = kept;
+		load->vitals.residents.count = 0;
+		for (size_t i = 0; i < all.count; i++)
+			if (is_copied(all.all[i].process, profile, selection))
+				residents_append(&load->vitals.residents, &all.all[i]);
 	}
 }
 

@@ -20,6 +20,7 @@ struct request {
 	struct sampling_request sampling;
 	const char *store;
 	bool appends, is_system_wide, has_rate, has_stack_size, has_no_stacks;
+	bool counts_ddr, counts_l2;
 	int64_t duration, interval;
 	char **command; /* or NULL */
 };
@@ -62,6 +63,9 @@ static bool start(struct session *session, struct error *error)
 		return false;
 	session->recorder = recorder_new(&options, error);
 	if (!session->recorder)
+		return false;
+	if (!recorder_count_traffic(session->recorder, TRAFFIC_DDR, request->counts_ddr, error) ||
+	    !recorder_count_traffic(session->recorder, TRAFFIC_L2, request->counts_l2, error))
 		return false;
 	if (request->command && !child_release(&session->child, request->command[0], error))
 		return false;
@@ -154,6 +158,8 @@ enum {
 	OPTION_INTERVAL,
 	OPTION_STACK_SIZE,
 	OPTION_NO_STACKS,
+	OPTION_DDR,
+	OPTION_L2,
 	OPTION_MODE,
 	OPTION_CPUS,
 	OPTION_APPEND,
@@ -203,6 +209,12 @@ static bool take_option(int option, struct request *request, struct buffer *even
 		return true;
 	case OPTION_CPUS:
 		return parse_cpus(optarg, &sampling->cpus, error);
+	case OPTION_DDR:
+		request->counts_ddr = true;
+		return true;
+	case OPTION_L2:
+		request->counts_l2 = true;
+		return true;
 	case OPTION_MODE:
 		return sampling_mode_parse(optarg, &sampling->best_mode, error);
 	default:
@@ -224,6 +236,8 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "interval", required_argument, NULL, OPTION_INTERVAL },
 		{ "stack-size", required_argument, NULL, OPTION_STACK_SIZE },
 		{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
+		{ "ddr", no_argument, NULL, OPTION_DDR },
+		{ "l2", no_argument, NULL, OPTION_L2 },
 		{ "mode", required_argument, NULL, OPTION_MODE },
 		{ "cpus", required_argument, NULL, OPTION_CPUS },
 		{ "append", no_argument, NULL, OPTION_APPEND },
@@ -276,6 +290,7 @@ const struct command record_command = {
 		"      --mode MODE      auto (default), weighted or timer\n"
 		"      --stack-size N   bytes of stack to unwind from; default: 40KiB, at most 64KiB\n"
 		"      --no-stacks      only the sampled instruction\n"
+		"      --ddr, --l2      also the chip's DDR bandwidth and L2 hit rate, for 'carom timeline'\n"
 		"      --interval TIME  the store's time resolution; default: 10s\n"
 		"\n"
 		"The exit status is that of COMMAND.\n"

@@ -68,12 +68,6 @@ static bool find_per_kinst(const struct tally *tally, const struct event_tally *
 	return true;
 }
 
-/* Over the time in which we had the counters. */
-static double traffic_per_second(const struct traffic_counts *counts, size_t event)
-{
-	return (double)counts->values[event] / seconds_of(counts->time_running);
-}
-
 static double l2_hit_percent(const struct traffic_counts *counts)
 {
 	return 100 * (double)counts->values[L2_HITS] / (double)counts->values[L2_REQUESTS];

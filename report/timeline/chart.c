@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/scan.h"
+#include "view/vitals_summary.h"
 
 #define MIN_GAP SECOND
 
@@ -14,6 +15,7 @@ struct pen {
 	/* Of the open row. Keeping only the largest so far would hide one that starts late. */
 	struct intern processes;
 	VEC(uint64_t) busy;
+	struct growth growth;
 };
 
 struct builder {
@@ -38,6 +40,7 @@ static void builder_free(struct builder *builder)
 	vec_for_each(pen, &builder->pens) {
 		intern_free(&pen->processes);
 		vec_free(&pen->busy);
+		growth_free(&pen->growth);
 	}
 	vec_free(&builder->pens);
 	intern_free(&builder->boards);
@@ -192,6 +195,9 @@ static void add_load(struct builder *builder, uint32_t board, struct load load,
 	struct pen *pen = &builder->pens.items[board];
 
 	add_breaks(builder, board, &cursor->span, &load);
+	residents_select(&load.vitals.residents, builder->input->query.selection.process);
+	builder->failed |= !growth_add(&pen->growth, &cursor->span, &load);
+	vitals_add(&track->vitals, &load.vitals);
 	load.start += cursor->span.wall_offset;
 	load.end += cursor->span.wall_offset;
 
@@ -203,7 +209,10 @@ static void add_load(struct builder *builder, uint32_t board, struct load load,
 		return;
 	pen->row_number = number;
 	load_add(&track->entries.items[track->entries.count - 1].load,
-		 &(struct load){ .end = load.end, .busy = load.busy, .capacity = load.capacity });
+		 &(struct load){ .end = load.end,
+				 .busy = load.busy,
+				 .capacity = load.capacity,
+				 .vitals = load.vitals });
 	note_peak(builder->chart, track, &load, cursor);
 	for (size_t i = 0; i < load.consumer_count && !builder->failed; i++) {
 		uint32_t id = intern_add_string(&pen->processes, load.consumers[i].process);
@@ -215,9 +224,13 @@ static void add_load(struct builder *builder, uint32_t board, struct load load,
 	}
 }
 
-static bool needs_samples(const struct selection *selection)
+/* Vital signs are the whole machine's, and all in the heads. */
+static bool needs_samples(const struct builder *builder)
 {
-	return selection->process || selection->unit || selection->cpu;
+	const struct selection *selection = &builder->input->query.selection;
+
+	return builder->chart->subject == SHOW_LOAD &&
+	       (selection->process || selection->unit || selection->cpu);
 }
 
 /*
@@ -276,7 +289,8 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 
 	struct pen *pen = &builder->pens.items[board];
 	double part = span_part_in_phases(span, query->selection.phase);
-	bool is_whole = part >= 1 && !needs_samples(&query->selection);
+	bool is_whole =
+		builder->chart->subject != SHOW_LOAD || (part >= 1 && !needs_samples(builder));
 	bool is_selected = part > 0 && (is_whole || narrow_loads(builder, cursor));
 
 	builder->boot = cursor->boot.number;
@@ -301,6 +315,7 @@ static void finish_tracks(const struct builder *builder)
 
 	for (size_t i = 0; i < builder->pens.count; i++) {
 		close_row(&chart->tracks.items[i], &builder->pens.items[i]);
+		chart->tracks.items[i].growers = growth_rank(&builder->pens.items[i].growth);
 		if (chart->tracks.items[i].entries.count)
 			chart->tracks.items[kept++] = chart->tracks.items[i];
 	}
@@ -324,7 +339,7 @@ bool chart_build(struct chart *chart, struct input *input, int64_t step, unsigne
 			     &(struct store_findings){ 0 }, error))
 		return false;
 	finish_tracks(&builder);
-	if (needs_samples(&input->query.selection) && !builder.has_selected_samples) {
+	if (needs_samples(&builder) && !builder.has_selected_samples) {
 		if (input->findings.expired && !chart->tracks.count)
 			return fail(
 				error,

@@ -2,6 +2,16 @@
 #pragma once
 
 #include "cli/input.h"
+#include "view/growth.h"
+
+enum chart_subject {
+	SHOW_LOAD,
+	SHOW_MEMORY,
+	SHOW_FREQUENCY,
+	SHOW_TEMPERATURE,
+	SHOW_DDR,
+	SHOW_L2,
+};
 
 enum entry_kind {
 	ENTRY_LOAD,
@@ -32,10 +42,13 @@ struct track {
 	/* In the order of recording, which a board without a clock battery may not date so. */
 	VEC(struct entry) entries;
 	struct peak peak;
+	struct vitals vitals; /* of all rows */
+	struct growers growers;
 };
 
-/* Zero it first, and free it even on failure. */
+/* Zero all but `subject` first, and free it even on failure. */
 struct chart {
+	enum chart_subject subject;
 	int64_t step;
 	int64_t resolution; /* the longest load */
 	VEC(struct track) tracks;

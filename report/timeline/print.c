@@ -6,9 +6,10 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/when.h"
-#include "view/json_output.h"
+#include "timeline/bar.h"
+#include "timeline/signs.h"
+#include "view/vitals_output.h"
 
-#define BAR_WIDTH 25
 #define MIN_CONSUMER_PERCENT 0.5
 #define DATE_LENGTH 10
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@"
@@ -48,6 +49,7 @@ static struct period period_of(const struct load *load)
 
 struct printer {
 	const struct chart *chart;
+	const struct track *track;
 	const struct input *input;
 	size_t columns;
 	char date[DATE_LENGTH + 1];
@@ -96,16 +98,14 @@ static void print_row(struct printer *printer, const struct entry *row)
 {
 	double mean = load_percent(&row->load, row->load.busy);
 	size_t column = print_time(printer, row->load.start);
-	char bar[BAR_WIDTH + 1] = "";
 
-	for (int i = 0; i < BAR_WIDTH; i++) {
-		double middle = (i + 0.5) * 100 / BAR_WIDTH;
-
-		bar[i] = middle <= row->peak_percent ? '-' : ' ';
-		if (middle <= mean)
-			bar[i] = '#';
+	if (printer->chart->subject != SHOW_LOAD) {
+		signs_print_row(printer->chart, printer->track, &row->load.vitals,
+				printer->columns - MIN(column, printer->columns));
+		return;
 	}
-	column += (size_t)printf(" %3.0f%% %3.0f%% |%s|", mean, row->peak_percent, bar);
+	column += (size_t)printf(" %3.0f%% %3.0f%% |%s|", mean, row->peak_percent,
+				 chart_bar(mean, row->peak_percent).text);
 	print_consumers(printer, &row->load, column);
 }
 
@@ -192,20 +192,37 @@ static void print_peak(struct printer *printer, const struct track *track)
 	print_report_command(printer, track);
 }
 
+static void print_titles(struct printer *printer)
+{
+	const struct chart *chart = printer->chart;
+
+	printf("%s%s: ", printer->track == chart->tracks.items ? "" : "\n",
+	       printable(printer, printer->track->board));
+	if (chart->subject == SHOW_LOAD)
+		fputs("load in percent of all cores", stdout);
+	else
+		signs_print_title(chart, printer->track);
+	printf(", %s a row\n\n%-*s", format_duration(chart->step).text,
+	       chart->step < SECOND ? 10 : 8, "Time");
+	if (chart->subject == SHOW_LOAD)
+		printf(" Mean Peak  %-*s  Top consumers\n", BAR_WIDTH, "# mean, - peak");
+	else
+		signs_print_heading(chart);
+}
+
 bool chart_print_text(const struct chart *chart, const struct input *input, size_t columns)
 {
 	struct printer printer = { .chart = chart, .input = input, .columns = columns };
 
 	vec_for_each(track, &chart->tracks) {
-		printf("%s%s: load in percent of all cores, %s a row\n\n",
-		       track == chart->tracks.items ? "" : "\n", printable(&printer, track->board),
-		       format_duration(chart->step).text);
-		printf("%-*s Mean Peak  %-*s  Top consumers\n", chart->step < SECOND ? 10 : 8,
-		       "Time", BAR_WIDTH, "# mean, - peak");
+		printer.track = track;
+		print_titles(&printer);
 		*printer.date = 0;
 		vec_for_each(entry, &track->entries)
 			print_entry(&printer, entry);
-		if (track->peak.load.capacity)
+		if (chart->subject != SHOW_LOAD)
+			signs_print_summary(chart, track);
+		else if (track->peak.load.capacity)
 			print_peak(&printer, track);
 	}
 
@@ -262,7 +279,8 @@ static json_t *entry_json(const struct entry *entry)
 
 	if (entry->kind == ENTRY_LOAD)
 		object = joined(joined(object, load_json(&entry->load)),
-				json_pack("{sf}", "peak_percent", rounded(entry->peak_percent)));
+				json_pack("{sf so}", "peak_percent", rounded(entry->peak_percent),
+					  "vitals", vitals_json(&entry->load.vitals)));
 	if (entry->kind == ENTRY_LOAD || entry->kind == ENTRY_MARK)
 		object = joined(object,
 				json_pack("{so}", "phase",
@@ -291,10 +309,12 @@ bool chart_print_json(const struct chart *chart)
 
 		vec_for_each(entry, &track->entries)
 			ok &= json_array_append_new(rows, entry_json(entry)) == 0;
-		ok &= json_array_append_new(boards,
-					    json_pack("{so so so}", "board",
-						      json_text(track->board), "busiest",
-						      peak_json(&track->peak), "rows", rows)) == 0;
+		ok &= json_array_append_new(
+			      boards,
+			      json_pack("{so so so so so}", "board", json_text(track->board),
+					"busiest", peak_json(&track->peak), "vitals",
+					vitals_json(&track->vitals), "growing",
+					growers_json(&track->growers), "rows", rows)) == 0;
 	}
 	return json_print(json_pack("{sf so}", "step_seconds", seconds(chart->step), "boards",
 				    boards)) &&

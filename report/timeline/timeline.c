@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "timeline/print.h"
+#include "timeline/signs.h"
 #include "view/quality.h"
 
 /* With the titles and the last lines, this is a screen of 24 lines or a little more. */
@@ -19,12 +20,15 @@ static size_t count_columns(void)
 	return (size.ws_col ?: SERIAL_COLUMNS) - 1;
 }
 
-static bool show(struct input *input, int64_t step, bool wants_json, struct error *error)
+static bool show(struct input *input, enum chart_subject subject, int64_t step, bool wants_json,
+		 struct error *error)
 {
-	CLEANUP(chart_free) struct chart chart = { 0 };
+	CLEANUP(chart_free) struct chart chart = { .subject = subject };
 	struct store_findings *findings = &input->findings;
 
 	if (!chart_build(&chart, input, step, DEFAULT_ROWS, error))
+		return false;
+	if (subject != SHOW_LOAD && !signs_check(&chart, error))
 		return false;
 	quality_explain_store(
 		&(struct store_findings){ .damaged = findings->damaged,
@@ -43,6 +47,7 @@ static bool show(struct input *input, int64_t step, bool wants_json, struct erro
 
 enum {
 	OPTION_STEP = OPTION_FIRST_OWN,
+	OPTION_SHOW,
 	OPTION_FORMAT,
 };
 
@@ -57,11 +62,13 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "step", required_argument, NULL, OPTION_STEP },
+		{ "show", required_argument, NULL, OPTION_SHOW },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		INPUT_OPTIONS,
 		{ 0 },
 	};
 	CLEANUP(input_free) struct input input = { 0 };
+	enum chart_subject subject = SHOW_LOAD;
 	bool wants_json = false;
 	struct error error;
 	int64_t step = 0;
@@ -69,6 +76,8 @@ static int run(const struct command *command, int argc, char **argv)
 	for (int option; (option = cli_next_option(command, argc, argv, "", options)) >= 0;) {
 		if (option == OPTION_STEP)
 			cli_check(command, parse_step(optarg, &step, &error), &error);
+		else if (option == OPTION_SHOW)
+			subject = cli_choose(command, "--show", optarg, chart_subject_names);
 		else if (option == OPTION_FORMAT)
 			wants_json = cli_choose(command, "--format", optarg,
 						(const char *const[]){ "text", "json", NULL });
@@ -80,15 +89,22 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(
 			command,
 			"the load is busy time, whatever was sampled; give --event to 'carom report'");
-	return cli_finish(show(&input, step, wants_json, &error), &error);
+	if (subject != SHOW_LOAD && (input.query.selection.unit || input.query.selection.cpu))
+		cli_misuse(command,
+			   "vital signs are the whole machine's; leave out --unit and --cpu");
+	if (subject > SHOW_MEMORY && input.query.selection.process)
+		cli_misuse(command,
+			   "only load and memory are known by process; leave out --process");
+	return cli_finish(show(&input, subject, step, wants_json, &error), &error);
 }
 
 const struct command timeline_command = {
 	.name = "timeline",
-	.summary = "Chart the load and its top consumers over time, to find a spike",
+	.summary = "Chart the load or a vital sign over time, to find a spike or a leak",
 	.usage =
 		"Usage: carom timeline [STORE...] [OPTION...]\n"
 		"\n"
+		"  --show WHAT                 load (default), memory, frequency, temperature, ddr or l2\n"
 		"  --step TIME                 the length of a row; default: what gives at most about 24\n"
 		"  --format text|json\n"
 		"\n"

@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "top/health.h"
 #include "top/keys.h"
 #include "top/terminal.h"
 #include "view/quality.h"
@@ -377,7 +378,11 @@ void draw_view(struct top_view *view)
 	} else {
 		draw_banner(view);
 		draw_sampling(view, 1);
-		draw_rows(view, draw_cores(&view->snapshot, 2), draw_notes(view, LINES - 1));
+
+		int y = draw_cores(&view->snapshot, 2);
+
+		y = health_draw(&view->snapshot.vitals, &view->snapshot.growers, y);
+		draw_rows(view, y, draw_notes(view, LINES - 1));
 		draw_bottom_line(view, LINES - 1);
 	}
 	refresh();

@@ -57,6 +57,7 @@ void source_free(struct top_source *source)
 		profile_free(slice->profile);
 	vec_free(&source->slices);
 	span_free(&source->span);
+	growth_free(&source->growth);
 	recorder_free(source->recorder);
 	record_codec_free(source->codec);
 	closep(&source->socket_fd);
@@ -93,6 +94,10 @@ static void drop_old_slices(struct top_source *source, int64_t now)
 static void add_slice(struct top_source *source, struct profile *profile, int64_t now)
 {
 	add_losses(&source->losses, profile);
+	vec_for_each(load, &source->span.loads) {
+		residents_select(&load->vitals.residents, source->input->query.selection.process);
+		growth_add(&source->growth, &source->span, load);
+	}
 	if (vec_push(&source->slices, (struct slice){ profile, now })) {
 		drop_old_slices(source, now);
 	} else {
@@ -197,10 +202,35 @@ static bool measure_cores(struct snapshot *snapshot, const struct profile *profi
 	return true;
 }
 
+static bool read_stored_vitals(struct input *input, struct snapshot *snapshot, struct error *error)
+{
+	CLEANUP(vitals_summary_free) struct vitals_summary summary = { 0 };
+
+	if (!vitals_summary_read(&summary, input, error))
+		return false;
+	snapshot->vitals = summary.sum;
+	snapshot->growers = growth_rank(&summary.growth);
+	return true;
+}
+
+static void take_live_vitals(const struct top_source *source, struct snapshot *snapshot)
+{
+	struct growers all = growth_rank(&source->growth);
+
+	vec_for_each(load, &source->span.loads)
+		snapshot->vitals = load->vitals;
+	/* Those that have ended are no news any more. */
+	for (size_t i = 0; i < all.count; i++)
+		if (residents_find(&snapshot->vitals.residents, &all.all[i].resident))
+			snapshot->growers.all[snapshot->growers.count++] = all.all[i];
+}
+
 static bool read_stores(struct top_source *source, struct snapshot *snapshot, struct error *error)
 {
 	snapshot->profile = input_read(source->input, error);
 	if (!snapshot->profile || !input_event(source->input, snapshot->profile, error))
+		return false;
+	if (!read_stored_vitals(source->input, snapshot, error))
 		return false;
 	snapshot->start = source->input->findings.start;
 	snapshot->end = source->input->findings.end;
@@ -225,6 +255,7 @@ bool source_snapshot(struct top_source *source, struct snapshot *snapshot, struc
 		if (!profile_merge(snapshot->profile, newest, &options))
 			return fail_memory(error);
 	}
+	take_live_vitals(source, snapshot);
 	snapshot->end = source->span.end + source->span.wall_offset;
 	text_copy(snapshot->board, sizeof(snapshot->board), source->span.board);
 	text_copy(snapshot->phase, sizeof(snapshot->phase), source->span.phase);

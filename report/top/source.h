@@ -3,6 +3,7 @@
 
 #include "cli/input.h"
 #include "recorder/recorder.h"
+#include "view/vitals_summary.h"
 
 enum source_kind {
 	SOURCE_SERVICE,
@@ -35,8 +36,9 @@ struct top_source {
 	struct error problem; /* why no samples arrive, if its message is not empty */
 
 	VEC(struct slice) slices;
-	struct span span; /* of the newest */
-	int64_t due;	  /* the next slice, or the next try to connect */
+	struct span span;     /* of the newest */
+	int64_t due;	      /* the next slice, or the next try to connect */
+	struct growth growth; /* since top was started */
 	struct recorder *recorder;
 	struct record_codec *codec;
 	int socket_fd;
@@ -51,6 +53,8 @@ struct core_load {
 struct snapshot {
 	struct profile *profile;
 	VEC(struct core_load) cores;
+	struct vitals vitals; /* the newest, or of all the stores' period */
+	struct growers growers;
 	int64_t start, end; /* on the wall clock; `start` only for stores */
 	char board[SPAN_NAME_SIZE], phase[SPAN_NAME_SIZE];
 };

@@ -2,7 +2,7 @@
  * write_load STORE [CAP]: stores an invented history of a four-core board, one interval for each
  * line of "BOARD BOOT PHASE WALL_CLOCK UPTIME SECONDS [PROCESS=PERCENT]...". "-" is no phase.
  * A process has a unit of its name, and a sample for each percent. The first runs on CPU 0, and so
- * on.
+ * on. A word may also be a vital sign, as "@mhz=996", or a resident size, as "@NAME:PID=KIB".
  */
 #include "base/clock.h"
 #include "base/text.h"
@@ -24,6 +24,28 @@ static void add_process(struct profile *profile, struct load *load, char *word, 
 
 	profile_add_amount(profile, row, amount_of(percent, busy));
 	load->busy += busy;
+}
+
+static void add_vital(struct vitals *vitals, char *word)
+{
+	static const struct {
+		const char *name;
+		double unit;
+	} signs[VITAL_COUNT] = { { "total", 1 << 20 }, { "available", 1 << 20 }, { "mhz", 1e6 },
+				 { "celsius", 1 },     { "ddr", 1e6 },		 { "written", 1e6 },
+				 { "hits", 1e6 },      { "requests", 1e6 } };
+	char *pid = strsep(&word, "=");
+	const char *name = strsep(&pid, ":");
+	struct resident resident = { .size = (uint32_t)strtoul(word, NULL, 10) };
+
+	for (enum vital which = 0; !pid && which < VITAL_COUNT; which++)
+		if (!strcmp(name, signs[which].name))
+			vitals_set_one(vitals, which, strtod(word, NULL) * signs[which].unit);
+	if (!pid)
+		return;
+	resident.pid = (uint32_t)strtoul(pid, NULL, 10);
+	text_copy(resident.process, sizeof(resident.process), name);
+	residents_append(&vitals->residents, &resident);
 }
 
 static int64_t next_seconds(char **line)
@@ -51,8 +73,14 @@ static void encode(char *line, struct record_codec *codec, struct buffer *record
 
 	profile_add_fact(profile, FACT_DURATION, "", duration);
 	profile_add_fact(profile, FACT_EVENT, "cycles", duration);
-	for (int cpu = 0; line; cpu++)
-		add_process(profile, &load, strsep(&line, " "), cpu);
+	for (int cpu = 0; line;) {
+		char *word = strsep(&line, " ");
+
+		if (*word == '@')
+			add_vital(&load.vitals, word + 1);
+		else
+			add_process(profile, &load, word, cpu++);
+	}
 	load_find_consumers(&load, profile);
 	span.loads.items = &load;
 	span.loads.count = 1;

@@ -1,0 +1,18 @@
+/* Vital signs in words and in JSON, the same for every view. */
+#pragma once
+
+#include "base/quantity.h"
+#include "view/growth.h"
+#include "view/json_output.h"
+
+/* False if it was not counted, or nothing was read. */
+bool vitals_l2_hit_percent(const struct vitals *vitals, double *percent);
+struct short_text format_resident_size(uint32_t kibibytes);
+/* Such as "2.3 MiB a minute". */
+struct short_text format_growth_pace(double bytes_per_second);
+/* Appends the means of all that is known, such as "312.0 MiB available, 996 MHz, 54.2 C". */
+void vitals_describe(const struct vitals *vitals, struct buffer *text);
+
+/* docs/vital-signs.md lists the keys. NULL when memory runs out. */
+json_t *vitals_json(const struct vitals *vitals);
+json_t *growers_json(const struct growers *growers);

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# Vital signs in the views: from invented histories, and from a real daemon.
+# shellcheck disable=SC2154 # the helpers set $pid
+
+load ../helpers
+load ../screen
+
+# 2026-03-03 03:00:00 UTC
+NIGHT=1772506800
+
+# An hour in which only "leak" loses memory for good. At 03:30 the chip is hot and slow for 10 s.
+an_hour() {
+	awk -v night=$NIGHT -v board="${1:-imx6}" 'BEGIN {
+		for (i = 0; i < 360; i++) {
+			printf "%s 1 - %d %d 10 player=8 leak=1 @total=512 @available=%d", board, night + 10 * i, 100 + 10 * i, i == 100 ? 20 : 400
+			printf " @mhz=%d @celsius=%s", i == 180 ? 396 : 996, i == 180 ? 95.5 : 50
+			printf " @ddr=%d @written=100 @requests=%d @hits=%d", i % 2 ? 300 : 500, i % 2 ? 1 : 9, i % 2 ? 1 : 4
+			printf " @starter:10=%d", i < 60 ? 20480 + 1024 * i : 81920
+			printf " @collector:11=%d", 30720 + i % 50 * 400
+			printf " @spiky:12=%d", i % 7 == 3 ? 25600 : 10240
+			printf " @player:13=9000 @\033[31mred:14=8000 @leak:15=%d\n", 1024 + 8 * i + (i % 90 == 0) * 1024
+		}
+	}'
+}
+
+setup_file() {
+	export TZ=UTC HOUR=$BATS_FILE_TMPDIR/hour
+	cd "$BATS_FILE_TMPDIR" || return
+	gcc -D_GNU_SOURCE -I"$TOP/lib" "$TOP/tests/cli/programs/write_load.c" "$TOP/build/libcarom.a" \
+		-lzstd -lelf -o write_load
+	gcc -O2 "$WORKLOADS/holder.c" -o holder
+	an_hour | ./write_load hour
+}
+
+teardown() {
+	screen_close
+	end_background
+}
+
+chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
+
+@test "vitals: a small leak stands out from a start-up, a collector and spikes" {
+	run -0 carom timeline "$HOUR" --show memory
+	contains "$output" 'imx6: available memory in MiB, of 512, 5.0 min a row' \
+		'03:15:00   387.3    20.0 |######------------------ | leak 2.7^, starter 80.0, collector 49.1,' \
+		'Least available: 20.0 MiB, in the row from 2026-03-03 03:15:00' \
+		'starter (10) grew from 20.0 MiB to 80.0 MiB in 59.8 min'$'\n' '\x1b[31mred 7.8'
+	[ "$(grep steadily <<<"$output")" = 'leak (15) grew from 2.0 MiB to 3.8 MiB in 59.8 min, steadily: 2.8 MiB an hour' ]
+	near "$(chart '.growing[0].steady_bytes_per_second' "$HOUR")" 819.2 1
+	[ "$(chart '[.rows[0].vitals.processes[].process]' "$HOUR" --show memory --process 'lea*,13')" = '["player","leak"]' ]
+}
+
+@test "vitals: each chart has the mean and keeps a short extreme" {
+	contains "$(carom timeline "$HOUR" --show frequency)" '03:30:00     976     396 |##########-------------- |' \
+		'Slowest: 396 MHz, in the row from 2026-03-03 03:30:00'
+	contains "$(carom timeline "$HOUR" --show temperature)" '03:30:00    51.5    95.5 |#############----------- |' \
+		'Hottest: 95.5 degrees C'
+	contains "$(carom timeline "$HOUR" --show ddr)" '03:30:00     400     500 |####################-----| 100 written'
+	# Of all requests, and not the mean of 100% and 44%.
+	contains "$(carom timeline "$HOUR" --show l2)" '03:30:00   50.0%    5.00 |'
+}
+
+@test "vitals: what was not recorded is said, with the remedy, and is never zero" {
+	{
+		echo "imx6 1 - $NIGHT 100 10 player=8"
+		echo "imx6 1 - $((NIGHT + 10)) 110 10 player=8 @celsius=-12.5"
+	} | "$BATS_FILE_TMPDIR/write_load" store
+	contains "$(carom timeline store --show temperature)" $'03:00:00       -\n03:00:10   -12.5   -12.5'
+	[ "$(chart '[.vitals.celsius.mean, .vitals.mhz]' store)" = '[-12.5,null]' ]
+	run -1 carom timeline store --show ddr
+	contains "$output" 'no DDR bandwidth was recorded' "'ddr = yes' under [vitals]"
+	run -1 carom timeline "$TOP/tests/stores/format-1" --show memory
+	run -2 carom timeline store --show heat
+	contains "$output" 'load, memory, frequency, temperature, ddr or l2'
+	run -2 carom timeline store --show memory --cpu 1
+	run -2 carom timeline store --show ddr --process player
+}
+
+@test "vitals: packs and merges keep them, once, and a pack of one process names no other" {
+	expected=$(chart '[.vitals, .growing, .rows]' "$HOUR")
+	carom pack "$HOUR" -o whole.carom
+	[ "$(chart '[.vitals, .growing, .rows]' whole.carom)" = "$expected" ]
+	an_hour other | "$BATS_FILE_TMPDIR/write_load" other
+	carom merge "$HOUR" whole.carom other -o merged
+	[ "$(chart '[.vitals, .growing, .rows]' merged --board imx6)" = "$expected" ]
+	carom pack "$HOUR" --process leak -o part.carom
+	[ "$(chart '[.rows[].vitals.processes[].process] | unique' part.carom)" = '["leak"]' ]
+}
+
+@test "vitals: top shows those of a store's period" {
+	need_packages tmux ncurses-base
+	screen_open 80 24
+	type_line "carom top $HOUR"
+	see '^ 398.9 MiB available, 994 MHz, 50.1 C, DDR 400 MB/s, L2 hits 50%$'
+	see '^ Resident: leak 3.8 MiB [(]grows 2.8 MiB an hour[)]  starter 80.0 MiB'
+}
+
+# holds_mib LEAST MOST: the newest interval has the holder at such a size.
+holds_mib() {
+	chart ".rows[-1].vitals.processes[] | select(.process == \"holder\").resident_bytes / 1048576 |
+		. >= $1 and . < $2" store --step 100ms >/dev/null 2>&1
+}
+
+@test "vitals: the daemon follows a process that was asleep before it, and goes on without DDR counters" {
+	background "$BATS_FILE_TMPDIR/holder" 20
+	holder=$pid
+	eventually grep -q sigtimedwait "/proc/$holder/wchan"
+	start_daemon "$holder" '[store]' 'interval = 200ms' '[vitals]' 'ddr = yes'
+	contains "$(cat log)" 'going on without DDR bandwidth'
+	eventually holds_mib 20 25
+	kill -USR1 "$holder"
+	eventually holds_mib 40 45
+	stop_daemon
+	[ "$(chart '[.rows[].vitals.processes[].process] | unique' store)" = '["holder"]' ]
+	near "$(chart '.vitals.total_bytes.mean / 1024' store)" "$(awk '/MemTotal/ { print $2 }' /proc/meminfo)" 64
+}
