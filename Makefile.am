@@ -48,6 +48,7 @@ libcarom_a_SOURCES = \
 	lib/store/disk_share.c lib/store/disk_share.h \
 	lib/store/folder.c lib/store/folder.h \
 	lib/store/head.c lib/store/head.h \
+	lib/store/landmarks.c lib/store/landmarks.h \
 	lib/store/lexicon.c lib/store/lexicon.h \
 	lib/store/overlap.c lib/store/overlap.h \
 	lib/store/pack.c lib/store/pack.h \
@@ -60,8 +61,10 @@ libcarom_a_SOURCES = \
 	lib/store/retention.c lib/store/retention.h \
 	lib/store/rollup.c lib/store/rollup.h \
 	lib/store/segment.c lib/store/segment.h \
+	lib/store/snapshot_files.c lib/store/snapshot_files.h \
 	lib/store/store_reader.c lib/store/store_reader.h \
 	lib/store/vitals_codec.c lib/store/vitals_codec.h \
+	lib/store/trace_codec.c lib/store/trace_codec.h \
 	lib/store/window.c lib/store/window.h \
 	lib/store/writer.c lib/store/writer.h \
 	lib/board/cpus.c lib/board/cpus.h \
@@ -237,6 +240,7 @@ libreport_a_SOURCES = \
 	report/cli/period.c report/cli/period.h \
 	report/cli/progress.c report/cli/progress.h \
 	report/cli/scan.c report/cli/scan.h \
+	report/cli/snapshot_choice.c report/cli/snapshot_choice.h \
 	report/cli/when.c report/cli/when.h \
 	report/view/breakdown.c report/view/breakdown.h \
 	report/view/call_tree.c report/view/call_tree.h \
@@ -271,6 +275,7 @@ libreport_a_SOURCES = \
 	report/diff/diff.c \
 	report/diff/print.c \
 	report/doctor/accuracy.c \
+	report/doctor/black_box.c \
 	report/doctor/doctor.c \
 	report/doctor/findings.h \
 	report/doctor/print.c \
@@ -290,6 +295,7 @@ libreport_a_SOURCES = \
 	report/stat/tally.c report/stat/tally.h \
 	report/timeline/bar.h \
 	report/timeline/chart.c report/timeline/chart.h \
+	report/timeline/landmark_list.c report/timeline/landmark_list.h \
 	report/timeline/print.c report/timeline/print.h \
 	report/timeline/signs.c report/timeline/signs.h \
 	report/timeline/timeline.c \
@@ -308,6 +314,7 @@ libreport_a_SOURCES = \
 	report/mark.c \
 	report/pgo.c \
 	report/report.c \
+	report/snapshot.c \
 	report/status.c \
 	report/unwind_table.c
 libreport_libs = libreport.a libanalysis.a $(libcarom_libs) $(REPORT_LIBS) -liberty -lm
@@ -320,10 +327,22 @@ libdaemon_a_SOURCES = \
 	daemon/harvest/harvester.c daemon/harvest/harvester.h \
 	daemon/harvest/host.h \
 	daemon/harvest/targets.c daemon/harvest/targets.h \
+	daemon/blackbox/failed_units.c daemon/blackbox/failed_units.h \
+	daemon/blackbox/guard.c daemon/blackbox/guard.h \
+	daemon/blackbox/pstore.c daemon/blackbox/pstore.h \
+	daemon/blackbox/reel.c daemon/blackbox/reel.h \
+	daemon/blackbox/reel_format.h \
+	daemon/blackbox/reel_play.c \
+	daemon/blackbox/saving.c daemon/blackbox/saving.h \
+	daemon/blackbox/settings.h \
+	daemon/blackbox/surge.c daemon/blackbox/surge.h \
+	daemon/blackbox/triggers.c daemon/blackbox/triggers.h \
 	daemon/archive.c daemon/archive.h \
 	daemon/archiver.c daemon/archiver.h \
+	daemon/black_box.c daemon/black_box.h \
 	daemon/budget.c daemon/budget.h \
 	daemon/config.c daemon/config.h \
+	daemon/config_snapshots.c daemon/config_snapshots.h \
 	daemon/daemon.h \
 	daemon/folders.c daemon/folders.h \
 	daemon/history.c daemon/history.h \
@@ -341,6 +360,7 @@ caromd_DEPENDENCIES = libdaemon.a libcarom.a
 
 if CMOCKA
 check_PROGRAMS = \
+	tests/unit/test_black_box \
 	tests/unit/test_board \
 	tests/unit/test_budget \
 	tests/unit/test_counter_layouts \
@@ -386,6 +406,7 @@ fuzzers = \
 	tests/fuzz/fuzz_perf_data \
 	tests/fuzz/fuzz_perf_records \
 	tests/fuzz/fuzz_profdata \
+	tests/fuzz/fuzz_pstore \
 	tests/fuzz/fuzz_store \
 	tests/fuzz/fuzz_symbols \
 	tests/fuzz/fuzz_table \
@@ -446,7 +467,7 @@ sysusers_DATA = carom.conf
 endif
 # caromd.conf is an example there, so that installing never overwrites a machine's own settings.
 nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
-	docs/annotate.md docs/architecture.md docs/boards.md docs/call-stacks.md docs/comparing.md \
+	docs/annotate.md docs/architecture.md docs/black-box.md docs/boards.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
 	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \

@@ -34,6 +34,7 @@ struct archive {
 	struct record_codec *codec;
 	VEC(struct waiting_record) backlog;
 	size_t backlog_bytes;
+	struct archive_task waiting_task;
 	uint64_t untold_drops;
 	bool has_unsynced;
 	int64_t unsynced_since;
@@ -75,7 +76,12 @@ static bool reach_disk(struct archive *archive, struct error *error)
 		leave_removed_store(archive);
 	if (!archive->writer && !open_writer(archive, error))
 		return false;
-	return store_writer_begin(archive->writer, error);
+	if (!store_writer_begin(archive->writer, error))
+		return false;
+	if (archive->waiting_task.run)
+		TAKE(archive->waiting_task.run)
+	(archive->waiting_task.context, archive->writer, NULL);
+	return true;
 }
 
 static uint64_t limit_of(const struct archive *archive)
@@ -310,4 +316,16 @@ void archive_add_records(struct archive *archive, const struct buffer *records)
 		}
 	}
 	note_outcome(archive, write_backlog(archive, &error), &error);
+}
+
+void archive_run(struct archive *archive, struct archive_task task)
+{
+	struct error error;
+	bool ok = write_backlog(archive, &error) && reach_disk(archive, &error);
+
+	if (!ok && task.can_wait)
+		archive->waiting_task = task;
+	else
+		task.run(task.context, ok ? archive->writer : NULL, &error);
+	note_outcome(archive, ok, &error);
 }

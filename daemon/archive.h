@@ -16,6 +16,13 @@ struct archive_status {
 	char problem[512]; /* empty while all is well */
 };
 
+/* Other work on the store. `run` is called once: with a writer, or with NULL and the reason. */
+struct archive_task {
+	void (*run)(void *context, struct store_writer *writer, const struct error *problem);
+	void *context;
+	bool can_wait; /* for the disk; it then comes before all that waits too */
+};
+
 struct archive;
 
 /* A disk that is full or read-only is no failure here. */
@@ -33,5 +40,6 @@ void archive_add(struct archive *archive, const struct span *span, struct profil
 		 int64_t next_length);
 /* Finished records, each as a blob. They are synced with the next interval. */
 void archive_add_records(struct archive *archive, const struct buffer *records);
+void archive_run(struct archive *archive, struct archive_task task);
 void archive_count_dropped(struct archive *archive, uint64_t samples);
 const struct archive_status *archive_status(const struct archive *archive);

@@ -8,6 +8,7 @@
 #define MAX_JOBS 8
 /* Well within what the rings hold. */
 #define CATCH_UP_TIME (100 * MILLISECOND)
+#define SLOW_DISK "the store's disk does not answer, or is far too slow"
 
 struct archiver {
 	struct archive *archive;
@@ -48,6 +49,8 @@ static void *work(void *context)
 		archive_set_cap(archiver->archive, job->cap);
 		if (job->profile)
 			archive_add(archiver->archive, &job->span, job->profile, job->next_length);
+		else if (job->task.run)
+			archive_run(archiver->archive, job->task);
 		else
 			archive_add_records(archiver->archive, &job->records);
 		job_free(job);
@@ -112,6 +115,8 @@ void archiver_submit(struct archiver *archiver, struct archive_job job)
 	if (archiver->count < MAX_JOBS) {
 		archiver->jobs[(archiver->first + archiver->count++) % MAX_JOBS] = job;
 		pthread_cond_broadcast(&archiver->changed);
+	} else if (job.task.run) {
+		job.task.run(job.task.context, NULL, &(struct error){ .message = SLOW_DISK });
 	} else {
 		archiver->refused_samples +=
 			job.profile ? profile_total(job.profile, NULL).samples : 0;
@@ -142,8 +147,7 @@ struct archive_status archiver_status(struct archiver *archiver)
 	status.dropped += archiver->refused_samples;
 	status.lost_records += archiver->refused_jobs;
 	if (archiver->count == MAX_JOBS && !*status.problem)
-		text_copy(status.problem, sizeof(status.problem),
-			  "the store's disk does not answer, or is far too slow");
+		text_copy(status.problem, sizeof(status.problem), SLOW_DISK);
 	pthread_mutex_unlock(&archiver->lock);
 	return status;
 }

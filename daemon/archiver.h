@@ -8,7 +8,8 @@ struct archive_job {
 	struct profile *profile;
 	int64_t next_length;
 	uint64_t cap;
-	struct buffer records; /* in place of a profile: see archive_add_records() */
+	struct buffer records;	  /* in place of a profile: see archive_add_records() */
+	struct archive_task task; /* likewise */
 };
 
 struct archiver;

@@ -3,6 +3,7 @@
 #include "base/ini_file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "config_snapshots.h"
 #include "control/protocol.h"
 #include "perf/events.h"
 #include "store/retention.h"
@@ -20,6 +21,7 @@ static const struct config defaults = {
 	.max_size = 64 << 20,
 	.interval = DEFAULT_INTERVAL,
 	.harvest_interval = MINUTE,
+	.snapshots = DEFAULT_SNAPSHOT_SETTINGS,
 	.socket = DEFAULT_SOCKET_PATH,
 	.user = "carom",
 };
@@ -147,6 +149,11 @@ static bool set_l2(struct config *config, const char *value, struct error *error
 	return parse_switch(value, &config->counts_l2, error);
 }
 
+static bool set_pstore(struct config *config, const char *value, struct error *error)
+{
+	return parse_switch(value, &config->snapshots.uses_pstore, error);
+}
+
 static bool set_socket(struct config *config, const char *value, struct error *error)
 {
 	struct sockaddr_un address;
@@ -183,8 +190,17 @@ static const struct setting {
 	{ "counters", "units", set_units },
 	{ "counters", "processes", set_processes },
 	{ "counters", "interval", set_harvest_interval },
+	{ "snapshots", "length", config_set_snapshot_length },
+	{ "snapshots", "share", config_set_snapshot_share },
+	{ "snapshots", "pstore", set_pstore },
+	{ "snapshots", "on_load", config_set_on_load },
+	{ "snapshots", "on_wait", config_set_on_wait },
+	{ "snapshots", "on_low_memory", config_set_on_low_memory },
+	{ "snapshots", "on_failed_units", config_set_on_failed_units },
+	{ "snapshots", "pause", config_set_snapshot_pause },
 	{ "service", "socket", set_socket },
 	{ "service", "user", set_user },
+	{ "service", "realtime_priority", config_set_realtime_priority },
 };
 
 struct loading {
@@ -202,7 +218,7 @@ static bool fail_on_key(const char *section, const char *key, struct error *erro
 	if (!keys.count)
 		return fail(
 			error,
-			"unknown key '%s' in [%s]; the sections are [sampling], [store], [vitals], [counters] and [service]",
+			"unknown key '%s' in [%s]; the sections are [sampling], [store], [vitals], [counters], [snapshots] and [service]",
 			key, section);
 	return fail(error, "unknown key '%s'; [%s] has %s", key, section, buffer_text(&keys));
 }
@@ -272,6 +288,9 @@ bool config_check_reloadable(const struct config *old, const struct config *next
 	if (strcmp(next->store, old->store) || strcmp(next->socket, old->socket) ||
 	    strcmp(next->user, old->user))
 		return fail(error, "path, socket and user change only with a restart");
+	if (next->realtime_priority != old->realtime_priority ||
+	    next->snapshots.uses_pstore != old->snapshots.uses_pstore)
+		return fail(error, "pstore and realtime_priority change only with a restart");
 	if (memcmp(&next->harvest_targets, &old->harvest_targets, sizeof(old->harvest_targets)))
 		return fail(error, "units and processes change only with a restart");
 	return true;

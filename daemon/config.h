@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "blackbox/settings.h"
 #include "harvest/targets.h"
 #include "profile/span.h"
 #include "sampler/request.h"
@@ -31,8 +32,11 @@ struct config {
 	struct harvest_targets harvest_targets;
 	int64_t harvest_interval;
 
+	struct snapshot_settings snapshots;
+
 	char socket[PATH_MAX];
 	char user[64];
+	int realtime_priority; /* 0 for none */
 };
 
 /* From the command line. What is set here wins over the file. */

@@ -1,6 +1,8 @@
 /* The running daemon: its parts, its loop and its answers to requests. */
 #pragma once
 
+#include "black_box.h"
+#include "blackbox/guard.h"
 #include "budget.h"
 #include "folders.h"
 #include "harvest/harvester.h"
@@ -16,6 +18,9 @@ struct daemon {
 	struct file_helper *helper;
 	struct recorder *recorder;
 	struct history history;
+	struct black_box *black_box;
+	struct guard *guard; /* NULL with no real-time priority */
+	bool was_told_to_stop;
 	struct harvest_host harvest_host;
 	struct harvester *harvester; /* NULL with no [counters] */
 	struct budget budget;

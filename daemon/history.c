@@ -33,16 +33,24 @@ static void add_to_totals(struct history *history, const struct profile *slice)
 		       "a busy core stopped giving samples and was re-armed; 'carom status' keeps the count");
 }
 
-static void submit(struct history *history)
+/* The archive syncs when the next interval would come too late for that. */
+static void submit(struct history *history, int64_t next_length)
 {
 	if (!history->profile)
 		return;
-	archiver_submit(history->archiver, (struct archive_job){ history->span,
-								 TAKE(history->profile),
-								 history->config->interval,
-								 history->config->max_size,
-								 { 0 } });
+	archiver_submit(history->archiver,
+			(struct archive_job){ .span = history->span,
+					      .profile = TAKE(history->profile),
+					      .next_length = next_length,
+					      .cap = history->config->max_size });
 	history->span = (struct span){ 0 };
+}
+
+void history_name_span(const struct history *history, struct span *span)
+{
+	if (*history->config->board)
+		text_copy(span->board, sizeof(span->board), history->config->board);
+	text_copy(span->phase, sizeof(span->phase), history->phase);
 }
 
 void history_take_slice(struct history *history, struct recorder *recorder)
@@ -51,11 +59,10 @@ void history_take_slice(struct history *history, struct recorder *recorder)
 	CLEANUP(profile_freep) struct profile *slice = recorder_take(recorder, &span);
 	CLEANUP(buffer_free) struct buffer record = { 0 };
 
+	history_name_span(history, &span);
+	history->slice_hook.take(history->slice_hook.context, recorder, &span, slice);
 	if (!slice)
 		return;
-	if (*history->config->board)
-		text_copy(span.board, sizeof(span.board), history->config->board);
-	text_copy(span.phase, sizeof(span.phase), history->phase);
 	add_to_totals(history, slice);
 	if (server_has_watchers(history->server)) {
 		record_encode_interval(history->codec, &span, slice, &record);
@@ -68,14 +75,21 @@ void history_take_slice(struct history *history, struct recorder *recorder)
 	} else if (!profile_merge(history->profile, slice, NULL) ||
 		   !span_extend(&history->span, &span)) {
 		history->totals.dropped += profile_total(slice, NULL).samples;
-		submit(history);
+		submit(history, history->config->interval);
 	}
 }
 
 void history_end_interval(struct history *history, struct recorder *recorder)
 {
 	history_take_slice(history, recorder);
-	submit(history);
+	submit(history, history->config->interval);
+	history_restart_interval(history);
+}
+
+void history_sync_now(struct history *history, struct recorder *recorder)
+{
+	history_take_slice(history, recorder);
+	submit(history, DAY);
 	history_restart_interval(history);
 }
 

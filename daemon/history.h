@@ -11,6 +11,13 @@ struct history_totals {
 	uint64_t samples, lost, throttled, dropped, gap;
 };
 
+/* Sees each slice first, while it has its times. `slice` is NULL if it was lost. */
+struct slice_hook {
+	void (*take)(void *context, const struct recorder *recorder, const struct span *span,
+		     struct profile *slice);
+	void *context;
+};
+
 struct history {
 	const struct config *config;
 	struct notices notices;
@@ -19,6 +26,7 @@ struct history {
 	struct record_codec *codec;
 	char phase[SPAN_NAME_SIZE];
 	struct history_totals totals;
+	struct slice_hook slice_hook;
 
 	struct profile *profile; /* the open interval's slices so far, or NULL */
 	struct span span;
@@ -32,3 +40,7 @@ void history_take_slice(struct history *history, struct recorder *recorder);
 void history_end_interval(struct history *history, struct recorder *recorder);
 /* After new settings: counts the open interval from now. */
 void history_restart_interval(struct history *history);
+/* Ends the interval, and has all so far synced. */
+void history_sync_now(struct history *history, struct recorder *recorder);
+/* Gives it the board and the phase. */
+void history_name_span(const struct history *history, struct span *span);

@@ -100,8 +100,9 @@ static bool loop(struct daemon *daemon, struct error *error)
 		int64_t now = clock_ns(CLOCK_MONOTONIC);
 		int64_t due = history_advance(&daemon->history, daemon->recorder, now);
 		int64_t harvest_due = harvester_advance(daemon->harvester, now);
+		int64_t box_due = black_box_advance(daemon->black_box, daemon->recorder, now);
 
-		due = MIN(due, harvest_due);
+		due = MIN(due, MIN(harvest_due, box_due));
 		keep_budget(daemon, now);
 		if (watchdog_period && now >= watchdog_due) {
 			supervisor_tell("WATCHDOG=1");
@@ -131,6 +132,7 @@ static bool start_and_loop(struct daemon *daemon, struct error *error)
 
 	bool ok = loop(daemon, error);
 
+	daemon->was_told_to_stop = ok;
 	supervisor_tell("STOPPING=1");
 	return ok;
 }

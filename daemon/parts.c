@@ -10,7 +10,7 @@
 struct daemon *daemon_new(const struct config_source *source, const struct config *config,
 			  struct notices notices)
 {
-	struct daemon *daemon = calloc(1, sizeof(*daemon));
+	CLEANUP(freep) struct daemon *daemon = calloc(1, sizeof(*daemon));
 
 	if (!daemon)
 		return NULL;
@@ -19,7 +19,8 @@ struct daemon *daemon_new(const struct config_source *source, const struct confi
 	daemon->notices = notices;
 	daemon->signal_fd = -1;
 	daemon->started_at = clock_ns(CLOCK_MONOTONIC);
-	return daemon;
+	daemon->black_box = black_box_new(&daemon->config, notices);
+	return daemon->black_box ? TAKE(daemon) : NULL;
 }
 
 /* In the helper. Any path may be asked for, so those are opened with no more rights than the
@@ -49,6 +50,20 @@ static bool make_folders(const struct config *config, const struct passwd *user,
 	return folder_make(config->store, user, error) && folder_make(dirname(socket), user, error);
 }
 
+/* Sampling without it is better than none. */
+static void start_guard(struct daemon *daemon)
+{
+	struct error error;
+
+	if (!daemon->config.realtime_priority)
+		return;
+	daemon->guard =
+		guard_start(daemon->config.realtime_priority, file_helper_pid(daemon->helper),
+			    privileges_keep_for_scheduling, &error);
+	if (!daemon->guard)
+		notice(&daemon->notices, "%s; sampling goes on without", error.message);
+}
+
 bool daemon_divide_privileges(struct daemon *daemon, struct error *error)
 {
 	const struct passwd *user = privileges_find_user(&daemon->config, &daemon->notices);
@@ -62,7 +77,10 @@ bool daemon_divide_privileges(struct daemon *daemon, struct error *error)
 	if (user && !privileges_become_user(user, error))
 		return false;
 	daemon->helper = file_helper_start(&helper, error);
-	return daemon->helper && privileges_keep_for_sampling(error);
+	if (!daemon->helper)
+		return false;
+	start_guard(daemon);
+	return privileges_keep_for_sampling(error);
 }
 
 static const struct file_access *access_of(const struct daemon *daemon)
@@ -98,7 +116,7 @@ bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 {
 	struct recorder_options options = { config_sampling_request(&daemon->config),
 					    access_of(daemon), daemon_limits(daemon),
-					    daemon->notices, false };
+					    daemon->notices, true };
 
 	daemon->recorder = recorder_new(&options, error);
 	daemon->divisor = 1;
@@ -181,6 +199,7 @@ static bool start_history(struct daemon *daemon, struct error *error)
 	history->archiver = archiver_start(archive, error);
 	if (!history->archiver)
 		return false;
+	black_box_start(daemon->black_box, history);
 	history->server = server_open(config->socket, daemon_answer, daemon, error);
 	return history->server;
 }
@@ -211,11 +230,15 @@ bool daemon_free(struct daemon *daemon)
 		history_end_interval(history, daemon->recorder);
 		recorder_free(daemon->recorder);
 	}
+	if (daemon->was_told_to_stop)
+		black_box_note_orderly_stop(daemon->black_box);
 	harvester_read(daemon->harvester);
 	harvester_free(daemon->harvester);
 
 	bool ok = !history->archiver || archiver_stop(history->archiver);
 
+	guard_stop(daemon->guard);
+	black_box_free(daemon->black_box);
 	server_close(history->server);
 	record_codec_free(history->codec);
 	file_helper_stop(daemon->helper);

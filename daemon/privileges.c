@@ -84,3 +84,8 @@ bool privileges_keep_for_opening(struct error *error)
 	return keep_only(BIT(CAP_SYS_PTRACE) | BIT(CAP_DAC_READ_SEARCH) | BIT(for_map_files),
 			 error);
 }
+
+bool privileges_keep_for_scheduling(struct error *error)
+{
+	return keep_only(BIT(CAP_SYS_NICE), error);
+}

@@ -14,3 +14,5 @@ bool privileges_keep_for_sampling(struct error *error);
 bool privileges_keep_for_opening(struct error *error);
 /* Turns the capabilities that this thread has kept on or off. */
 bool privileges_use(bool is_wanted);
+/* For the real-time thread: each thread has capabilities of its own. */
+bool privileges_keep_for_scheduling(struct error *error);

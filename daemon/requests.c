@@ -67,6 +67,9 @@ static void put_status(const struct daemon *daemon, struct buffer *body)
 		text_copy(store.problem, sizeof(store.problem),
 			  "the store was removed; it is made again with the next interval");
 	put_text(body, "store_problem", store.problem);
+	put_text(body, "black_box_problem", black_box_problem(daemon->black_box) ?: "");
+	put_number(body, "realtime_priority",
+		   daemon->guard ? (uint64_t)daemon->config.realtime_priority : 0);
 	put_number(body, "bytes_written", store.bytes_written);
 	put_number(body, "bytes_per_day", (uint64_t)((double)store.bytes_written * DAY / uptime));
 }
@@ -96,6 +99,9 @@ void daemon_answer(void *context, const struct control_request *request, struct 
 		harvester_read(daemon->harvester);
 		text_copy(history->phase, sizeof(history->phase), request->argument);
 		archiver_catch_up(history->archiver);
+		break;
+	case CONTROL_SNAPSHOT:
+		black_box_ask(daemon->black_box, daemon->recorder, request->argument, body);
 		break;
 	case CONTROL_CHECK:
 		put_check(daemon, body);

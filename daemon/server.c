@@ -15,6 +15,7 @@
 enum client_state {
 	ABSENT,
 	ASKING,
+	WAITING,
 	ANSWERED,
 	WATCHING
 };
@@ -148,12 +149,29 @@ static void answer(struct server *server, struct client *client, bool is_whole)
 	if (ok && request.verb == CONTROL_WATCH && count_watchers(server) >= MAX_WATCHERS)
 		ok = fail(&error, "%d clients are watching already; close one", MAX_WATCHERS);
 	client->state = ANSWERED;
-	buffer_printf(&client->unsent, "%s%s\n", ok ? "ok" : "error ", ok ? "" : error.message);
+	if (!ok || request.verb != CONTROL_SNAPSHOT)
+		buffer_printf(&client->unsent, "%s%s\n", ok ? "ok" : "error ",
+			      ok ? "" : error.message);
 	if (ok)
 		server->handle(server->context, &request, &client->unsent);
 	if (ok && request.verb == CONTROL_WATCH)
 		client->state = WATCHING;
-	flush(client);
+	if (client->unsent.count || client->unsent.failed)
+		flush(client);
+	else
+		client->state = WAITING;
+}
+
+void server_answer_waiting(struct server *server, const struct buffer *answer)
+{
+	for (struct client *client = server->clients; client < server->clients + SERVER_MAX_CLIENTS;
+	     client++) {
+		if (client->state != WAITING)
+			continue;
+		client->state = ANSWERED;
+		buffer_bytes(&client->unsent, answer->items, answer->count);
+		flush(client);
+	}
 }
 
 static void read_request(struct server *server, struct client *client)
@@ -221,8 +239,8 @@ void server_serve(struct server *server, const struct pollfd *fds, int64_t now)
 {
 	for (size_t i = 0; i < SERVER_MAX_CLIENTS; i++) {
 		struct client *client = &server->clients[i];
-		bool is_overdue =
-			client->state != WATCHING && now - client->accepted_at > REQUEST_TIMEOUT;
+		bool is_overdue = client->state != WATCHING && client->state != WAITING &&
+				  now - client->accepted_at > REQUEST_TIMEOUT;
 
 		if (client->state == ABSENT)
 			continue;

@@ -8,8 +8,9 @@
 
 static bool is_number(const char *key)
 {
-	static const char *const texts[] = { "version", "mode",	 "events", "store",
-					     "board",	"phase", "caveat", "store_problem" };
+	static const char *const texts[] = { "version", "mode",		 "events",
+					     "store",	"board",	 "phase",
+					     "caveat",	"store_problem", "black_box_problem" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		if (!strcmp(key, texts[i]))
@@ -103,6 +104,12 @@ static void print_status(const json_t *status)
 	       json_is_integer(json_object_get(status, "oldest"))
 		       ? format_time((int64_t)number_of(status, "oldest") * SECOND).text
 		       : "no interval is finished yet");
+	printf("Black box %s%s\n",
+	       *text_of(status, "black_box_problem") ? "in memory only: " : "armed",
+	       text_of(status, "black_box_problem"));
+	if (number_of(status, "realtime_priority") > 0)
+		printf("Priority  real-time %.0f, when starved\n",
+		       number_of(status, "realtime_priority"));
 	print_if_set(status, "Phase", "phase");
 }
 

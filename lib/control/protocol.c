@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "profile/span.h"
 
-static const char *const verb_names[] = { "status", "mark", "watch", "check" };
+static const char *const verb_names[] = { "status", "mark", "watch", "check", "snapshot" };
 
 const char *control_verb_name(enum control_verb verb)
 {
@@ -21,6 +21,23 @@ bool control_check_name(const char *name, struct error *error)
 	       fail(error, "a name can have at most %d bytes", SPAN_NAME_SIZE - 1);
 }
 
+bool control_check_snapshot_name(const char *name, struct error *error)
+{
+	if (!*name)
+		return fail(error, "give the snapshot a name");
+	if (!name[strspn(name, "0123456789")])
+		return fail(error,
+			    "snapshots have numbers already, so a name needs more than digits");
+	return control_check_name(name, error);
+}
+
+static bool check_argument(const struct control_request *request, struct error *error)
+{
+	if (request->verb == CONTROL_SNAPSHOT)
+		return control_check_snapshot_name(request->argument, error);
+	return request->verb != CONTROL_MARK || control_check_name(request->argument, error);
+}
+
 bool control_parse_request(char *line, struct control_request *request, struct error *error)
 {
 	char *rest = text_trim(line);
@@ -30,10 +47,10 @@ bool control_parse_request(char *line, struct control_request *request, struct e
 	for (size_t i = 0; i < ARRAY_SIZE(verb_names); i++) {
 		request->verb = (enum control_verb)i;
 		if (!strcasecmp(verb, verb_names[i]))
-			return request->verb != CONTROL_MARK ||
-			       control_check_name(request->argument, error);
+			return check_argument(request, error);
 	}
-	return fail(error, "unknown request; this daemon knows status, mark, watch and check");
+	return fail(error,
+		    "unknown request; this daemon knows status, mark, snapshot, watch and check");
 }
 
 bool control_address(const char *path, struct sockaddr_un *address, struct error *error)

@@ -17,6 +17,7 @@ enum control_verb {
 	CONTROL_MARK,	/* starts a phase, or ends it if the argument is empty */
 	CONTROL_WATCH,	/* the body is an interval record every second, without end */
 	CONTROL_CHECK,	/* the body has the keys "config" and "problem": what a reload would say */
+	CONTROL_SNAPSHOT, /* is answered when it is on the disk: "name", "number" and "seconds" */
 };
 
 struct control_request {
@@ -29,4 +30,5 @@ bool control_parse_request(char *line, struct control_request *request, struct e
 const char *control_verb_name(enum control_verb verb);
 /* For phases and boards, which selectors must be able to name. */
 bool control_check_name(const char *name, struct error *error);
+bool control_check_snapshot_name(const char *name, struct error *error);
 bool control_address(const char *path, struct sockaddr_un *address, struct error *error);

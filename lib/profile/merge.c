@@ -321,8 +321,9 @@ bool profile_merge(struct profile *into, const struct profile *from,
 	static const struct merge_options everything = { 0 };
 	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
 	bool keeps_times = merge.options->keeps_times && from->is_timed;
-	size_t map_size =
-		profile_entries(from) + from->objects.count - (keeps_times ? 0 : from->rows.count);
+	size_t map_size = (size_t)from->strings.count + from->objects.count + from->frames.count +
+			  from->stacks.count + from->label_sets.count +
+			  (keeps_times ? from->rows.count : 0);
 	CLEANUP(freep) uint32_t *maps = calloc(map_size, sizeof(*maps));
 
 	if (!maps)

@@ -54,7 +54,7 @@ bool profile_failed(const struct profile *profile)
 size_t profile_entries(const struct profile *profile)
 {
 	return (size_t)profile->strings.count + profile->frames.count + profile->stacks.count +
-	       profile->label_sets.count + profile->rows.count;
+	       profile->label_sets.count + profile->rows.count + profile->trace.count / 4;
 }
 
 uint32_t profile_add_string(struct profile *profile, const char *text)

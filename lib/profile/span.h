@@ -26,6 +26,23 @@ struct phase_time {
 	int64_t time;
 };
 
+struct snapshot_tag {
+	char name[SPAN_NAME_SIZE]; /* empty if it is no snapshot */
+	char cause[96];		   /* empty if it was asked for */
+	uint32_t number;	   /* from 1, in its store */
+	bool is_of_reset;
+};
+
+/* These values are stored. */
+enum boot_ending {
+	ENDING_NONE = 0,
+	ENDING_IN_ORDER = 1, /* the service was told to stop */
+	ENDING_UNKNOWN = 2,
+	ENDING_WATCHDOG = 3,
+	ENDING_PANIC = 4,
+	ENDING_COUNT
+};
+
 /* Times count from boot, because the wall clock of a board may step at any moment. */
 struct span {
 	char board[SPAN_NAME_SIZE];
@@ -35,6 +52,8 @@ struct span {
 	int64_t wall_offset; /* wall clock minus time since boot, as last seen */
 	/* Tells apart recordings that ran at once. It is 0 for the service, and in format 1. */
 	uint64_t recording;
+	struct snapshot_tag snapshot;
+	enum boot_ending ending; /* only in a record of that */
 	VEC(struct load) loads;
 	/* Only where a roll-up has joined many phases. `phase` is then empty, and the rows have
 	 * one. */

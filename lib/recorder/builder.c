@@ -161,6 +161,11 @@ void builder_add_notes(struct builder *builder, const struct sampling_notes *not
 		builder_add_fact(builder, FACT_CAVEAT, notes->caveats[i], duration);
 }
 
+struct profile *builder_profile(const struct builder *builder)
+{
+	return builder->profile;
+}
+
 size_t builder_entries(const struct builder *builder)
 {
 	return profile_entries(builder->profile);

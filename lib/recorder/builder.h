@@ -50,6 +50,8 @@ void builder_set_time_offset(struct builder *builder, int64_t offset);
 void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number);
 void builder_add_notes(struct builder *builder, const struct sampling_notes *notes,
 		       uint64_t duration);
+/* The one that is being built. */
+struct profile *builder_profile(const struct builder *builder);
 /* For ending an interval early when it takes too much memory; see profile_entries(). */
 size_t builder_entries(const struct builder *builder);
 

@@ -39,8 +39,9 @@ struct recorder {
 	struct idle_times idle;
 	struct vitals_monitor vitals;
 	uint64_t samples, dropped;
-	struct amount first_event; /* since the plan was last noted */
-	uint64_t sampled_time;	   /* that the earlier ones stand for */
+	struct amount first_event;     /* since the plan was last noted */
+	uint64_t sampled_time;	       /* that the earlier ones stand for */
+	uint64_t earlier_sampled_time; /* in the intervals before */
 };
 
 static int64_t time_asleep(void)
@@ -321,6 +322,29 @@ size_t recorder_entries(const struct recorder *recorder)
 	return builder_entries(recorder->builder);
 }
 
+struct profile *recorder_open_profile(const struct recorder *recorder)
+{
+	return builder_profile(recorder->builder);
+}
+
+struct span recorder_open_span(const struct recorder *recorder)
+{
+	struct span span = recorder->machine;
+
+	span.start = recorder->started_at;
+	span.end = awake_time(recorder);
+	span.wall_offset = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	return span;
+}
+
+uint64_t recorder_sampled_time(const struct recorder *recorder)
+{
+	uint64_t rate = recorder_rate(recorder);
+
+	return recorder->earlier_sampled_time + recorder->sampled_time +
+	       (rate ? recorder->first_event.samples * (SECOND / rate) : 0);
+}
+
 static struct load measure_load(struct recorder *recorder, int64_t end)
 {
 	CLEANUP(idle_times_free) struct idle_times before = recorder->idle;
@@ -351,11 +375,8 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 
 struct profile *recorder_take(struct recorder *recorder, struct span *span)
 {
-	*span = recorder->machine;
 	recorder_poll(recorder);
-	span->start = recorder->started_at;
-	span->end = awake_time(recorder);
-	span->wall_offset = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	*span = recorder_open_span(recorder);
 	note_plan(recorder, span->end);
 	if (recorder->dropped)
 		add_fact(recorder, FACT_DROPPED, "", recorder->dropped);
@@ -373,6 +394,7 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 	begin_interval(recorder, span->end);
 	recorder->dropped += recorder->samples;
 	recorder->samples = 0;
+	recorder->earlier_sampled_time += recorder->sampled_time;
 	recorder->sampled_time = 0;
 	if (!taken || !vec_push(&span->loads, load))
 		return NULL;

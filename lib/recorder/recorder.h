@@ -44,6 +44,11 @@ void recorder_set_divisor(struct recorder *recorder, unsigned divisor);
  * NULL when memory ran out; the next profile then counts those samples as dropped.
  */
 struct profile *recorder_take(struct recorder *recorder, struct span *span);
+/* What recorder_take() would give, but for facts and loads. Only its trace may be taken away. */
+struct profile *recorder_open_profile(const struct recorder *recorder);
+struct span recorder_open_span(const struct recorder *recorder);
+/* The CPU time that all samples so far stand for; 0 if the rate cannot be known. */
+uint64_t recorder_sampled_time(const struct recorder *recorder);
 /* For ending an interval early when it takes too much memory; see profile_entries(). */
 size_t recorder_entries(const struct recorder *recorder);
 /* Likewise after a suspend, so that what follows it is dated after it. */

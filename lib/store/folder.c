@@ -4,11 +4,16 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "store/snapshot_files.h"
+
 void store_folder_free(struct store_folder *folder)
 {
 	vec_for_each(segment, &folder->segments)
 		close(segment->fd);
 	vec_free(&folder->segments);
+	vec_for_each(file, &folder->snapshots)
+		close(file->fd);
+	vec_free(&folder->snapshots);
 	vec_free(&folder->superseded);
 	*folder = (struct store_folder){ 0 };
 }
@@ -41,6 +46,20 @@ static bool add_segment(int folder_fd, const char *path, const char *name, struc
 	return true;
 }
 
+static bool add_snapshot(int folder_fd, const char *path, const char *name, struct segment file,
+			 struct store_folder *folder, struct error *error)
+{
+	CLEANUP(closep) int fd = openat(folder_fd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno(error, "cannot read %s/%s", path, name);
+	file.fd = fd;
+	if (!vec_push(&folder->snapshots, file))
+		return fail_memory(error);
+	take_fd(&fd);
+	return true;
+}
+
 /* As images and version control put into a folder that would otherwise be empty. */
 static bool is_placeholder(const char *name, const struct stat *status)
 {
@@ -63,6 +82,9 @@ static bool add_entry(int folder_fd, const char *path, const char *name,
 	folder->bytes += (uint64_t)status.st_size;
 	if (segment_parse_name(name, &segment.header))
 		return add_segment(folder_fd, path, name, segment, folder, error);
+	segment.size = (uint64_t)status.st_size;
+	if (snapshot_file_parse_name(name, &segment.header.first))
+		return add_snapshot(folder_fd, path, name, segment, folder, error);
 	if (!strcmp(name, STORE_SERVICE_MARK)) {
 		folder->is_of_service = true;
 	} else if (strcmp(name, STORE_TEMPORARY_NAME) != 0) {
@@ -156,6 +178,7 @@ bool store_folder_list(int folder_fd, const char *path, struct store_folder *fol
 			error,
 			"%s is not a Carom store: it holds other files and no segments; name a store or a new folder",
 			path);
+	vec_sort(&folder->snapshots, compare_segments);
 	return set_aside_superseded(folder) || fail_memory(error);
 }
 
@@ -202,6 +225,7 @@ bool store_folder_remove(const char *path, struct error *error)
 		segment_name(header, name);
 		unlinkat(fd, name, 0);
 	}
+	snapshot_files_make_room(fd, &folder, 0, 0);
 	unlinkat(fd, STORE_TEMPORARY_NAME, 0);
 	return rmdir(path) == 0 || fail_errno(error, "cannot remove %s", path);
 }

@@ -12,7 +12,8 @@ struct store_folder {
 	/* Oldest first. They are open, so they stay readable if a roll-up removes them. */
 	VEC(struct segment) segments;
 	VEC(struct segment_header) superseded;
-	uint64_t bytes; /* of every file, ours or not */
+	VEC(struct segment) snapshots; /* likewise; `first` is the number */
+	uint64_t bytes;		       /* of every file, ours or not */
 	size_t foreign_files;
 	size_t placeholders;	  /* of those, files such as ".keep" */
 	uint32_t strange_version; /* see HEADER_STRANGE; it counts only if no header is sound */

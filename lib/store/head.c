@@ -15,6 +15,9 @@ enum head_section {
 	HEAD_RECORDING = 2,
 	HEAD_PHASES = 3,
 	HEAD_VITALS = 4,
+	HEAD_TIMED = 8,
+	HEAD_SNAPSHOT = 9,
+	HEAD_ENDING = 10,
 };
 
 /* Joining records from a damaged store may give any sum; the new record must still be readable. */
@@ -105,6 +108,25 @@ static void put_sections(uint32_t link, const struct span *span, struct buffer *
 	put_section(head, HEAD_VITALS, &section);
 }
 
+static void put_black_box(struct record_kind kind, const struct span *span, struct buffer *head)
+{
+	CLEANUP(buffer_free) struct buffer section = { 0 };
+
+	if (kind.is_timed)
+		buffer_varint(&section, 1);
+	put_section(head, HEAD_TIMED, &section);
+	if (kind.type == RECORD_SNAPSHOT) {
+		buffer_varint(&section, span->snapshot.number);
+		buffer_varint(&section, span->snapshot.is_of_reset);
+		buffer_string(&section, span->snapshot.name);
+		buffer_string(&section, span->snapshot.cause);
+	}
+	put_section(head, HEAD_SNAPSHOT, &section);
+	if (kind.type == RECORD_BOOT_END)
+		buffer_varint(&section, span->ending);
+	put_section(head, HEAD_ENDING, &section);
+}
+
 void head_encode(struct record_kind kind, const struct span *span, struct buffer *head)
 {
 	buffer_varint(head, kind.type);
@@ -116,6 +138,7 @@ void head_encode(struct record_kind kind, const struct span *span, struct buffer
 	buffer_string(head, span->phase);
 	put_loads(span, head);
 	put_sections(kind.link, span, head);
+	put_black_box(kind, span, head);
 }
 
 static bool get_loads(struct reader *head, struct span *span)
@@ -143,6 +166,22 @@ static void get_phases(struct reader *section, struct span *span)
 	}
 }
 
+static void get_snapshot(struct reader *section, struct snapshot_tag *tag)
+{
+	tag->number = reader_index(section, UINT32_MAX);
+	tag->is_of_reset = reader_varint(section);
+	text_copy(tag->name, sizeof(tag->name), reader_string(section));
+	text_copy(tag->cause, sizeof(tag->cause), reader_string(section));
+}
+
+/* A later release may know more ways to end. */
+static enum boot_ending get_ending(struct reader *section)
+{
+	uint64_t ending = reader_varint(section);
+
+	return ending < ENDING_COUNT ? (enum boot_ending)ending : ENDING_UNKNOWN;
+}
+
 static bool get_sections(struct reader *head, struct record_kind *kind, struct span *span)
 {
 	while (head->left) {
@@ -158,6 +197,12 @@ static bool get_sections(struct reader *head, struct record_kind *kind, struct s
 			vitals_decode(&section, span);
 		else if (tag == HEAD_PHASES)
 			get_phases(&section, span);
+		else if (tag == HEAD_TIMED)
+			kind->is_timed = reader_varint(&section);
+		else if (tag == HEAD_SNAPSHOT && kind->type == RECORD_SNAPSHOT)
+			get_snapshot(&section, &span->snapshot);
+		else if (tag == HEAD_ENDING && kind->type == RECORD_BOOT_END)
+			span->ending = get_ending(&section);
 		if (section.failed)
 			return false;
 	}
@@ -179,9 +224,12 @@ static bool get_place(struct reader *head, struct span *span)
 bool head_decode(struct reader head, struct record_kind *kind, struct span *span)
 {
 	*kind = (struct record_kind){ .type = reader_varint(&head) };
-	if (kind->type != RECORD_INTERVAL && !record_is_of_counters(kind->type))
+	if (kind->type != RECORD_INTERVAL && !record_is_of_counters(kind->type) &&
+	    !record_is_landmark(kind->type))
 		return !head.failed;
 	span->recording = 0;
+	span->snapshot = (struct snapshot_tag){ 0 };
+	span->ending = ENDING_NONE;
 	span->loads.count = 0;
 	span->phases.count = 0;
 	return get_place(&head, span) && get_loads(&head, span) && get_sections(&head, kind, span);

@@ -10,6 +10,8 @@ enum record_type {
 	RECORD_END = 2,	     /* the segment was closed in good order */
 	RECORD_COUNTS = 3,   /* instrumentation counts since the last reading */
 	RECORD_COUNTER_TOTAL = 4,
+	RECORD_SNAPSHOT = 5, /* like an interval, but it repeats the time of some */
+	RECORD_BOOT_END = 6,
 };
 
 static inline bool record_is_of_counters(uint64_t type)
@@ -17,9 +19,15 @@ static inline bool record_is_of_counters(uint64_t type)
 	return type == RECORD_COUNTS || type == RECORD_COUNTER_TOTAL;
 }
 
+static inline bool record_is_landmark(uint64_t type)
+{
+	return type == RECORD_SNAPSHOT || type == RECORD_BOOT_END;
+}
+
 struct record_kind {
 	uint64_t type;
 	uint32_t link; /* its place in a chain, from 1; 0 if it stands alone */
+	bool is_timed; /* its body has the time of each sample */
 };
 
 /* Appends to `head`, which notes any failure. */

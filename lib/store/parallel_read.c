@@ -137,7 +137,8 @@ static bool hand_over(struct reading *reading, struct error *error)
 static bool add_at_once(struct reading *reading, struct segment_cursor *cursor, struct error *error)
 {
 	struct merge_options options = { .selection = &reading->query->selection,
-					 .only_label = reading->query->only_label };
+					 .only_label = reading->query->only_label,
+					 .keeps_times = reading->query->keeps_times };
 
 	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
 }
@@ -147,7 +148,8 @@ static bool queue_interval(void *context, struct segment_cursor *cursor, struct 
 	struct reading *reading = context;
 	uint32_t link;
 
-	if (!cursor->sizes.body || cursor->remainder || cursor->span.phases.count)
+	if (!cursor->sizes.body || cursor->remainder || cursor->span.phases.count ||
+	    (cursor->is_timed && reading->query->keeps_times))
 		return add_at_once(reading, cursor, error);
 	/* A batch that starts within a chain has to be given all of that again. */
 	if ((!cursor->link || !cursor->links_given) &&

@@ -8,6 +8,7 @@
 /* More is refused. Writers end an interval at 200,000 entries in all its tables, or sooner. */
 #define STORE_MAX_STACK_DEPTH 4096
 #define STORE_MAX_TABLE_SIZE (UINT32_C(1) << 20)
+#define STORE_MAX_TIMED_ROWS (UINT32_C(1) << 21)
 
 /*
  * Both add to `lexicon`, which is of no more use after a failure. The first appends to `out`, which
@@ -43,6 +44,9 @@ enum body_section {
 	SECTION_AMOUNTS,
 	SECTION_FACT_LIST,
 	SECTION_SYMBOL_LIST,
+	SECTION_TIMES,
+	SECTION_TIMED_ROWS,
+	SECTION_TIMED_AMOUNTS,
 	SECTION_END
 };
 

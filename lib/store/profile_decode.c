@@ -1,4 +1,4 @@
-#include "store/profile_codec.h"
+#include "store/trace_codec.h"
 
 /* A stack whose children are being read. */
 struct parent {
@@ -364,7 +364,8 @@ static bool get_sections(struct decoder *decoder)
 	decoder->objects = decoder->strings + tables->strings.count;
 	decoder->frames = decoder->objects + tables->objects.count;
 	return get_label_sets(decoder) && get_groups(decoder) && get_facts(decoder) &&
-	       get_tree(decoder) && get_symbols(decoder);
+	       get_tree(decoder) && get_symbols(decoder) &&
+	       trace_decode(decoder->profile, decoder->sections);
 }
 
 static bool decode(struct reader body, struct lexicon *lexicon, struct profile *profile)

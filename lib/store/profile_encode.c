@@ -3,7 +3,7 @@
  * there. Numbers of one kind go into one section, which is what zstd packs best.
  */
 #include "profile/call_order.h"
-#include "store/profile_codec.h"
+#include "store/trace_codec.h"
 
 /* Further than this, a step says no more than the offset itself. */
 #define MAX_NEAR_STEP 8191
@@ -16,6 +16,7 @@ struct encoder {
 	uint32_t *strings, *objects;	  /* their numbers in the lexicon; 0 until they are used */
 	uint32_t *first_rows, *next_rows; /* by stack and by row: a row plus one */
 	uint32_t *row_groups;
+	uint32_t *row_places, rows_put; /* in the body */
 	VEC(struct row_group) groups;
 	uint32_t recent[RECENT_GROUPS];
 	VEC(struct lexicon_place) callers; /* of each stack on the way to the current one */
@@ -150,6 +151,7 @@ static void put_row(struct encoder *encoder, uint32_t id)
 	bool is_spelled = excess || real != group->real || more > AMOUNT_ONE_MORE;
 	uint64_t place = 0;
 
+	encoder->row_places[id] = encoder->rows_put++;
 	while (place < RECENT_GROUPS && encoder->recent[place] != number)
 		place++;
 	recent_groups_use(encoder->recent, (size_t)place, number);
@@ -334,7 +336,7 @@ static bool fill_sections(struct encoder *encoder)
 	const struct profile *profile = encoder->profile;
 	CLEANUP(freep)
 	uint32_t *maps = calloc((size_t)profile->strings.count + profile->objects.count +
-					profile->stacks.count + 2 * (size_t)profile->rows.count,
+					profile->stacks.count + 3 * (size_t)profile->rows.count,
 				sizeof(*maps));
 
 	if (!maps || !lexicon_begin(encoder->lexicon) || !call_order_make(&encoder->order, profile))
@@ -344,6 +346,7 @@ static bool fill_sections(struct encoder *encoder)
 	encoder->first_rows = encoder->objects + profile->objects.count;
 	encoder->next_rows = encoder->first_rows + profile->stacks.count;
 	encoder->row_groups = encoder->next_rows + profile->rows.count;
+	encoder->row_places = encoder->row_groups + profile->rows.count;
 	if (!find_groups(encoder))
 		return false;
 	put(encoder, SECTION_SIZES, encoder->lexicon->check);
@@ -353,7 +356,11 @@ static bool fill_sections(struct encoder *encoder)
 	put_groups(encoder);
 	put_facts(encoder);
 	put_symbols(encoder);
-	return put_tree(encoder) && !lexicon_failed(encoder->lexicon);
+	if (!put_tree(encoder))
+		return false;
+	if (profile->is_timed)
+		trace_encode(profile, encoder->row_places, encoder->sections);
+	return !lexicon_failed(encoder->lexicon);
 }
 
 void profile_encode(const struct profile *profile, struct lexicon *lexicon, struct buffer *out)

@@ -147,6 +147,7 @@ static void put_profile(struct record_codec *codec, struct record_kind kind,
 	CLEANUP(buffer_free) struct buffer head = { 0 };
 	CLEANUP(buffer_free) struct buffer body = { 0 };
 
+	kind.is_timed = profile->is_timed;
 	head_encode(kind, span, &head);
 	profile_encode(profile, lexicon, &body);
 	put_record(codec, &head, &body, true, out);
@@ -156,12 +157,13 @@ void record_encode_interval(struct record_codec *codec, const struct span *span,
 			    const struct profile *profile, struct buffer *out)
 {
 	CLEANUP(lexicon_free) struct lexicon lexicon = { 0 };
+	enum record_type type = *span->snapshot.name ? RECORD_SNAPSHOT : RECORD_INTERVAL;
 
 	if (profile)
-		put_profile(codec, (struct record_kind){ .type = RECORD_INTERVAL }, span, profile,
-			    &lexicon, out);
+		put_profile(codec, (struct record_kind){ .type = type }, span, profile, &lexicon,
+			    out);
 	else
-		record_encode(codec, RECORD_INTERVAL, span, NULL, out);
+		record_encode(codec, span->ending ? RECORD_BOOT_END : type, span, NULL, out);
 }
 
 void record_chain_free(struct record_chain *chain)
@@ -177,14 +179,15 @@ void record_encode_linked(struct record_codec *codec, struct record_chain *chain
 	struct lexicon *lexicon = &chain->lexicon;
 	int64_t length = span->end - span->start;
 
-	if (!profile || length > MAX_CHAIN_TIME / 2) {
+	if (!profile || *span->snapshot.name || length > MAX_CHAIN_TIME / 2) {
 		record_encode_interval(codec, span, profile, out);
 		return;
 	}
 	if (chain->time + length > MAX_CHAIN_TIME || lexicon->records == RECORD_MAX_LINKS)
 		record_chain_free(chain);
-	put_profile(codec, (struct record_kind){ RECORD_INTERVAL, lexicon->records + 1 }, span,
-		    profile, lexicon, out);
+	put_profile(codec,
+		    (struct record_kind){ .type = RECORD_INTERVAL, .link = lexicon->records + 1 },
+		    span, profile, lexicon, out);
 	chain->time += length;
 	if (out->failed || lexicon_bytes(lexicon) > MAX_LEXICON_BYTES)
 		record_chain_free(chain);

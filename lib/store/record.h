@@ -27,7 +27,8 @@ struct record_codec *record_codec_new(void);
 void record_codec_free(struct record_codec *codec);
 DEFINE_CLEANUP(struct record_codec, record_codec_free)
 
-/* These append to `out`, which notes any failure. `profile` may be NULL. */
+/* These append to `out`, which notes any failure. `profile` may be NULL. A span with a
+ * snapshot or an ending makes a record of that type, and no interval. */
 void record_encode_interval(struct record_codec *codec, const struct span *span,
 			    const struct profile *profile, struct buffer *out);
 void record_encode(struct record_codec *codec, enum record_type type, const struct span *span,

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quantity.h"
+#include "store/snapshot_files.h"
 
 /* A segment's header and end record, with room to spare. */
 #define SEGMENT_OVERHEAD 128
@@ -255,6 +256,17 @@ static bool shrink(const struct retention *retention, const struct store_folder 
 	return done || remove_segment(retention, &segments[0].header, error);
 }
 
+/* They may have been saved under a larger cap, or before the disk filled up. */
+static bool remove_excess_snapshots(const struct retention *retention,
+				    const struct store_folder *folder)
+{
+	uint64_t bytes = 0, share = retention->cap * RETENTION_MAX_SNAPSHOT_PERCENT / 100;
+
+	vec_for_each(file, &folder->snapshots)
+		bytes += file->size;
+	return bytes > share && snapshot_files_make_room(retention->folder_fd, folder, 0, share);
+}
+
 bool retention_make_room(const struct retention *retention, uint64_t bytes, struct error *error)
 {
 	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
@@ -269,7 +281,7 @@ bool retention_make_room(const struct retention *retention, uint64_t bytes, stru
 		if (folder.segments.count > MAX_SEGMENTS &&
 		    !join_small_segments(retention, &folder, &has_joined, error))
 			return false;
-		if (has_joined)
+		if (has_joined || remove_excess_snapshots(retention, &folder))
 			continue;
 		if (folder.bytes + needed <= retention->cap)
 			return true;

@@ -5,6 +5,7 @@
 #include "store/rollup.h"
 
 #define RETENTION_MIN_CAP (UINT64_C(256) << 10)
+#define RETENTION_MAX_SNAPSHOT_PERCENT 50
 
 struct retention {
 	int folder_fd; /* locked, with no segment being written */

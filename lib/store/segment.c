@@ -144,6 +144,7 @@ static bool read_head(struct segment_cursor *cursor, uint64_t offset)
 		return false;
 	cursor->type = kind.type;
 	cursor->link = kind.link;
+	cursor->is_timed = kind.is_timed;
 	return true;
 }
 

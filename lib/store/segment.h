@@ -68,6 +68,7 @@ struct segment_cursor {
 	uint64_t type;
 	struct span span; /* if the type is RECORD_INTERVAL */
 	struct record_sizes sizes;
+	bool is_timed; /* see struct record_kind */
 	uint64_t offset, next_offset;
 	unsigned damaged; /* places with unreadable bytes before a readable record */
 	unsigned false_markers;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "profile/trace.h"
 #include "store/overlap.h"
 #include "store/pack.h"
 
@@ -15,10 +16,12 @@ struct walk {
 	struct record_codec *codec;
 	struct overlaps overlaps;
 	const struct boot *confused; /* the last one taken that a later one is confused with */
+	struct span cut_short;	     /* the last interval before an interruption */
 
 	size_t store;
 	struct store_folder folder;
 	uint64_t bytes_done;
+	struct span reached; /* the last record in it */
 };
 
 static bool list_segments(const char *path, struct store_folder *folder, struct error *error)
@@ -153,12 +156,64 @@ static bool take_once(struct walk *walk, const struct boot *boot, struct segment
 	       fail_memory(error);
 }
 
+/* Leaves what the period has of a timed record as the cursor's remainder. */
+static bool cut_to_period(const struct store_query *query, struct segment_cursor *cursor,
+			  struct error *error)
+{
+	struct span *span = &cursor->span;
+	bool cuts_start = query->since > span_wall_start(span);
+	bool cuts_end = query->until < span_wall_end(span);
+
+	if (!cursor->is_timed || query->is_for_landmarks || (!cuts_start && !cuts_end))
+		return true;
+
+	CLEANUP(profile_freep) struct profile *whole = segment_read_profile(cursor, error);
+
+	/* The visitor meets the damage too, and counts it. */
+	if (!whole)
+		return !error->code;
+	cursor->remainder =
+		trace_clip(whole, span, cuts_start ? query->since - span->wall_offset : -1,
+			   cuts_end ? query->until - span->wall_offset : INT64_MAX);
+	return cursor->remainder || fail_memory(error);
+}
+
+static bool reads_history(const struct store_query *query)
+{
+	return !query->is_for_counters && !query->is_for_landmarks && !query->snapshot.number;
+}
+
+static bool is_wanted(const struct store_query *query, const struct segment_cursor *cursor)
+{
+	const struct snapshot_choice *choice = &query->snapshot;
+
+	if (query->is_for_counters)
+		return record_is_of_counters(cursor->type);
+	if (query->is_for_landmarks)
+		return record_is_landmark(cursor->type);
+	if (!choice->number)
+		return cursor->type == RECORD_INTERVAL;
+	return cursor->type == RECORD_SNAPSHOT && cursor->store == choice->store &&
+	       cursor->span.snapshot.number == choice->number && cursor->span.end == choice->end;
+}
+
+/* What came through a reset is stored after the interruption, and goes on where that was. */
+static void note_recovery(struct walk *walk, const struct span *span)
+{
+	if (!walk->cut_short.end || !span_same_boot(&walk->cut_short, span) ||
+	    span->start != walk->cut_short.end)
+		return;
+	walk->cut_short.end = 0;
+	walk->findings->interrupted_at = span_wall_end(span);
+}
+
 static void note_taken(struct walk *walk, const struct boot *boot, const struct span *span)
 {
 	struct store_findings *findings = walk->findings;
 	const struct boot *earlier = walk->confused;
 
 	widen(&findings->intervals, &findings->start, &findings->end, span);
+	note_recovery(walk, span);
 	if (!boot)
 		return;
 	if (earlier && earlier->board == boot->board &&
@@ -184,7 +239,7 @@ static bool walk_record(struct walk *walk, struct segment_cursor *cursor, bool *
 {
 	const struct store_query *query = walk->query;
 	struct store_findings *findings = walk->findings;
-	bool is_held = walk->store < walk->set->held, is_new = true;
+	bool is_held = walk->store < walk->set->held && !query->visits_held, is_new = true;
 	/* A selector means the name that the board had. */
 	bool is_selected = selection_matches(query->selection.board, cursor->span.board) &&
 			   span_part_in_phases(&cursor->span, query->selection.phase) > 0;
@@ -200,12 +255,15 @@ static bool walk_record(struct walk *walk, struct segment_cursor *cursor, bool *
 		findings->leaves_out_boots = true;
 	if (!*matches && !is_held)
 		return true;
-	if (boot && !query->is_for_counters && !walk->set->keeps_repeats &&
+	if (*matches && !cut_to_period(query, cursor, error))
+		return false;
+	if (boot && reads_history(query) && !walk->set->keeps_repeats &&
 	    !take_once(walk, boot, cursor, &is_new, error))
 		return false;
 	if (is_held || !is_new || !takes_period(query, &cursor->span))
 		return true;
 	note_taken(walk, boot, &cursor->span);
+	findings->timed_intervals += cursor->is_timed;
 	return walk->visit(walk->context, cursor, error);
 }
 
@@ -217,18 +275,18 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 					 .store = walk->store };
 	struct store_findings *findings = walk->findings;
 	bool is_ended = false, tail_matters = true;
-	int64_t reached = 0;
 
 	while (segment_next(&cursor)) {
 		is_ended = cursor.type == RECORD_END;
-		if (walk->query->is_for_counters ? !record_is_of_counters(cursor.type)
-						 : cursor.type != RECORD_INTERVAL)
+		if (!is_wanted(walk->query, &cursor))
 			continue;
 		if (!walk_record(walk, &cursor, &tail_matters, error))
 			return false;
-		reached = span_wall_end(&cursor.span);
+		walk->reached = span_outline(&cursor.span);
 	}
 	walk->bytes_done += segment->size;
+	if (walk->query->is_for_landmarks || walk->query->snapshot.number)
+		return true;
 	findings->damaged += cursor.damaged;
 	if (is_ended)
 		return true;
@@ -239,7 +297,8 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 		findings->damaged++;
 	} else if (tail_matters) {
 		findings->interrupted++;
-		findings->interrupted_at = reached;
+		findings->interrupted_at = span_wall_end(&walk->reached);
+		walk->cut_short = walk->reached;
 	}
 	return true;
 }
@@ -255,8 +314,13 @@ static bool walk_stores(struct walk *walk,
 			return false;
 		*bytes += walk->folder.bytes;
 		walk->bytes_done = 0;
+		walk->reached = (struct span){ 0 };
 		vec_for_each(segment, &walk->folder.segments)
 			if (!take(walk, segment, error))
+				return false;
+		vec_for_each(file, &walk->folder.snapshots)
+			if (take == walk_segment && !reads_history(walk->query) &&
+			    !take(walk, file, error))
 				return false;
 	}
 	return true;
@@ -337,6 +401,7 @@ bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile
 	}
 	labelled.board = cursor->span.board;
 	labelled.phase = cursor->span.phase;
+	labelled.time_shift = cursor->span.wall_offset;
 	if (options->selection)
 		labelled.time_left_out =
 			1 - span_part_in_phases(&cursor->span, options->selection->phase);

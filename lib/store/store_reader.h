@@ -21,15 +21,26 @@ struct boot_choice {
 	bool counts_from_now;
 };
 
+/* See landmark_choose(). A zeroed one takes the history. */
+struct snapshot_choice {
+	uint32_t number;
+	size_t store;
+	int64_t end;
+};
+
 struct store_query {
 	struct store_progress progress; /* optional */
-	int64_t since, until; /* wall clock; an interval that overlaps them is taken whole */
+	int64_t since, until; /* wall clock; an interval is cut to them only if it is timed */
 	struct boot_choice boots;
 	struct selection selection;
 	/* For store_read(), as in merge_options. Labels multiply the rows, so views drop those they
 	 * can. */
 	const char *only_label;
-	bool is_for_counters; /* visits the records of counters instead of the intervals */
+	bool is_for_counters;  /* visits the records of counters instead of the intervals */
+	bool is_for_landmarks; /* or all snapshots, whole, and the ends of boots */
+	struct snapshot_choice snapshot;
+	bool visits_held; /* see struct store_set */
+	bool keeps_times; /* for store_read(), which puts them on the wall clock */
 };
 
 #define STORE_QUERY_ALL ((struct store_query){ .since = INT64_MIN, .until = INT64_MAX })
@@ -49,6 +60,7 @@ struct store_findings {
 	bool mixes_boots;		  /* it took boots that the clock does not tell apart */
 	bool leaves_out_boots;		  /* for that reason */
 	bool still_recording;
+	size_t timed_intervals;
 	uint64_t bytes;
 };
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "store/disk_share.h"
 #include "store/retention.h"
+#include "store/snapshot_files.h"
 
 /* A store that stays smaller would gain little from a chain, and is spared its risk. */
 #define MIN_SIZE_FOR_CHAINS (8 << 10)
@@ -262,4 +263,36 @@ bool store_writer_finish(struct store_writer *writer, struct error *error)
 		return false;
 	abandon_segment(writer);
 	return true;
+}
+
+bool store_writer_add_snapshot(struct store_writer *writer, struct span *span,
+			       const struct profile *profile, double share, struct error *error)
+{
+	CLEANUP(store_folder_free) struct store_folder folder = { 0 };
+	CLEANUP(buffer_free) struct buffer bytes = { 0 };
+	uint64_t limit = store_writer_limit(writer), room = (uint64_t)((double)limit * share);
+
+	if (!store_folder_list(writer->folder_fd, writer->path, &folder, error))
+		return false;
+	span->snapshot.number = 1;
+	vec_for_each(file, &folder.snapshots)
+		span->snapshot.number = file->header.first + 1;
+	snapshot_file_encode(writer->codec, span, profile, &bytes);
+	if (bytes.failed)
+		return fail_memory(error);
+	if (bytes.count > MIN(room, retention_record_limit(limit))) {
+		error_format(error, EFBIG, "the store %s has no room for the snapshot",
+			     writer->path);
+		return false;
+	}
+	/* Room is made only between segments. */
+	if (!store_writer_finish(writer, error))
+		return false;
+	snapshot_files_make_room(writer->folder_fd, &folder, bytes.count, room);
+	if (!make_room(writer, bytes.count, error))
+		return false;
+	if (!snapshot_file_write(writer->folder_fd, span->snapshot.number, &bytes))
+		return fail_errno(error, "cannot write to the store %s", writer->path);
+	writer->bytes_written += bytes.count;
+	return store_writer_begin(writer, error) && store_writer_sync(writer, error);
 }

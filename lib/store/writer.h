@@ -35,6 +35,12 @@ void store_writer_discard(struct store_writer *writer);
 /* The second step. It also takes any record that stands alone. */
 bool store_writer_append(struct store_writer *writer, const struct buffer *record,
 			 struct error *error);
+/*
+ * Syncs all so far, and saves a snapshot, which gets its number here. The oldest ones go, so that
+ * all keep within that part of the limit. One that is too large alone fails with EFBIG.
+ */
+bool store_writer_add_snapshot(struct store_writer *writer, struct span *span,
+			       const struct profile *profile, double share, struct error *error);
 /* Makes all that was appended outlive a power cut. */
 bool store_writer_sync(struct store_writer *writer, struct error *error);
 /* Ends and syncs the segment. A later append starts another. */

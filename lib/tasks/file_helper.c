@@ -418,3 +418,8 @@ int64_t file_helper_cpu_time(const struct file_helper *helper)
 
 	return helper->pid && clock_getcpuclockid(helper->pid, &clock) == 0 ? clock_ns(clock) : 0;
 }
+
+pid_t file_helper_pid(const struct file_helper *helper)
+{
+	return helper->pid;
+}

@@ -28,3 +28,4 @@ void file_helper_stop(struct file_helper *helper);
 const struct file_access *file_helper_access(const struct file_helper *helper);
 bool file_helper_has_died(struct file_helper *helper);
 int64_t file_helper_cpu_time(const struct file_helper *helper);
+pid_t file_helper_pid(const struct file_helper *helper);

@@ -1,11 +1,14 @@
 # For a kernel recipe: adds the series in kpatch/ that fits LINUX_VERSION, and kpatch/carom.cfg.
 
 CAROM_KERNEL_PATCH ??= "1"
+CAROM_BLACK_BOX ??= "0"
 CAROM_KERNEL_SERIES ??= "${@'.'.join((d.getVar('LINUX_VERSION') or d.getVar('PV')).split('+')[0].split('.')[:2])}"
 
 FILESEXTRAPATHS:prepend := "${CAROM_TOP}/kpatch:"
 
 python () {
+    if bb.utils.to_boolean(d.getVar('CAROM_BLACK_BOX')):
+        d.appendVar('SRC_URI', ' file://carom-pstore.cfg')
     if not bb.utils.to_boolean(d.getVar('CAROM_KERNEL_PATCH')):
         return
     series = d.getVar('CAROM_KERNEL_SERIES')

@@ -24,7 +24,7 @@ extern const struct command doctor_command, events_command, mark_command, pgo_co
 extern const struct command diff_command, export_command, flame_command, merge_command,
 	pack_command, push_command;
 
-extern const struct command annotate_command, import_command, stat_command;
+extern const struct command annotate_command, import_command, snapshot_command, stat_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;

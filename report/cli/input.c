@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "cli/period.h"
 #include "cli/progress.h"
+#include "cli/snapshot_choice.h"
 #include "cli/when.h"
 #include "control/client.h"
 
@@ -73,6 +74,9 @@ void input_take_option(struct input *input, const struct command *command, int o
 		break;
 	case OPTION_BOOT:
 		cli_check(command, period_parse_boot(optarg, &input->query.boots, &error), &error);
+		break;
+	case OPTION_SNAPSHOT:
+		input->snapshot = optarg;
 		break;
 	case OPTION_PHASE:
 		add_selector(input, &selection->phase);
@@ -168,7 +172,8 @@ void input_use_default_store(struct input *input)
 
 bool input_has_period(const struct input *input)
 {
-	return input->since || input->until || input->last || input->query.boots.is_only;
+	return input->since || input->until || input->last || input->query.boots.is_only ||
+	       input->snapshot;
 }
 
 bool input_open(struct input *input, struct error *error)
@@ -180,7 +185,11 @@ bool input_open(struct input *input, struct error *error)
 	input->set.paths = input->stores.paths.items;
 	input->set.count = input->stores.paths.count;
 	input->last = 0;
-	return !last || period_narrow_to_last(&input->set, &input->query, last, error);
+	if (input->snapshot && !input->query.snapshot.number &&
+	    !snapshot_choose(&input->set, &input->query, input->snapshot, error))
+		return false;
+	return !last || (period_narrow_to_last(&input->set, &input->query, last, error) &&
+			 snapshot_choose_for_last(&input->set, &input->query, last, error));
 }
 
 static bool read_stores(struct input *input, const struct store_query *query,
@@ -236,7 +245,8 @@ static bool fail_to_match(struct input *input, struct error *error)
 	};
 	struct store_query unselected = { .since = input->query.since,
 					  .until = input->query.until,
-					  .boots = input->query.boots };
+					  .boots = input->query.boots,
+					  .snapshot = input->query.snapshot };
 	CLEANUP(profile_freep) struct profile *all = profile_new();
 	CLEANUP(buffer_free) struct buffer choices = { 0 };
 	struct store_findings findings = { 0 };

@@ -12,6 +12,7 @@ enum input_option {
 	OPTION_UNTIL,
 	OPTION_LAST,
 	OPTION_BOOT,
+	OPTION_SNAPSHOT,
 	OPTION_PHASE,
 	OPTION_PROCESS,
 	OPTION_UNIT,
@@ -30,6 +31,7 @@ enum input_option {
 	{ "until", required_argument, NULL, OPTION_UNTIL }, \
 	{ "last", required_argument, NULL, OPTION_LAST }, \
 	{ "boot", required_argument, NULL, OPTION_BOOT }, \
+	{ "snapshot", required_argument, NULL, OPTION_SNAPSHOT }, \
 	{ "phase", required_argument, NULL, OPTION_PHASE }, \
 	{ "process", required_argument, NULL, OPTION_PROCESS }, \
 	{ "unit", required_argument, NULL, OPTION_UNIT }, \
@@ -48,6 +50,7 @@ enum input_option {
 	"  --since TIME, --until TIME  10m, \"2 hours ago\", 03:10, \"tuesday 03:10\", 2026-03-01\n" \
 	"  --last TIME                 the end of whatever else is selected\n" \
 	"  --boot N                    0 is the newest boot, and -1 the one before\n" \
+	"  --snapshot NAME|NUMBER      the newest snapshot of that name, in place of the history\n" \
 	"  --phase NAME                from 'carom mark NAME' to the next mark\n" \
 	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME\n" \
 	"  --event NAME                the event to show; default: the first one recorded\n" \
@@ -67,7 +70,8 @@ struct input {
 	struct store_findings findings; /* of input_read() */
 
 	const char *since, *until;
-	int64_t last; /* until input_open() has made it a period */
+	const char *snapshot; /* as typed, or NULL */
+	int64_t last;	      /* until input_open() has made it a period */
 	struct store_set set;
 	VEC(char *) owned;
 };

@@ -13,6 +13,7 @@ struct parts {
 	struct tm fields; /* today's midnight at first */
 	bool has_date, has_time, has_zone, is_weekday;
 	long zone;
+	int64_t fraction; /* of a second */
 };
 
 static bool take_word(const char **text, const char *word)
@@ -71,6 +72,19 @@ static bool take_date(const char **text, struct parts *parts)
 	return normal.tm_mday == fields->tm_mday;
 }
 
+static int64_t take_fraction(const char **text)
+{
+	int64_t fraction = 0, place = SECOND;
+
+	if (**text != '.')
+		return 0;
+	for (++*text; isdigit((unsigned char)**text); ++*text) {
+		place /= 10;
+		fraction += (**text - '0') * place;
+	}
+	return fraction;
+}
+
 static bool take_time(const char **text, struct parts *parts)
 {
 	static const char *const formats[] = { "%I:%M:%S %p", "%I:%M %p", "%I %p", "%H:%M:%S",
@@ -78,8 +92,7 @@ static bool take_time(const char **text, struct parts *parts)
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (take_format(text, formats[i], &parts->fields)) {
-			if (**text == '.')
-				*text += 1 + strspn(*text + 1, "0123456789");
+			parts->fraction = take_fraction(text);
 			return true;
 		}
 	}
@@ -196,7 +209,8 @@ static bool parse_calendar(const char *text, int64_t now, const int64_t *after, 
 			error,
 			"'%s' %s here, because the clocks change; add the offset from UTC, as in +01:00",
 			text, count ? "comes twice" : "does not exist");
-	return !__builtin_mul_overflow(seconds, SECOND, moment) ||
+	return (!__builtin_mul_overflow(seconds, SECOND, moment) &&
+		!__builtin_add_overflow(*moment, parts.fraction, moment)) ||
 	       fail(error, "'%s' is too far from now", text);
 }
 

@@ -13,6 +13,7 @@ static void findings_free(struct findings *findings)
 static bool examine(struct findings *findings, struct error *error)
 {
 	uname(&findings->system);
+	examine_black_box(findings);
 	if (!board_describe("", &findings->board, error))
 		return false;
 	if (!perf_probe(&findings->features, &findings->refusal)) {

@@ -22,8 +22,11 @@ struct findings {
 	struct error refusal; /* if perf_event_open does not work at all */
 	const char *mode;     /* that `record` would use */
 	struct accuracy_run runs[2];
+	bool is_black_box_armed;
+	char black_box[256];
 };
 
+void examine_black_box(struct findings *findings);
 /* Fills `runs`. Only for a PMU that samples on every core. */
 bool measure_accuracy(struct findings *findings, struct error *error);
 void findings_print_text(const struct findings *findings);

@@ -70,6 +70,7 @@ void findings_print_text(const struct findings *findings)
 	print_field("Workaround", *wiring->workaround || board->shared_spi < 0
 					  ? wiring->workaround
 					  : "not in this kernel");
+	print_field("Black box", findings->black_box);
 	putchar('\n');
 	print_cores(findings->diagnosis.cores.items, findings->diagnosis.cores.count);
 	for (const struct accuracy_run *run = findings->runs;
@@ -131,6 +132,7 @@ bool findings_print_json(const struct findings *findings)
 		{ "errata", board->errata },
 		{ "driver", findings->diagnosis.wiring.driver },
 		{ "workaround", findings->diagnosis.wiring.workaround },
+		{ "black_box", findings->black_box },
 	};
 	json_t *object = json_object(), *runs = json_array();
 
@@ -144,6 +146,7 @@ bool findings_print_json(const struct findings *findings)
 		json_array_append_new(
 			runs, json_pack("{ss si so}", "load", run->name, "period", ACCURACY_PERIOD,
 					"cores", cores_json(run->cores.items, run->cores.count)));
+	json_object_set_new(object, "black_box_armed", json_boolean(findings->is_black_box_armed));
 	json_object_set_new(object, "accuracy", runs);
 	return json_print(object);
 }

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "store/landmarks.h"
 #include "view/quality.h"
 
 /* `*profile` stays NULL if the samples have expired or are damaged. */
@@ -14,6 +15,7 @@ static bool read_rows(const struct copy *copy, struct segment_cursor *cursor,
 				  .cpu = given->cpu,
 				  .phase = cursor->span.phases.count ? given->phase : NULL };
 	struct merge_options options = { .selection = &rows,
+					 .keeps_times = true,
 					 .time_left_out = 1 - span_part_in_phases(&cursor->span,
 										  given->phase) };
 	CLEANUP(profile_freep)
@@ -136,7 +138,7 @@ static void save_names(struct profile *profile, struct symbolizer *symbolizer)
 	}
 }
 
-static bool copy_interval(void *context, struct segment_cursor *cursor, struct error *error)
+static bool copy_record(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 	struct copy *copy = context;
@@ -152,11 +154,52 @@ static bool copy_interval(void *context, struct segment_cursor *cursor, struct e
 		save_names(profile, copy->symbolizer);
 	if (profile && profile_failed(profile))
 		return fail_memory(error);
-	if (profile)
+	if (profile && !*cursor->span.snapshot.name)
 		copy->samples += profile_total(profile, NULL).samples;
 	drop_other_consumers(&cursor->span, profile, selection);
 	drop_other_phases(&cursor->span, selection->phase);
 	return copy->put_interval(copy->context, &cursor->span, profile, error);
+}
+
+/* A snapshot that was chosen becomes the copy's history. */
+static bool copy_interval(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	cursor->span.snapshot = (struct snapshot_tag){ 0 };
+	return copy_record(context, cursor, error);
+}
+
+struct landmark_copy {
+	struct copy *copy;
+	struct landmarks landmarks;
+};
+
+/* Each is taken from the first store that has it, and so not at all if the output has. */
+static bool copy_landmark(void *context, struct segment_cursor *cursor, struct error *error)
+{
+	const struct landmark_copy *job = context;
+	const struct landmark *first = landmarks_find(&job->landmarks, &cursor->span);
+
+	return (first && first->store != cursor->store) || copy_record(job->copy, cursor, error);
+}
+
+static bool copy_landmarks(struct copy *copy, struct error *error)
+{
+	struct store_set *set = &copy->input->set;
+	struct store_query query = copy->input->query;
+	struct landmark_copy job = { .copy = copy };
+
+	if (query.snapshot.number)
+		return true;
+	query.is_for_landmarks = true;
+	query.visits_held = true;
+
+	bool ok = landmarks_read(set, &query, &job.landmarks, error);
+
+	query.visits_held = false;
+	ok = ok && store_set_visit(set, &query, copy_landmark, &job, &(struct store_findings){ 0 },
+				   error);
+	landmarks_free(&job.landmarks);
+	return ok;
 }
 
 static bool selects_all(const struct store_query *query)
@@ -164,8 +207,8 @@ static bool selects_all(const struct store_query *query)
 	const struct selection *selection = &query->selection;
 
 	return query->since == INT64_MIN && query->until == INT64_MAX && !query->boots.is_only &&
-	       !selection->process && !selection->unit && !selection->cpu && !selection->phase &&
-	       !selection->board;
+	       !query->snapshot.number && !selection->process && !selection->unit &&
+	       !selection->cpu && !selection->phase && !selection->board;
 }
 
 /* Records of other types, such as counter readings, build on each other: it is all or none. */
@@ -182,7 +225,8 @@ static bool copy_other_records(struct copy *copy, const char *path, bool takes_t
 		struct segment_cursor cursor = { .segment = segment, .codec = codec };
 
 		while (ok && segment_next(&cursor)) {
-			if (cursor.type == RECORD_INTERVAL || cursor.type == RECORD_END)
+			if (cursor.type == RECORD_INTERVAL || cursor.type == RECORD_END ||
+			    record_is_landmark(cursor.type))
 				continue;
 			if (!takes_them) {
 				text_print_message(
@@ -249,7 +293,8 @@ bool copy_stores(struct copy *copy, struct error *error)
 {
 	struct scan scan = { copy->input, "Copying", copy_interval, copy };
 
-	if (!check_match(copy, error) || !scan_stores(&scan, error) || !copy_the_rest(copy, error))
+	if (!check_match(copy, error) || !scan_stores(&scan, error) ||
+	    !copy_landmarks(copy, error) || !copy_the_rest(copy, error))
 		return false;
 	quality_explain_store(&copy->input->findings, &cli_notices);
 	mention_namesakes(&copy->input->set);

@@ -19,8 +19,8 @@
 struct request {
 	struct sampling_request sampling;
 	const char *store;
-	bool appends, is_system_wide, has_rate, has_stack_size, has_no_stacks;
 	bool counts_ddr, counts_l2;
+	bool appends, is_traced, is_system_wide, has_rate, has_stack_size, has_no_stacks;
 	int64_t duration, interval;
 	char **command; /* or NULL */
 };
@@ -46,7 +46,9 @@ static void session_free(struct session *session)
 static bool start(struct session *session, struct error *error)
 {
 	const struct request *request = session->request;
-	struct recorder_options options = { .request = request->sampling, .notices = cli_notices };
+	struct recorder_options options = { .request = request->sampling,
+					    .notices = cli_notices,
+					    .keeps_times = request->is_traced };
 	sigset_t original;
 
 	if (!child_take_signals(&session->signal_fd, &original, error))
@@ -162,6 +164,7 @@ enum {
 	OPTION_L2,
 	OPTION_MODE,
 	OPTION_CPUS,
+	OPTION_TRACE,
 	OPTION_APPEND,
 };
 
@@ -215,6 +218,9 @@ static bool take_option(int option, struct request *request, struct buffer *even
 	case OPTION_L2:
 		request->counts_l2 = true;
 		return true;
+	case OPTION_TRACE:
+		request->is_traced = true;
+		return true;
 	case OPTION_MODE:
 		return sampling_mode_parse(optarg, &sampling->best_mode, error);
 	default:
@@ -240,6 +246,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "l2", no_argument, NULL, OPTION_L2 },
 		{ "mode", required_argument, NULL, OPTION_MODE },
 		{ "cpus", required_argument, NULL, OPTION_CPUS },
+		{ "trace", no_argument, NULL, OPTION_TRACE },
 		{ "append", no_argument, NULL, OPTION_APPEND },
 		CLI_HELP_OPTION,
 		{ 0 },
@@ -291,6 +298,7 @@ const struct command record_command = {
 		"      --stack-size N   bytes of stack to unwind from; default: 40KiB, at most 64KiB\n"
 		"      --no-stacks      only the sampled instruction\n"
 		"      --ddr, --l2      also the chip's DDR bandwidth and L2 hit rate, for 'carom timeline'\n"
+		"      --trace          keep the time of each sample and wait, as a snapshot does\n"
 		"      --interval TIME  the store's time resolution; default: 10s\n"
 		"\n"
 		"The exit status is that of COMMAND.\n"

@@ -157,6 +157,7 @@ static void print_report_command(struct printer *printer, const struct track *tr
 	fputs("  carom report", stdout);
 	vec_for_each(store, &input->stores.paths)
 		print_argument(printer, "", *store);
+	print_argument(printer, "--snapshot", input->snapshot);
 	print_argument(printer, "--since", period.since.text);
 	print_argument(printer, "--until", period.until.text);
 	if (track->peak.boot.confused_with <= 0 || track->peak.boot.is_confused_with_earlier)
@@ -299,7 +300,7 @@ static json_t *peak_json(const struct peak *peak)
 				period.until.text, "has_samples", peak->has_samples));
 }
 
-bool chart_print_json(const struct chart *chart)
+bool chart_print_json(const struct chart *chart, json_t *more)
 {
 	json_t *boards = json_array();
 	bool ok = true;
@@ -316,7 +317,8 @@ bool chart_print_json(const struct chart *chart)
 					vitals_json(&track->vitals), "growing",
 					growers_json(&track->growers), "rows", rows)) == 0;
 	}
-	return json_print(json_pack("{sf so}", "step_seconds", seconds(chart->step), "boards",
-				    boards)) &&
+	return json_print(joined(
+		       json_pack("{sf so}", "step_seconds", seconds(chart->step), "boards", boards),
+		       more)) &&
 	       ok;
 }

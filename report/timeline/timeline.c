@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "timeline/landmark_list.h"
 #include "timeline/print.h"
 #include "timeline/signs.h"
 #include "view/quality.h"
@@ -24,9 +25,11 @@ static bool show(struct input *input, enum chart_subject subject, int64_t step, 
 		 struct error *error)
 {
 	CLEANUP(chart_free) struct chart chart = { .subject = subject };
+	CLEANUP(landmark_list_free) struct landmark_list landmarks = { 0 };
 	struct store_findings *findings = &input->findings;
 
-	if (!chart_build(&chart, input, step, DEFAULT_ROWS, error))
+	if (!chart_build(&chart, input, step, DEFAULT_ROWS, error) ||
+	    !landmark_list_make(&landmarks, &chart, input, error))
 		return false;
 	if (subject != SHOW_LOAD && !signs_check(&chart, error))
 		return false;
@@ -40,9 +43,13 @@ static bool show(struct input *input, enum chart_subject subject, int64_t step, 
 		notice(&cli_notices,
 		       "%s are left out, as their samples have expired; without --process, --unit and --cpu their load is shown",
 		       format_duration(findings->expired).text);
-	return (wants_json ? chart_print_json(&chart)
-			   : chart_print_text(&chart, input, count_columns())) ||
-	       fail_memory(error);
+	if (wants_json)
+		return chart_print_json(&chart, landmark_list_json(&landmarks)) ||
+		       fail_memory(error);
+	if (!chart_print_text(&chart, input, count_columns()))
+		return fail_memory(error);
+	landmark_list_print(&landmarks);
+	return true;
 }
 
 enum {
@@ -108,8 +115,8 @@ const struct command timeline_command = {
 		"  --step TIME                 the length of a row; default: what gives at most about 24\n"
 		"  --format text|json\n"
 		"\n"
-		"It ends with the 'carom report' command for the busiest moment. The load is busy time, so\n"
-		"--event is refused, and no symbols are needed.\n"
+		"It ends with the 'carom report' command for the busiest moment, how each boot ended, and\n"
+		"the snapshots. The load is busy time, so --event is refused, and no symbols are needed.\n"
 		"\n" INPUT_USAGE "\n"
 		"Example: carom timeline --since \"tuesday 02:00\" --until 04:00\n",
 	.run = run,

@@ -4,15 +4,17 @@
  *   > FOLDER                       the store that the next intervals go to
  *   @ KEY=VALUE...                 starts an interval; settings stay until they are changed
  *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text
+ *   +MS TID EVENT WEIGHT PROCESS;ROOT;...;LEAF   a timed one; both times are in milliseconds
  *
  * The keys are board, boot (a number), wall (the time of boot), start and seconds, phase, rate,
- * event, lost, expired=1, and other=TYPE for a record of that type first. An interval follows the
- * last one unless `start` is given.
+ * event, lost, expired=1, snapshot=NAME, and other=TYPE for a record of that type first. An
+ * interval follows the last one unless `start` is given.
  */
 #include <zstd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/trace.h"
 #include "store/writer.h"
 
 struct maker {
@@ -23,6 +25,7 @@ struct maker {
 	char event[64], rate[24];
 	int64_t length;
 	bool is_expired;
+	uint32_t snapshots;
 };
 
 static struct error error;
@@ -85,6 +88,8 @@ static void set(struct maker *maker, const char *key, const char *value)
 		text_copy(span->phase, sizeof(span->phase), value);
 	else if (!strcmp(key, "event"))
 		text_copy(maker->event, sizeof(maker->event), value);
+	else if (!strcmp(key, "snapshot"))
+		text_copy(span->snapshot.name, sizeof(span->snapshot.name), value);
 	else if (!strcmp(key, "rate"))
 		text_copy(maker->rate, sizeof(maker->rate), value);
 	else if (!strcmp(key, "boot"))
@@ -112,17 +117,35 @@ static void start_interval(struct maker *maker, char *settings)
 	require(maker->profile || fail_memory(&error));
 	maker->span.start = maker->span.end;
 	maker->is_expired = false;
+	*maker->span.snapshot.name = 0;
 	for (char *value; (value = strsep(&settings, " "));) {
 		const char *key = strsep(&value, "=");
 
 		if (value)
 			set(maker, key, value);
 	}
+	if (*maker->span.snapshot.name)
+		maker->span.snapshot.number = ++maker->snapshots;
 	maker->span.end = maker->span.start + maker->length;
 	profile_add_fact(maker->profile, FACT_DURATION, "", (uint64_t)maker->length);
 	profile_add_fact(maker->profile, FACT_MODE, "timer", (uint64_t)maker->length);
 	profile_add_fact(maker->profile, FACT_EVENT, maker->event, (uint64_t)maker->length);
 	profile_add_fact(maker->profile, FACT_RATE, maker->rate, (uint64_t)maker->length);
+}
+
+static uint32_t add_frames(struct profile *profile, char *names)
+{
+	uint32_t code = profile_add_object(profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
+	uint32_t stack = 0;
+
+	while (names) {
+		struct frame frame = { .object = code,
+				       .saved_name =
+					       profile_add_string(profile, strsep(&names, ";")) };
+
+		stack = profile_add_stack(profile, stack, profile_add_frame(profile, frame));
+	}
+	return stack;
 }
 
 static void add_stack(const struct maker *maker, char *line)
@@ -136,20 +159,32 @@ static void add_stack(const struct maker *maker, char *line)
 	struct label process = profile_make_label(profile, LABEL_PROCESS, strsep(&line, ";"));
 	struct row row = { .event = profile_add_string(profile, maker->event),
 			   .labels = profile_add_labels(profile, &process, 1) };
-	uint32_t code = profile_add_object(profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
 	uint64_t samples = strtoull(count, NULL, 10);
 
-	while (line) {
-		struct frame frame = { .object = code,
-				       .saved_name =
-					       profile_add_string(profile, strsep(&line, ";")) };
-
-		row.stack =
-			profile_add_stack(profile, row.stack, profile_add_frame(profile, frame));
-	}
+	row.stack = add_frames(profile, line);
 	profile_add_amount(
 		profile, row,
 		amount_of(samples, samples * (SECOND / strtoull(maker->rate, NULL, 10))));
+}
+
+static void add_timed_stack(struct profile *profile, char *line)
+{
+	const char *time = strsep(&line, " "), *tid = strsep(&line, " ");
+	const char *event = strsep(&line, " "), *weight = strsep(&line, " ");
+
+	require((profile && line) || fail(&error, "misplaced or short line at %s ms", time));
+
+	const char *process = strsep(&line, ";");
+	struct label labels[] = { profile_make_label(profile, LABEL_PROCESS, process),
+				  profile_make_label(profile, LABEL_THREAD, process),
+				  profile_make_label(profile, LABEL_PID, tid),
+				  profile_make_label(profile, LABEL_TID, tid) };
+	struct row row = { .event = profile_add_string(profile, event),
+			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
+
+	row.stack = add_frames(profile, line);
+	trace_add(profile, row, amount_of(1, strtoull(weight, NULL, 10) * MILLISECOND),
+		  strtoll(time, NULL, 10) * MILLISECOND);
 }
 
 int main(void)
@@ -172,6 +207,8 @@ int main(void)
 			require(maker.writer);
 		} else if (*line == '@') {
 			start_interval(&maker, line + 1);
+		} else if (*line == '+') {
+			add_timed_stack(maker.profile, line + 1);
 		} else {
 			add_stack(&maker, line);
 		}

@@ -1,0 +1,160 @@
+#include "blackbox/guard.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+
+#define TICK (GUARD_LOOP_INTERVAL * 5 / 4)
+#define TICKS_OF_A_LOAN 8
+#define STACK_SIZE (64 << 10)
+
+struct guard {
+	int priority, usual_policy;
+	struct sched_param usual;
+	pid_t loop, helper;
+	clockid_t loop_clock;
+	DIR *helper_threads; /* or NULL */
+	pthread_t thread;
+	sem_t has_started, must_stop;
+
+	/* Until it has started. */
+	bool (*prepare)(struct error *error);
+	struct error *error;
+	bool is_running;
+};
+
+static void set_policy(const struct guard *guard, int policy, struct sched_param parameters)
+{
+	sched_setscheduler(guard->helper, policy, &parameters);
+	if (guard->helper_threads)
+		rewinddir(guard->helper_threads);
+	for (const struct dirent *entry;
+	     guard->helper_threads && (entry = readdir(guard->helper_threads));)
+		if (*entry->d_name != '.')
+			sched_setscheduler((pid_t)strtol(entry->d_name, NULL, 10), policy,
+					   &parameters);
+	sched_setscheduler(guard->loop, policy, &parameters);
+}
+
+/* False when it is to stop. */
+static bool sleep_a_tick(struct guard *guard)
+{
+	int64_t end = clock_ns(CLOCK_MONOTONIC) + TICK;
+	struct timespec until = { (time_t)(end / SECOND), (long)(end % SECOND) };
+
+	return TEMP_FAILURE_RETRY(sem_clockwait(&guard->must_stop, CLOCK_MONOTONIC, &until)) < 0;
+}
+
+static void watch(struct guard *guard)
+{
+	int64_t had = clock_ns(guard->loop_clock);
+	int ticks_left = 0; /* of the loan */
+
+	while (sleep_a_tick(guard)) {
+		int64_t used = clock_ns(guard->loop_clock) - had;
+
+		had += used;
+		if (!ticks_left && !used) {
+			set_policy(guard, SCHED_RR, (struct sched_param){ guard->priority });
+			ticks_left = TICKS_OF_A_LOAN;
+		} else if (ticks_left) {
+			/* A loop that has much to do must not become the one that starves others.
+			 */
+			ticks_left = used > TICK / 2 ? 0 : ticks_left - 1;
+			if (!ticks_left)
+				set_policy(guard, guard->usual_policy, guard->usual);
+		}
+	}
+}
+
+static bool raise_own_priority(const struct guard *guard)
+{
+	/* Round robin, so that it gets its turn beside those to whom it has lent. */
+	if (sched_setscheduler(0, SCHED_RR, &(struct sched_param){ guard->priority }) < 0 ||
+	    sched_setscheduler(guard->helper, guard->usual_policy, &guard->usual) < 0)
+		return fail_errno(
+			guard->error,
+			"realtime_priority needs CAP_SYS_NICE and, under systemd, the drop-in caromd-realtime.conf");
+	return true;
+}
+
+static void *run(void *context)
+{
+	struct guard *guard = context;
+
+	prctl(PR_SET_NAME, "caromd-guard", 0, 0, 0);
+
+	bool is_running = guard->prepare(guard->error) && raise_own_priority(guard);
+
+	guard->is_running = is_running;
+	sem_post(&guard->has_started);
+	if (is_running)
+		watch(guard);
+	return NULL;
+}
+
+static void guard_free(struct guard *guard)
+{
+	closedirp(&guard->helper_threads);
+	free(guard);
+}
+
+static int start_thread(struct guard *guard)
+{
+	pthread_attr_t attributes;
+
+	sem_init(&guard->has_started, 0, 0);
+	sem_init(&guard->must_stop, 0, 0);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, MAX(STACK_SIZE, (size_t)PTHREAD_STACK_MIN));
+
+	int code = pthread_create(&guard->thread, &attributes, run, guard);
+
+	pthread_attr_destroy(&attributes);
+	return code;
+}
+
+struct guard *guard_start(int priority, pid_t helper, bool (*prepare)(struct error *error),
+			  struct error *error)
+{
+	struct guard *guard = malloc(sizeof(*guard));
+	char threads[32];
+
+	if (!guard) {
+		error_format(error, ENOMEM, "cannot start the real-time thread");
+		return NULL;
+	}
+	snprintf(threads, sizeof(threads), "/proc/%d/task", (int)helper);
+	*guard = (struct guard){ .priority = priority,
+				 .usual_policy = sched_getscheduler(0),
+				 .loop = gettid(),
+				 .helper = helper,
+				 .helper_threads = opendir(threads),
+				 .prepare = prepare,
+				 .error = error };
+	sched_getparam(0, &guard->usual);
+	pthread_getcpuclockid(pthread_self(), &guard->loop_clock);
+
+	int code = start_thread(guard);
+
+	if (code) {
+		error_format(error, code, "cannot start the real-time thread");
+		guard_free(guard);
+		return NULL;
+	}
+	(void)TEMP_FAILURE_RETRY(sem_wait(&guard->has_started));
+	if (guard->is_running)
+		return guard;
+	guard_stop(guard);
+	return NULL;
+}
+
+void guard_stop(struct guard *guard)
+{
+	if (!guard)
+		return;
+	sem_post(&guard->must_stop);
+	pthread_join(guard->thread, NULL);
+	guard_free(guard);
+}
