@@ -203,6 +203,7 @@ libanalysis_a_SOURCES = \
 	analysis/pgo/writers.h \
 	analysis/perfdata/attributes.c analysis/perfdata/attributes.h \
 	analysis/perfdata/convert.c analysis/perfdata/convert.h \
+	analysis/perfdata/deferred.c analysis/perfdata/deferred.h \
 	analysis/perfdata/files.c analysis/perfdata/files.h \
 	analysis/perfdata/header.c analysis/perfdata/header.h \
 	analysis/perfdata/intervals.c analysis/perfdata/intervals.h \
@@ -235,15 +236,18 @@ libreport_a_SOURCES = \
 	report/cli/cli.c report/cli/cli.h \
 	report/cli/companion.c \
 	report/cli/destination.c report/cli/destination.h \
+	report/cli/digest.c report/cli/digest.h \
 	report/cli/input.c report/cli/input.h \
 	report/cli/output.c report/cli/output.h \
 	report/cli/period.c report/cli/period.h \
 	report/cli/progress.c report/cli/progress.h \
 	report/cli/scan.c report/cli/scan.h \
+	report/cli/service.c report/cli/service.h \
 	report/cli/snapshot_choice.c report/cli/snapshot_choice.h \
 	report/cli/when.c report/cli/when.h \
 	report/view/breakdown.c report/view/breakdown.h \
 	report/view/call_tree.c report/view/call_tree.h \
+	report/view/callers.c \
 	report/view/csv.c \
 	report/view/cuts.c \
 	report/view/folded.c \

@@ -126,7 +126,7 @@ void archiver_submit(struct archiver *archiver, struct archive_job job)
 	pthread_mutex_unlock(&archiver->lock);
 }
 
-void archiver_catch_up(struct archiver *archiver)
+bool archiver_catch_up(struct archiver *archiver)
 {
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + CATCH_UP_TIME;
 	struct timespec until = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
@@ -135,7 +135,11 @@ void archiver_catch_up(struct archiver *archiver)
 	while (archiver->count &&
 	       pthread_cond_timedwait(&archiver->changed, &archiver->lock, &until) == 0)
 		;
+
+	bool is_done = !archiver->count;
+
 	pthread_mutex_unlock(&archiver->lock);
+	return is_done;
 }
 
 struct archive_status archiver_status(struct archiver *archiver)

@@ -20,6 +20,6 @@ struct archiver *archiver_start(struct archive *archive, struct error *error);
 bool archiver_stop(struct archiver *archiver);
 /* Takes over the job's span and profile. If the disk is far behind, they are counted as dropped. */
 void archiver_submit(struct archiver *archiver, struct archive_job job);
-/* Waits a moment for the jobs so far, so that a reader finds them. */
-void archiver_catch_up(struct archiver *archiver);
+/* Waits a moment for the jobs so far, so that a reader finds them. False if some remain. */
+bool archiver_catch_up(struct archiver *archiver);
 struct archive_status archiver_status(struct archiver *archiver);

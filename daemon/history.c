@@ -79,6 +79,17 @@ void history_take_slice(struct history *history, struct recorder *recorder)
 	}
 }
 
+void history_put_open_interval(struct history *history, struct recorder *recorder,
+			       struct buffer *out)
+{
+	history_take_slice(history, recorder);
+	if (!archiver_catch_up(history->archiver))
+		return;
+	if (history->profile)
+		record_encode_interval(history->codec, &history->span, history->profile, out);
+	record_encode_end(history->codec, out);
+}
+
 void history_end_interval(struct history *history, struct recorder *recorder)
 {
 	history_take_slice(history, recorder);

@@ -37,6 +37,9 @@ struct history {
 int64_t history_advance(struct history *history, struct recorder *recorder, int64_t now);
 /* Moves what was sampled so far into the open interval and the totals. */
 void history_take_slice(struct history *history, struct recorder *recorder);
+/* Appends the records of a pack; none while earlier intervals are on their way to the store. */
+void history_put_open_interval(struct history *history, struct recorder *recorder,
+			       struct buffer *out);
 void history_end_interval(struct history *history, struct recorder *recorder);
 /* After new settings: counts the open interval from now. */
 void history_restart_interval(struct history *history);

@@ -103,6 +103,9 @@ void daemon_answer(void *context, const struct control_request *request, struct 
 	case CONTROL_SNAPSHOT:
 		black_box_ask(daemon->black_box, daemon->recorder, request->argument, body);
 		break;
+	case CONTROL_OPEN:
+		history_put_open_interval(history, daemon->recorder, body);
+		break;
 	case CONTROL_CHECK:
 		put_check(daemon, body);
 		break;

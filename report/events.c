@@ -17,7 +17,9 @@ static void print_if_usable(void *context, const char *name, const char *descrip
 	if (event_parse(name, &listing->board, &event, &ignored) &&
 	    plan_can_use(&event, &listing->features, &listing->diagnosis))
 		printf("%-30s %s%s\n", event.name, description ?: "",
-		       event.is_approximate ? " (approximate)" : "");
+		       event.is_approximate && !strcasestr(description ?: "", "approximate")
+			       ? " (approximate)"
+			       : "");
 }
 
 static void print_set_if_usable(const struct listing *listing, const struct board_event_set *set)

@@ -1,5 +1,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/input.h"
 #include "view/formats.h"
 #include "view/join.h"
@@ -39,7 +40,8 @@ static bool is_named(const char *name, const char *wanted)
 	       selection_matches(wanted, name);
 }
 
-static bool turn_to_callers(struct breakdown *breakdown, const char *function, struct error *error)
+static bool list_callers(struct table *table, struct breakdown *breakdown, const char *function,
+			 struct error *error)
 {
 	CLEANUP(freep) bool *is_wanted = calloc(breakdown->entities.count, sizeof(*is_wanted));
 	const char *similar = NULL;
@@ -62,7 +64,7 @@ static bool turn_to_callers(struct breakdown *breakdown, const char *function, s
 			       : fail(error,
 				      "no stack has '%s'; 'carom report --inline --all' lists the functions",
 				      function);
-	return (is_wanted && breakdown_invert(breakdown, is_wanted)) || fail_memory(error);
+	return (is_wanted && table_callers(table, breakdown, is_wanted)) || fail_memory(error);
 }
 
 /* Returns the number of rows that were left out for being small. */
@@ -96,17 +98,13 @@ static size_t trim_rows(struct table *table, const struct request *request, size
 }
 
 static bool make_table(struct table *table, struct breakdown *breakdown,
-		       const struct profile *profile, const struct request *request,
-		       struct error *error)
+		       const struct request *request, struct error *error)
 {
-	if (request->callers_of && !turn_to_callers(breakdown, request->callers_of, error))
-		return false;
-	if (!(request->is_tree ? table_tree(table, breakdown)
-			       : table_flat(table, breakdown, request->sorts_by_total)))
-		return fail_memory(error);
-	for (size_t event = 0; request->callers_of && event < breakdown->event_count; event++)
-		table->sum[event] = profile_total(profile, breakdown->events[event]);
-	return true;
+	if (request->callers_of)
+		return list_callers(table, breakdown, request->callers_of, error);
+	return (request->is_tree ? table_tree(table, breakdown)
+				 : table_flat(table, breakdown, request->sorts_by_total)) ||
+	       fail_memory(error);
 }
 
 static void explain(const struct report *report, const struct request *request,
@@ -115,7 +113,8 @@ static void explain(const struct report *report, const struct request *request,
 	const char *event = report->breakdown->events[0];
 
 	if (request->format == FORMAT_CSV || request->format == FORMAT_FOLDED)
-		notice(notices, "samples of %s; mode: %s", event, report->modes);
+		notice_graded(notices, GRAVITY_UTMOST, "samples of %s from %s; mode: %s", event,
+			      report->source, report->modes);
 	quality_explain_sampling(report->profile, notices);
 	quality_explain_store(report->findings, notices);
 	if (grouping_is_label(request->by))
@@ -131,8 +130,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 								  format_csv, format_folded };
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	CLEANUP(intern_free) struct intern notes = { 0 };
-	struct symbol_options symbols = input->symbols;
-	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&symbols);
+	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(table_free) struct table table = { 0 };
 	CLEANUP(join_free) struct join join = { 0 };
@@ -146,15 +144,15 @@ static bool show(struct input *input, const struct request *request, struct erro
 
 	if (!options.event)
 		return false;
-	symbols.notices = notes_collector(&notes);
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer, &options))
 		return fail_memory(error);
 	if (request->counters &&
-	    !join_build(&join, request->counters, input, &breakdown, &symbols.notices, error))
+	    !join_build(&join, request->counters, input, &breakdown, &digest_notices, error))
 		return false;
 
 	struct report report = {
 		.profile = profile,
+		.source = input->source,
 		.findings = &input->findings,
 		.breakdown = &breakdown,
 		.table = &table,
@@ -169,10 +167,9 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.has_objects = request->by == GROUP_FUNCTION || request->by == GROUP_LINE,
 	};
 
-	explain(&report, request, symbolizer, &symbols.notices);
-	for (uint32_t id = 0; id < notes.count; id++)
-		text_print_message("%s", notes_text(&notes, id));
-	if (!make_table(&table, &breakdown, profile, request, error))
+	explain(&report, request, symbolizer, &digest_notices);
+	digest_print(&notes);
+	if (!make_table(&table, &breakdown, request, error))
 		return false;
 	report.rows_left_out = trim_rows(&table, request, breakdown.event_count);
 	ratios_choose(&report.ratios, &breakdown, profile);
@@ -264,6 +261,7 @@ static int run(const struct command *command, int argc, char **argv)
 	input.query.only_label = grouping_is_label(request.by) ? grouping_name(request.by) : "";
 	if (request.format == FORMAT_FOLDED)
 		input.query.only_label = grouping_is_label(request.by) ? NULL : LABEL_PROCESS;
+	input_serve_view(&input);
 	return cli_finish(show(&input, &request, &error), &error);
 }
 

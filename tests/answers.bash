@@ -4,7 +4,7 @@
 
 # stacks NAME [REPORT_ARGUMENT...]: its folded stacks in ./stacks, and its messages in ./messages.
 stacks() {
-	view "$1" --format folded "${@:2}" >stacks 2>messages
+	view "$1" --format folded -v "${@:2}" >stacks 2>messages
 	awk '{ print $NF, $0 }' stacks | sort -nr | sed -n '1,12s/^[0-9]* //p' | cut -c1-300
 	cat messages
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "perfdata/attributes.h"
+#include "perfdata/deferred.h"
 #include "perfdata/kernel.h"
 #include "perfdata/order.h"
 #include "perfdata/stream.h"
@@ -21,6 +22,8 @@ static const char arm_chain_caveat[] =
 	"user stacks follow frame pointers, which is unreliable on 32-bit ARM; record with 'perf record --call-graph dwarf'";
 static const char branch_stack_caveat[] =
 	"branch records are not imported, so stacks from '--call-graph lbr' are left out";
+static const char deferred_caveat[] =
+	"some deferred call chains never came, so those samples have no user stack";
 static const char guest_caveat[] =
 	"samples inside virtual machines were left out, as 'perf report' leaves them out";
 static const char salvage_caveat[] =
@@ -31,6 +34,7 @@ struct conversion {
 	struct conversion_result *result;
 	struct perf_header header;
 	struct record_order order;
+	struct deferred_samples deferred;
 	struct recorded_files files;
 	struct recorded_kernel *kernel;
 	struct tasks tasks;
@@ -42,6 +46,7 @@ struct conversion {
 static void conversion_free(struct conversion *conversion)
 {
 	record_order_free(&conversion->order);
+	deferred_free(&conversion->deferred);
 	builder_free(conversion->builder);
 	tasks_free(&conversion->tasks);
 	recorded_kernel_free(conversion->kernel);
@@ -119,6 +124,35 @@ static void note_missing_files(struct conversion *conversion, const struct sampl
 		add_caveat(conversion, recorded_kernel_caveat(conversion->kernel));
 }
 
+static bool parse_sample(const struct conversion *conversion, struct reader bytes,
+			 const struct perf_event *event, struct sample_record *record,
+			 struct error *error)
+{
+	enum unwind_machine machine;
+	bool can_unwind = perf_machine_of(&conversion->header, event, &machine);
+
+	return record_parse_sample(bytes, &event->attr,
+				   can_unwind ? unwind_register_mask(machine) : 0, record) ||
+	       fail_damaged(error, "a sample of %s is too short for its fields", event->name);
+}
+
+static bool place_sample(struct conversion *conversion, struct sample *sample,
+			 const struct perf_event *event, struct row *row, struct error *error)
+{
+	enum unwind_machine machine;
+
+	perf_machine_of(&conversion->header, event, &machine);
+	if (!tasks_place_sample(&conversion->tasks, sample))
+		return fail_memory(error);
+	if (conversion->result->samples % SAMPLES_PER_ROUND == 0)
+		tasks_begin_round(&conversion->tasks, sample->record.time);
+	builder_set_machine(conversion->builder, machine);
+	*row = builder_place(conversion->builder, sample);
+	note_what_stack_lacks(conversion, &sample->record, &event->attr, machine);
+	note_missing_files(conversion, &sample->record);
+	return true;
+}
+
 static void count_sample(struct conversion *conversion, const struct perf_event *event,
 			 struct row row, uint64_t weight, uint32_t pid)
 {
@@ -126,21 +160,50 @@ static void count_sample(struct conversion *conversion, const struct perf_event 
 	conversion->result->samples++;
 }
 
+static bool count_deferred(void *context, const struct deferred_sample *waited, struct reader chain,
+			   struct error *error)
+{
+	struct conversion *conversion = context;
+	struct sample sample;
+	struct row row;
+
+	if (!parse_sample(conversion, reader_of(waited->bytes, waited->size), waited->writer,
+			  &sample.record, error))
+		return false;
+	sample.record.user_chain = chain;
+	if (!chain.left)
+		add_caveat(conversion, deferred_caveat);
+	if (!place_sample(conversion, &sample, waited->writer, &row, error))
+		return false;
+	count_sample(conversion, waited->counted, row, waited->weight, sample.record.pid);
+	return true;
+}
+
+static struct deferred_receiver deferred_counter(struct conversion *conversion)
+{
+	return (struct deferred_receiver){ count_deferred, conversion };
+}
+
 /* As in perf, a sample with counter readings counts for each event that has moved since the last.
  */
-static void count_readings(struct conversion *conversion, struct sample_record *record,
-			   struct row row)
+static bool next_reading(struct conversion *conversion, struct sample_record *record,
+			 const struct perf_event **event, uint64_t *weight)
 {
 	for (struct counter_value reading; sample_next_value(record, &reading);) {
 		struct perf_counter *counter = perf_header_counter(&conversion->header, reading.id);
 
 		if (!counter)
 			continue;
-		if (reading.value > counter->last_value)
-			count_sample(conversion, &conversion->header.events.items[counter->event],
-				     row, reading.value - counter->last_value, record->pid);
+
+		uint64_t last_value = counter->last_value;
+
 		counter->last_value = reading.value;
+		*event = &conversion->header.events.items[counter->event];
+		*weight = reading.value - last_value;
+		if (reading.value > last_value)
+			return true;
 	}
+	return false;
 }
 
 static uint64_t weight_of(const struct sample_record *record, const struct perf_event_attr *attr)
@@ -153,38 +216,51 @@ static uint64_t weight_of(const struct sample_record *record, const struct perf_
 static bool apply_sample(struct conversion *conversion, struct reader bytes,
 			 const struct perf_event *event, struct error *error)
 {
-	enum unwind_machine machine;
-	bool can_unwind = perf_machine_of(&conversion->header, event, &machine);
 	struct sample sample;
 	struct sample_record *record = &sample.record;
+	struct row row = { 0 };
 
-	if (!perf_event_check(event, error))
+	if (!perf_event_check(event, error) ||
+	    !parse_sample(conversion, bytes, event, record, error))
 		return false;
-	if (!record_parse_sample(bytes, &event->attr,
-				 can_unwind ? unwind_register_mask(machine) : 0, record))
-		return fail_damaged(error, "a sample of %s is too short for its fields",
-				    event->name);
 	if (record->is_guest) {
 		add_caveat(conversion, guest_caveat);
 		return true;
 	}
 	if (!intervals_advance(&conversion->intervals, (uint64_t)record->time, error))
 		return false;
-	if (!tasks_place_sample(&conversion->tasks, &sample))
-		return fail_memory(error);
-	if (conversion->result->samples % SAMPLES_PER_ROUND == 0)
-		tasks_begin_round(&conversion->tasks, record->time);
-	builder_set_machine(conversion->builder, machine);
+	if (!record->cookie && !place_sample(conversion, &sample, event, &row, error))
+		return false;
 
-	struct row row = builder_place(conversion->builder, &sample);
+	bool has_readings = record->values.left && (event->attr.read_format & PERF_FORMAT_ID);
+	struct deferred_sample part = { .cookie = record->cookie,
+					.tid = record->tid,
+					.writer = event,
+					.counted = event,
+					.weight = weight_of(record, &event->attr) };
 
-	note_what_stack_lacks(conversion, record, &event->attr, machine);
-	note_missing_files(conversion, record);
-	if (record->values.left && (event->attr.read_format & PERF_FORMAT_ID))
-		count_readings(conversion, record, row);
-	else
-		count_sample(conversion, event, row, weight_of(record, &event->attr), record->pid);
+	do {
+		if (has_readings && !next_reading(conversion, record, &part.counted, &part.weight))
+			break;
+		if (!record->cookie)
+			count_sample(conversion, part.counted, row, part.weight, record->pid);
+		else if (!deferred_add(&conversion->deferred, part, bytes,
+				       deferred_counter(conversion), error))
+			return false;
+	} while (has_readings);
 	return true;
+}
+
+static bool apply_deferred_chain(struct conversion *conversion, struct reader record,
+				 struct error *error)
+{
+	struct reader chain;
+	uint64_t cookie;
+
+	if (!record_parse_deferred_chain(record, &cookie, &chain))
+		return fail_damaged(error, "a deferred call chain is too short for its fields");
+	return deferred_complete(&conversion->deferred, cookie, chain, deferred_counter(conversion),
+				 error);
 }
 
 static bool apply_kernel_mmap(struct conversion *conversion, struct reader record)
@@ -219,10 +295,19 @@ static void apply_loss(struct conversion *conversion, struct reader record,
 static bool apply(struct conversion *conversion, struct reader record, struct error *error)
 {
 	const struct perf_event *event = perf_record_event(&conversion->header, record);
+	struct task_record task;
 
 	if (!event)
 		return fail_damaged(error, "it has a record of an event that it does not list");
 	switch (record_type(record)) {
+	case RECORD_DEFERRED_CHAIN:
+		return apply_deferred_chain(conversion, record, error);
+	case PERF_RECORD_EXIT:
+		if (record_parse_task(record, &task) &&
+		    !deferred_give_up(&conversion->deferred, &task.tid,
+				      deferred_counter(conversion), error))
+			return false;
+		break;
 	case PERF_RECORD_SAMPLE:
 		return apply_sample(conversion, record, event, error);
 	case PERF_RECORD_MMAP:
@@ -308,7 +393,8 @@ bool perf_convert(FILE *file, const struct conversion_options *options,
 	if (!stream || !survives(read_records(conversion, stream, error), result, error))
 		return false;
 	record_order_end(&conversion->order);
-	if (!survives(apply_due(conversion, error), result, error))
+	if (!survives(apply_due(conversion, error), result, error) ||
+	    !deferred_give_up(&conversion->deferred, NULL, deferred_counter(conversion), error))
 		return false;
 	if (result->damage.code && !(options->salvages && result->samples)) {
 		*error = result->damage;

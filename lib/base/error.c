@@ -21,15 +21,33 @@ void error_format(struct error *error, int code, const char *format, ...)
 	*error = result;
 }
 
-void notice(const struct notices *notices, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static void send_notice(const struct notices *notices, double gravity, const char *format,
+			va_list arguments)
 {
 	char message[2048];
+
+	vsnprintf(message, sizeof(message), format, arguments);
+	if (notices->receive_graded)
+		notices->receive_graded(notices->context, gravity, message);
+	else if (notices->receive)
+		notices->receive(notices->context, message);
+}
+
+void notice(const struct notices *notices, const char *format, ...)
+{
 	va_list arguments;
 
-	if (!notices->receive)
-		return;
 	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
+	send_notice(notices, GRAVITY_USUAL, format, arguments);
 	va_end(arguments);
-	notices->receive(notices->context, message);
+}
+
+void notice_graded(const struct notices *notices, double gravity, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	send_notice(notices, gravity, format, arguments);
+	va_end(arguments);
 }

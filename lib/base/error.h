@@ -23,6 +23,14 @@ void error_format(struct error *error, int code, const char *format, ...) PRINTF
 struct notices {
 	void (*receive)(void *context, const char *message);
 	void *context;
+	void (*receive_graded)(void *context, double gravity, const char *message); /* instead */
 };
 
+/* A remark's gravity is about the percentage of the answer that it puts in doubt. */
+#define GRAVITY_ASIDE 0.5
+#define GRAVITY_USUAL 10.0
+#define GRAVITY_UTMOST 100.0
+
 void notice(const struct notices *notices, const char *format, ...) PRINTF_LIKE(2, 3);
+void notice_graded(const struct notices *notices, double gravity, const char *format, ...)
+	PRINTF_LIKE(3, 4);

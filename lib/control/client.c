@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #define TIMEOUT_SECONDS 15
+#define INIT_SCRIPT "/etc/init.d/caromd"
 
 const char *control_socket_path(const char *option)
 {
@@ -15,12 +16,30 @@ bool control_found_no_daemon(const struct error *error)
 	return error->code == ENOENT || error->code == ECONNREFUSED;
 }
 
+/* The test of sd_booted(3). */
+static bool runs_systemd(void)
+{
+	return access("/run/systemd/system", F_OK) == 0;
+}
+
+const char *control_trouble_advice(void)
+{
+	return runs_systemd() ? "see 'systemctl status caromd'" : "see its log";
+}
+
+static const char *start_command(void)
+{
+	if (runs_systemd())
+		return "systemctl start caromd";
+	return access(INIT_SCRIPT, X_OK) == 0 ? INIT_SCRIPT " start" : "caromd";
+}
+
 static bool fail_to_receive(ssize_t result, struct error *error)
 {
 	if (result < 0 && errno == EAGAIN)
-		return fail(error, "caromd did not answer in %d s; see 'systemctl status caromd'",
-			    TIMEOUT_SECONDS);
-	return fail(error, "caromd closed the connection; see 'systemctl status caromd'");
+		return fail(error, "caromd did not answer in %d s; %s", TIMEOUT_SECONDS,
+			    control_trouble_advice());
+	return fail(error, "caromd closed the connection; %s", control_trouble_advice());
 }
 
 static bool receive(int fd, void *bytes, size_t size, struct error *error)
@@ -50,9 +69,14 @@ static bool connect_to(int fd, const char *path, struct error *error)
 
 	int code = errno;
 
-	error_format(error, 0, "cannot reach caromd at %s: %s; %s", path, strerror(code),
-		     code == EACCES ? "run as root or join the group 'carom'"
-				    : "start it with 'systemctl start caromd', or give --socket");
+	if (code == EACCES)
+		error_format(error, 0,
+			     "cannot reach caromd at %s: %s; run as root or join the group 'carom'",
+			     path, strerror(code));
+	else
+		error_format(error, 0,
+			     "cannot reach caromd at %s: %s; start it with '%s', or give --socket",
+			     path, strerror(code), start_command());
 	error->code = code;
 	return false;
 }

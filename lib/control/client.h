@@ -9,6 +9,9 @@ const char *control_socket_path(const char *option);
 /* Whether that failure of a request means that no daemon is running. */
 bool control_found_no_daemon(const struct error *error);
 
+/* Where to look when the service does not answer, on this system. */
+const char *control_trouble_advice(void);
+
 /* Returns the socket, at the start of the body; or -1. */
 int control_send(const char *path, struct control_request request, struct error *error);
 /* Sends the request and reads the whole body. */

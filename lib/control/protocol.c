@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "profile/span.h"
 
-static const char *const verb_names[] = { "status", "mark", "watch", "check", "snapshot" };
+static const char *const verb_names[] = { "status", "mark", "open", "watch", "check", "snapshot" };
 
 const char *control_verb_name(enum control_verb verb)
 {
@@ -49,8 +49,9 @@ bool control_parse_request(char *line, struct control_request *request, struct e
 		if (!strcasecmp(verb, verb_names[i]))
 			return check_argument(request, error);
 	}
-	return fail(error,
-		    "unknown request; this daemon knows status, mark, snapshot, watch and check");
+	return fail(
+		error,
+		"unknown request; this daemon knows status, mark, open, snapshot, watch and check");
 }
 
 bool control_address(const char *path, struct sockaddr_un *address, struct error *error)

@@ -15,6 +15,7 @@
 enum control_verb {
 	CONTROL_STATUS, /* the body is "key value" lines */
 	CONTROL_MARK,	/* starts a phase, or ends it if the argument is empty */
+	CONTROL_OPEN,	/* the body is the interval that is not yet written, and an end record */
 	CONTROL_WATCH,	/* the body is an interval record every second, without end */
 	CONTROL_CHECK,	/* the body has the keys "config" and "problem": what a reload would say */
 	CONTROL_SNAPSHOT, /* is answered when it is on the disk: "name", "number" and "seconds" */

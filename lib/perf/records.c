@@ -11,6 +11,7 @@
 #define BRANCH_HAS_COUNTERS (1U << 19)
 #define MISC_MMAP_BUILD_ID (1U << 14)
 #define MISC_FORK_EXEC (1U << 13)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 #define TRAILER_FIELDS_FROM_ID (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 #define TRAILER_FIELDS_FROM_TIME \
@@ -135,7 +136,7 @@ static void split_chain(struct reader chain, struct sample_record *sample)
 {
 	struct reader *part = NULL;
 
-	while (chain.left) {
+	while (chain.left >= WORD) {
 		uint64_t word = reader_u64(&chain);
 
 		if (word < (uint64_t)PERF_CONTEXT_MAX) {
@@ -144,6 +145,8 @@ static void split_chain(struct reader chain, struct sample_record *sample)
 			continue;
 		}
 		part = NULL;
+		if (word == CONTEXT_USER_DEFERRED)
+			sample->cookie = reader_u64(&chain);
 		if (word == (uint64_t)PERF_CONTEXT_KERNEL)
 			part = &sample->kernel_chain;
 		if (word == (uint64_t)PERF_CONTEXT_USER)
@@ -219,6 +222,7 @@ bool record_parse_sample(struct reader record, const struct perf_event_attr *att
 	sample->values = sample->kernel_chain = sample->user_chain = sample->stack =
 		reader_of(NULL, 0);
 	sample->has_registers = sample->is_32_bit = false;
+	sample->cookie = 0;
 	sample->read_format = attr->read_format;
 	if (fields & PERF_SAMPLE_READ)
 		sample->values = read_values(&record, attr->read_format);
@@ -234,6 +238,14 @@ bool record_parse_sample(struct reader record, const struct perf_event_attr *att
 		read_registers(&record, attr->sample_regs_user, wanted_registers, sample);
 	if (fields & PERF_SAMPLE_STACK_USER)
 		read_stack(&record, sample);
+	return !record.failed;
+}
+
+bool record_parse_deferred_chain(struct reader record, uint64_t *cookie, struct reader *chain)
+{
+	read_header(&record);
+	*cookie = reader_u64(&record);
+	*chain = read_words(&record, reader_u64(&record), WORD);
 	return !record.failed;
 }
 

@@ -23,6 +23,9 @@
 #define RECORD_SAMPLE_TYPE \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
+/* Since Linux 6.19. */
+#define RECORD_DEFERRED_CHAIN 22
+
 #define CPU_UNKNOWN (-1)
 
 struct sample_record {
@@ -33,6 +36,7 @@ struct sample_record {
 	bool in_kernel, is_guest;
 	uint64_t period;			/* 0 unless the record has it */
 	struct reader kernel_chain, user_chain; /* 64-bit addresses, innermost first */
+	uint64_t cookie; /* unless 0, the user chain comes later, in a record with this */
 	bool has_registers, is_32_bit;
 	uint64_t registers[UNWIND_MAX_REGISTERS]; /* those that were wanted */
 	struct reader stack;
@@ -85,6 +89,7 @@ uint64_t record_lost_count(struct reader record);
 /* The sample must have a PC and a thread. `wanted_registers` is a mask. */
 bool record_parse_sample(struct reader record, const struct perf_event_attr *attr,
 			 uint64_t wanted_registers, struct sample_record *sample);
+bool record_parse_deferred_chain(struct reader record, uint64_t *cookie, struct reader *chain);
 /* Takes the next counter's reading off a sample; a group's leader comes first. */
 bool sample_next_value(struct sample_record *sample, struct counter_value *counter);
 /*

@@ -291,7 +291,7 @@ static bool walk_segment(struct walk *walk, const struct segment *segment, struc
 	if (is_ended)
 		return true;
 	if (segment_is_being_written(segment->fd)) {
-		findings->still_recording = true;
+		findings->still_recording = !walk->set->has_open_interval;
 	} else if (walk->folder.is_pack || segment->header.level) {
 		/* Those are written whole. */
 		findings->damaged++;

@@ -72,6 +72,7 @@ struct store_set {
 		      */
 	char (*boards)[SPAN_NAME_SIZE]; /* a new name for the board of each other store, or NULL */
 	bool keeps_repeats;
+	bool has_open_interval; /* the last store has what a writer has not yet written */
 
 	bool has_catalog;
 	struct catalog catalog;

@@ -2,6 +2,7 @@
 #include "annotate/print.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/input.h"
 #include "view/json_output.h"
 #include "view/quality.h"
@@ -17,6 +18,7 @@ static bool has_rows(const struct annotation *annotation)
 static bool annotate(struct annotation_request *request, struct input *input, bool wants_json,
 		     struct error *error)
 {
+	bool is_store_named = input->stores.paths.count;
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 
 	if (!profile)
@@ -31,12 +33,15 @@ static bool annotate(struct annotation_request *request, struct input *input, bo
 
 	if (!symbolizer)
 		return fail_memory(error);
-	quality_explain_store(&input->findings, &cli_notices);
-	quality_explain_sampling(profile, &cli_notices);
+	if (!is_store_named)
+		notice_graded(&digest_notices, GRAVITY_UTMOST, "samples from %s", input->source);
+	quality_explain_store(&input->findings, &digest_notices);
+	quality_explain_sampling(profile, &digest_notices);
 	if (!annotation_build(&annotation, profile, symbolizer, request, error))
 		return false;
 	if (!has_rows(&annotation))
 		return fail(error, "there is nothing to show of '%s'", request->name);
+	digest_print(NULL);
 	if (wants_json)
 		return json_print(annotation_json(&annotation)) || fail_memory(error);
 	annotation_print(&annotation, &text);
@@ -103,7 +108,7 @@ static int run(const struct command *command, int argc, char **argv)
 					      .wants_code = true,
 					      .context = DEFAULT_CONTEXT,
 					      .search.symbols = &input.symbols,
-					      .notices = cli_notices };
+					      .notices = digest_notices };
 	bool wants_json = false;
 	struct error error;
 
@@ -116,6 +121,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (optind == argc || !*(request.name = text_trim(argv[optind++])))
 		cli_misuse(command, "name a function; 'carom report' lists them");
 	input_finish(&input, command, argc, argv);
+	input_serve_view(&input);
 	input.query.only_label = "";
 
 	bool ok = annotate(&request, &input, wants_json, &error);

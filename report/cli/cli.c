@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/progress.h"
 
 static void print_notice(UNUSED void *context, const char *message)
@@ -25,17 +26,24 @@ void cli_misuse(const struct command *command, const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
+static bool takes_verbose(const struct option *options)
+{
+	while (options->name && options->val != 'v')
+		options++;
+	return options->name;
+}
+
 int cli_next_option(const struct command *command, int argc, char **argv, const char *letters,
 		    const struct option *options)
 {
 	bool stops_at_argument = *letters == '+';
 	char all_letters[64];
+	int option;
 
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s", stops_at_argument ? "+" : "",
-		 letters + stops_at_argument);
-
-	int option = getopt_long(argc, argv, all_letters, options, NULL);
-
+	snprintf(all_letters, sizeof(all_letters), "%s:h%s%s", stops_at_argument ? "+" : "",
+		 takes_verbose(options) ? "v" : "", letters + stops_at_argument);
+	while ((option = getopt_long(argc, argv, all_letters, options, NULL)) == 'v')
+		digest_be_verbose();
 	if (option == 'h') {
 		printf("%s.\n\n%s", command->summary, command->usage);
 		exit(EXIT_SUCCESS);
@@ -78,6 +86,8 @@ void cli_refuse_arguments(const struct command *command, int argc, char **argv)
 
 int cli_finish(bool ok, const struct error *error)
 {
+	/* What was held back may explain the failure. */
+	digest_print(NULL);
 	if (!ok)
 		text_print_message("%s", error->message);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -34,7 +34,12 @@ extern const struct notices cli_notices;
 		"help", no_argument, NULL, 'h' \
 	}
 
-/* getopt_long(), which deals with --help and with mistakes by exiting. `letters` needs no 'h'. */
+#define CLI_VERBOSE_OPTION                        \
+	{                                         \
+		"verbose", no_argument, NULL, 'v' \
+	}
+
+/* getopt_long(), which deals with -h, -v and mistakes by itself. `letters` needs neither. */
 int cli_next_option(const struct command *command, int argc, char **argv, const char *letters,
 		    const struct option *options);
 /* Prints the mistake and exits with EXIT_USAGE. */

@@ -1,20 +1,22 @@
 #include "cli/input.h"
 
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/digest.h"
 #include "cli/period.h"
 #include "cli/progress.h"
+#include "cli/service.h"
 #include "cli/snapshot_choice.h"
 #include "cli/when.h"
-#include "control/client.h"
 
 #define MAX_NAMES_SHOWN 12
 
 void input_free(struct input *input)
 {
+	if (input->set.has_open_interval)
+		close(input->open_interval_fd);
 	store_set_free(&input->set);
+	vec_free(&input->opened.paths);
 	vec_free(&input->stores.paths);
 	vec_free(&input->symbols.sysroots.paths);
 	vec_free(&input->symbols.debug_dirs.paths);
@@ -35,6 +37,14 @@ static const char *own(struct input *input, char *text)
 {
 	require_memory(text && vec_push(&input->owned, text));
 	return text;
+}
+
+static const char *own_printed(struct input *input, struct buffer *text)
+{
+	const char *copy = own(input, text->failed ? NULL : strdup(buffer_text(text)));
+
+	buffer_free(text);
+	return copy;
 }
 
 /* A selector that is given twice takes both values. */
@@ -140,34 +150,79 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 		require_memory(vec_push(&input->stores.paths, argv[optind]));
 }
 
-static const char *service_store(struct input *input)
+void input_serve_view(struct input *input)
 {
-	CLEANUP(buffer_free) struct buffer status = { 0 };
-	const char *key, *value;
-	struct error ignored;
-
-	if (control_ask(control_socket_path(NULL),
-			(struct control_request){ .verb = CONTROL_STATUS }, &status, &ignored) &&
-	    *buffer_text(&status))
-		for (char *rest = (char *)status.items; control_next_status(&rest, &key, &value);)
-			if (!strcmp(key, "store"))
-				return own(input, strdup(value));
-	return DEFAULT_SERVICE_STORE;
+	input->symbols.notices = digest_notices;
+	input->wants_open_interval = true;
 }
 
-void input_use_default_store(struct input *input)
+static const char *describe_stores(struct input *input)
 {
-	const char *store = access(DEFAULT_STORE, F_OK) == 0 ? DEFAULT_STORE : service_store(input);
-	struct error error;
+	const char *const *paths = input->stores.paths.items;
+	size_t count = input->stores.paths.count;
+	struct buffer text = { 0 };
 
-	if (access(store, F_OK) < 0 && errno == ENOENT)
-		exit(cli_finish(
-			fail(&error,
-			     "there is no ./" DEFAULT_STORE
-			     " and no service store in %s; name a store, or make one with 'carom record'",
-			     store),
-			&error));
-	require_memory(vec_push(&input->stores.paths, store));
+	if (count > 2)
+		buffer_printf(&text, "%s and %zu more stores", paths[0], count - 1);
+	else
+		buffer_printf(&text, "%s%s%s", paths[0], count > 1 ? " and " : "",
+			      count > 1 ? paths[1] : "");
+	return own_printed(input, &text);
+}
+
+static bool ignore_interval(UNUSED void *context, UNUSED struct segment_cursor *cursor,
+			    UNUSED struct error *error)
+{
+	return true;
+}
+
+/* A recording that was left in this folder must not pass for the service's history. */
+static void mention_service(const struct input *input, const char *store)
+{
+	struct store_findings findings = { 0 };
+	struct error ignored;
+
+	if (input->since || input->until || input->query.boots.is_only)
+		store_visit(store, &input->query, ignore_interval, NULL, &findings, &ignored);
+	notice_graded(&input->symbols.notices, GRAVITY_UTMOST,
+		      "this reads ./" DEFAULT_STORE "; %s, name %s",
+		      findings.intervals ? "the service has that period: to read it"
+					 : "for the service's history",
+		      store);
+}
+
+static bool use_default_store(struct input *input, struct error *error)
+{
+	const char *service = own(input, service_store_path());
+	bool has_service = access(service, F_OK) == 0 || errno != ENOENT;
+	bool has_own = access(DEFAULT_STORE, F_OK) == 0;
+
+	if (!has_own && !has_service)
+		return fail(
+			error,
+			"there is no ./" DEFAULT_STORE
+			" and no service store in %s; name a store, or make one with 'carom record'",
+			service);
+	if (has_own && has_service)
+		mention_service(input, service);
+	return vec_push(&input->stores.paths, has_own ? DEFAULT_STORE : service) ||
+	       fail_memory(error);
+}
+
+/* Should the service write the interval meanwhile, it counts once, as in any two stores. */
+static void add_open_interval(struct input *input)
+{
+	struct buffer path = { 0 };
+
+	input->open_interval_fd =
+		service_fetch_open_interval(input->stores.paths.items, input->stores.paths.count);
+	if (input->open_interval_fd < 0)
+		return;
+	input->set.has_open_interval = true;
+	buffer_printf(&path, "/proc/self/fd/%d", input->open_interval_fd);
+	vec_for_each(store, &input->stores.paths)
+		require_memory(vec_push(&input->opened.paths, *store));
+	require_memory(vec_push(&input->opened.paths, own_printed(input, &path)));
 }
 
 bool input_has_period(const struct input *input)
@@ -180,10 +235,17 @@ bool input_open(struct input *input, struct error *error)
 {
 	int64_t last = input->last;
 
-	if (!input->stores.paths.count)
-		input_use_default_store(input);
-	input->set.paths = input->stores.paths.items;
-	input->set.count = input->stores.paths.count;
+	if (!input->stores.paths.count && !use_default_store(input, error))
+		return false;
+	input->source = input->source ?: describe_stores(input);
+	if (input->wants_open_interval && !input->set.paths)
+		add_open_interval(input);
+
+	const struct path_list *list =
+		input->set.has_open_interval ? &input->opened : &input->stores;
+
+	input->set.paths = list->paths.items;
+	input->set.count = list->paths.count;
 	input->last = 0;
 	if (input->snapshot && !input->query.snapshot.number &&
 	    !snapshot_choose(&input->set, &input->query, input->snapshot, error))

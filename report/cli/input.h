@@ -41,10 +41,12 @@ enum input_option {
 	{ "sysroot", required_argument, NULL, OPTION_SYSROOT }, \
 	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR }, \
 	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
+	CLI_VERBOSE_OPTION, \
 	CLI_HELP_OPTION
 
 #define INPUT_USAGE \
 	"Without a STORE, ./carom.data is read if it exists, else the service's store.\n" \
+	"  -v, --verbose               every note on what limits the data, whole\n" \
 	"\n" \
 	"Selectors (names take commas and shell patterns):\n" \
 	"  --since TIME, --until TIME  10m, \"2 hours ago\", 03:10, \"tuesday 03:10\", 2026-03-01\n" \
@@ -68,11 +70,15 @@ struct input {
 	const char *event; /* as typed, or NULL */
 	struct symbol_options symbols;
 	struct store_findings findings; /* of input_read() */
+	const char *source;		/* names the stores for a heading, once they are open */
+	bool wants_open_interval; /* what the service has not yet written, if its store is read */
 
 	const char *since, *until;
 	const char *snapshot; /* as typed, or NULL */
 	int64_t last;	      /* until input_open() has made it a period */
 	struct store_set set;
+	struct path_list opened; /* `stores`, and then the open interval */
+	int open_interval_fd;
 	VEC(char *) owned;
 };
 
@@ -81,8 +87,8 @@ void input_free(struct input *input);
 void input_take_option(struct input *input, const struct command *command, int option);
 /* Takes the remaining arguments as stores. */
 void input_finish(struct input *input, const struct command *command, int argc, char **argv);
-/* For a command that reads stores and was given none. */
-void input_use_default_store(struct input *input);
+/* For a view: takes the service's open interval too, and holds notices for digest_print(). */
+void input_serve_view(struct input *input);
 
 /* Whether any time or boot was asked for. */
 bool input_has_period(const struct input *input);

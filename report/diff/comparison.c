@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/digest.h"
 #include "cli/scan.h"
 #include "view/notes.h"
 #include "view/quality.h"
@@ -28,6 +29,7 @@ void comparison_free(struct comparison *comparison)
 
 static bool read_samples(struct side *side, struct error *error)
 {
+	input_serve_view(&side->input);
 	side->profile = input_read(&side->input, error);
 	if (!side->profile)
 		return false;
@@ -50,7 +52,6 @@ static bool match_events(struct comparison *comparison, struct error *error)
 {
 	struct side *before = &comparison->sides[COLUMN_BEFORE],
 		    *after = &comparison->sides[COLUMN_AFTER];
-	struct notices notices = notes_keeper(&comparison->notes);
 
 	if (!after->input.event && profile_total(after->profile, before->event).samples)
 		after->event = before->event;
@@ -63,8 +64,9 @@ static bool match_events(struct comparison *comparison, struct error *error)
 			error,
 			"one side sampled %s and the other %s, so only their shares compare; use --normalize share",
 			before->event, after->event);
-	notice(&notices, "one side sampled %s and the other %s, which alone may move their shares",
-	       before->event, after->event);
+	notice_graded(&digest_notices, GRAVITY_UTMOST,
+		      "one side sampled %s and the other %s, which alone may move their shares",
+		      before->event, after->event);
 	return true;
 }
 
@@ -98,52 +100,65 @@ static void mention_hidden_load(struct comparison *comparison)
 {
 	struct scales scales = scales_for(comparison, NORMALISE_TIME);
 	struct change load = { .amounts = { scales.before.total, scales.after.total } };
-	struct notices notices = notes_keeper(&comparison->notes);
 
 	judge(&load, &scales, 1);
 	if (!load.is_noise &&
 	    fmax(load.before, load.after) > NOTABLE_LOAD_RATIO * fmin(load.before, load.after))
-		notice(&notices,
-		       "the whole load changed by %+.0f%%, which shares do not show; --normalize time does",
-		       load.after - load.before);
+		notice_graded(
+			&digest_notices, GRAVITY_UTMOST,
+			"the whole load changed by %+.0f%%, which shares do not show; --normalize time does",
+			load.after - load.before);
 }
 
 /* An interval is taken whole, and an old one may be an hour long. */
-static void mention_shared_interval(struct comparison *comparison, const struct input *earlier,
-				    const struct input *later)
+static void mention_shared_interval(const struct input *earlier, const struct input *later)
 {
-	struct notices notices = notes_keeper(&comparison->notes);
 	int64_t shared = earlier->findings.end - later->findings.start;
 
 	if (earlier->query.until <= later->query.since && shared >= MILLISECOND &&
 	    !strcmp(earlier->stores.paths.items[0], later->stores.paths.items[0]))
-		notice(&notices,
-		       "the %s from %s count on both sides, because stored intervals are never split",
-		       format_duration(shared).text, format_time(later->findings.start).text);
+		notice_graded(
+			&digest_notices, GRAVITY_UTMOST,
+			"the %s from %s count on both sides, because stored intervals are never split",
+			format_duration(shared).text, format_time(later->findings.start).text);
+}
+
+struct side_notes {
+	struct intern texts;
+	VEC(double) gravities;
+};
+
+static void collect_note(void *context, double gravity, const char *message)
+{
+	struct side_notes *notes = context;
+
+	if (intern_add_string(&notes->texts, message) == notes->gravities.count)
+		(void)vec_push(&notes->gravities, gravity);
 }
 
 /* What holds for both sides is said once. */
-static void explain_sides(struct comparison *comparison, const struct intern notes[2])
+static void explain_sides(const struct side_notes notes[2])
 {
-	struct notices notices = notes_keeper(&comparison->notes);
 	uint32_t other;
 
 	for (size_t side = 0; side < 2; side++) {
-		for (uint32_t id = 0; id < notes[side].count; id++) {
-			const char *note = notes_text(&notes[side], id);
+		for (uint32_t id = 0; id < notes[side].gravities.count; id++) {
+			const char *note = notes_text(&notes[side].texts, id);
+			double gravity = notes[side].gravities.items[id];
 
-			if (intern_find(&notes[!side], note, strlen(note) + 1, &other))
-				notice(&notices, "%s", note);
+			if (intern_find(&notes[!side].texts, note, strlen(note) + 1, &other))
+				notice_graded(&digest_notices, gravity, "%s", note);
 			else
-				notice(&notices, "%s: %s", side_names[side], note);
+				notice_graded(&digest_notices, gravity, "%s: %s", side_names[side],
+					      note);
 		}
 	}
 }
 
 static bool add_side(const struct side *side, uint32_t column, struct breakdown_options tree,
-		     struct flame_graph *graph, struct intern *notes)
+		     struct flame_graph *graph, struct side_notes *notes)
 {
-	struct notices notices = notes_collector(notes);
+	struct notices notices = { .receive_graded = collect_note, .context = notes };
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(freep) uint32_t *nodes = NULL;
 
@@ -164,7 +179,7 @@ static bool add_side(const struct side *side, uint32_t column, struct breakdown_
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
 		     struct flame_graph *graph, struct error *error)
 {
-	struct intern notes[2] = { 0 };
+	struct side_notes notes[2] = { 0 };
 	bool ok = true;
 
 	graph->scales = &comparison->scales;
@@ -172,9 +187,11 @@ bool comparison_draw(struct comparison *comparison, struct breakdown_options tre
 	graph->event = comparison->sides[COLUMN_AFTER].event;
 	for (uint32_t side = 0; side < 2; side++)
 		ok = ok && add_side(&comparison->sides[side], side, tree, graph, &notes[side]);
-	explain_sides(comparison, notes);
-	intern_free(&notes[0]);
-	intern_free(&notes[1]);
+	explain_sides(notes);
+	for (size_t side = 0; side < 2; side++) {
+		intern_free(&notes[side].texts);
+		vec_free(&notes[side].gravities);
+	}
 	return ok || fail_memory(error);
 }
 
@@ -241,13 +258,11 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 	if (!read_side(&sides[0], side_names[0], error) ||
 	    !read_side(&sides[1], side_names[1], error) || !match_events(comparison, error))
 		return false;
-	mention_shared_interval(comparison, &sides[0].input, &sides[1].input);
-	mention_shared_interval(comparison, &sides[1].input, &sides[0].input);
+	mention_shared_interval(&sides[0].input, &sides[1].input);
+	mention_shared_interval(&sides[1].input, &sides[0].input);
 	*scales = scales_for(comparison, comparison->normalisation);
 	if (scales->is_share && !strcmp(sides[0].event, sides[1].event))
 		mention_hidden_load(comparison);
-	sides[0].input.symbols.notices = notes_keeper(&comparison->notes);
-	sides[1].input.symbols.notices = notes_keeper(&comparison->notes);
 	if (!comparison_draw(comparison, comparison->by, &comparison->graph, error) ||
 	    !sum_by_name(comparison))
 		return fail_memory(error);
@@ -256,5 +271,6 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 				 .amounts = { scales->before.total, scales->after.total } };
 	judge(&comparison->whole, scales, comparison->changes.count);
 	judge_changes(comparison);
+	digest_print(&comparison->notes);
 	return true;
 }

@@ -36,11 +36,12 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 		tree.root = comparison->by.by;
 	buffer_printf(
 		&summary,
-		"Before: %" PRIu64 " samples in %s; after: %" PRIu64 " samples of %s in %s; %s",
+		"Before: %" PRIu64 " samples in %s from %s; after: %" PRIu64
+		" samples of %s in %s from %s; %s",
 		scales->before.total.samples, format_duration(comparison->sides[0].duration).text,
-		scales->after.total.samples, comparison->sides[1].event,
-		format_duration(comparison->sides[1].duration).text,
-		comparison_scale_text(comparison));
+		comparison->sides[0].input.source, scales->after.total.samples,
+		comparison->sides[1].event, format_duration(comparison->sides[1].duration).text,
+		comparison->sides[1].input.source, comparison_scale_text(comparison));
 	if (tree.with_inlined)
 		buffer_printf(&summary, "; inlined functions count apart");
 	graph.summary = buffer_text(&summary);

@@ -29,9 +29,10 @@ static void print_side(const char *title, const struct side *side, struct amount
 	       text_printable(scratch, side->event, ""), format_duration(side->duration).text,
 	       format_time(side->input.findings.start).text);
 	if (event_name_is_timer(side->event))
-		printf("%.1f%% of one core\n", 100 * per_second / SECOND);
+		printf("%.1f%% of one core", 100 * per_second / SECOND);
 	else
-		printf("%.4g a second\n", per_second);
+		printf("%.4g a second", per_second);
+	printf("; in %s\n", text_printable(scratch, side->input.source, ""));
 }
 
 static void print_change(const struct change *change, struct buffer *scratch)
@@ -73,8 +74,9 @@ bool comparison_print_text(const struct comparison *comparison, size_t rows)
 
 static json_t *side_json(const struct side *side, struct amount total)
 {
-	return json_pack("{so sI sI sI sf}", "event", json_text(side->event), "samples",
-			 (json_int_t)total.samples, "weight", (json_int_t)total.weight, "lost",
+	return json_pack("{so so sI sI sI sf}", "source", json_text(side->input.source), "event",
+			 json_text(side->event), "samples", (json_int_t)total.samples, "weight",
+			 (json_int_t)total.weight, "lost",
 			 (json_int_t)profile_fact_sum(side->profile, FACT_LOST), "seconds",
 			 json_rounded((double)side->duration / SECOND));
 }

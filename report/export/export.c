@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/companion.h"
+#include "cli/digest.h"
 #include "cli/output.h"
 #include "cli/scan.h"
 #include "export/pprof.h"
@@ -31,11 +32,11 @@ static bool export(struct input *input, const char *output, struct error *error)
 	};
 	uint32_t row = 0;
 
-	input->symbols.notices = notes_keeper(&notes);
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer,
 					    &(struct breakdown_options){ .event = event }))
 		return fail_memory(error);
-	notes_explain(profile, &input->findings, &breakdown, symbolizer, &input->symbols.notices);
+	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
+	digest_print(&notes);
 
 	bool ok = pprof_encode(profile, symbolizer, &options, &row, &out) || fail_memory(error);
 
@@ -43,8 +44,9 @@ static bool export(struct input *input, const char *output, struct error *error)
 	if (!ok || !file_replace(output, &out, error))
 		return false;
 	if (strcmp(output, "-"))
-		text_print_message("wrote %" PRIu64 " samples of %s to %s",
-				   profile_total(profile, event).samples, event, output);
+		text_print_message("wrote %" PRIu64 " samples of %s from %s to %s",
+				   profile_total(profile, event).samples, event, input->source,
+				   output);
 	return true;
 }
 
@@ -74,6 +76,7 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(command, "name the file to write, as in -o profile.pb.gz");
 	if (!output_check(output, &input, &error))
 		return cli_finish(false, &error);
+	input_serve_view(&input);
 	return cli_finish(export(&input, output, &error), &error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/output.h"
 #include "flame/graph.h"
 #include "flame/timeline.h"
@@ -40,16 +41,17 @@ static void add_rows(struct flame_graph *graph, const struct profile *profile,
 }
 
 static const char *summarise(struct buffer *summary, const struct profile *profile,
-			     const struct store_findings *findings, const char *event)
+			     const struct input *input, const char *event)
 {
+	const struct store_findings *findings = &input->findings;
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 
-	buffer_printf(summary, "%" PRIu64 " samples of %s%s in %s; mode: %s; %s to %s",
+	buffer_printf(summary, "%" PRIu64 " samples of %s%s in %s; mode: %s; %s to %s; from %s",
 		      profile_total(profile, event).samples, event,
 		      profile_has_fact(profile, FACT_ESTIMATE, event) ? " (estimate)" : "",
 		      format_duration((int64_t)profile_fact_sum(profile, FACT_DURATION)).text,
 		      quality_modes(&modes, profile), format_time(findings->start).text,
-		      format_time(findings->end).text);
+		      format_time(findings->end).text, input->source);
 	return buffer_text(summary);
 }
 
@@ -70,14 +72,12 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(freep) uint32_t *graph_nodes = NULL;
 	CLEANUP(flame_graph_free)
 	struct flame_graph graph = { .title = request->title,
-				     .summary =
-					     summarise(&summary, profile, &input->findings, event),
+				     .summary = summarise(&summary, profile, input, event),
 				     .event = event,
 				     .notes = &notes,
 				     .timeline = &timeline };
 	uint32_t width = 1;
 
-	input->symbols.notices = notes_keeper(&notes);
 	request->tree.event = event;
 	request->tree.row_nodes = row_nodes;
 	if (!symbolizer || !row_nodes ||
@@ -86,7 +86,8 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	graph_nodes = graph_add_tree(&graph, &breakdown);
 	if (!graph_nodes)
 		return fail_memory(error);
-	notes_explain(profile, &input->findings, &breakdown, symbolizer, &input->symbols.notices);
+	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
+	digest_print(&notes);
 	add_rows(&graph, profile, row_nodes, graph_nodes, width);
 	while (graph.cells.count > MAX_CELLS && howmany(timeline.count, width) > 16) {
 		width *= 2;
@@ -97,8 +98,9 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	if (!graph_write(&graph, request->output, request->format, error))
 		return false;
 	if (strcmp(request->output, "-"))
-		text_print_message("wrote %" PRIu64 " samples of %s to %s",
-				   profile_total(profile, event).samples, event, request->output);
+		text_print_message("wrote %" PRIu64 " samples of %s from %s to %s",
+				   profile_total(profile, event).samples, event, input->source,
+				   request->output);
 	return true;
 }
 
@@ -155,6 +157,7 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(command, "name the file to write, as in -o flame.html or -o flame.svg");
 	if (!output_check(request.output, &input, &error))
 		return cli_finish(false, &error);
+	input_serve_view(&input);
 	return cli_finish(draw(&input, &request, &error), &error);
 }
 

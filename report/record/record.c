@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/destination.h"
+#include "cli/digest.h"
 #include "cli/input.h"
 #include "record/child.h"
 #include "recorder/recorder.h"
@@ -47,7 +48,7 @@ static bool start(struct session *session, struct error *error)
 {
 	const struct request *request = session->request;
 	struct recorder_options options = { .request = request->sampling,
-					    .notices = cli_notices,
+					    .notices = digest_notices,
 					    .keeps_times = request->is_traced };
 	sigset_t original;
 
@@ -64,6 +65,7 @@ static bool start(struct session *session, struct error *error)
 	if (!destination_reserve(&session->destination, request->store, request->appends, error))
 		return false;
 	session->recorder = recorder_new(&options, error);
+	digest_print(NULL);
 	if (!session->recorder)
 		return false;
 	if (!recorder_count_traffic(session->recorder, TRAFFIC_DDR, request->counts_ddr, error) ||
@@ -248,6 +250,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "cpus", required_argument, NULL, OPTION_CPUS },
 		{ "trace", no_argument, NULL, OPTION_TRACE },
 		{ "append", no_argument, NULL, OPTION_APPEND },
+		CLI_VERBOSE_OPTION,
 		CLI_HELP_OPTION,
 		{ 0 },
 	};

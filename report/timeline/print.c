@@ -1,6 +1,7 @@
 #include "timeline/print.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/quantity.h"
@@ -175,11 +176,16 @@ static void print_peak(struct printer *printer, const struct track *track)
 	const struct peak *peak = &track->peak;
 	int64_t length = peak->load.end - peak->load.start;
 	int64_t interval = peak->interval_end - peak->interval_start;
+	double percent = load_percent(&peak->load, peak->load.busy);
 
 	putchar('\n');
+	if (!peak->load.busy) {
+		puts("Idle throughout.");
+		return;
+	}
 	print_consumers(printer, &peak->load,
-			(size_t)printf("Busiest: %.0f%% for %s from %s;",
-				       load_percent(&peak->load, peak->load.busy),
+			(size_t)printf("Busiest: %.*g%% for %s from %s;", percent < 1 ? 1 : 3,
+				       percent < 1 ? percent : round(percent),
 				       format_duration(length).text,
 				       format_time(peak->load.start).text));
 	if (!peak->has_samples) {
@@ -203,8 +209,8 @@ static void print_titles(struct printer *printer)
 		fputs("load in percent of all cores", stdout);
 	else
 		signs_print_title(chart, printer->track);
-	printf(", %s a row\n\n%-*s", format_duration(chart->step).text,
-	       chart->step < SECOND ? 10 : 8, "Time");
+	printf(", %s a row; from %s\n\n%-*s", format_duration(chart->step).text,
+	       printable(printer, printer->input->source), chart->step < SECOND ? 10 : 8, "Time");
 	if (chart->subject == SHOW_LOAD)
 		printf(" Mean Peak  %-*s  Top consumers\n", BAR_WIDTH, "# mean, - peak");
 	else

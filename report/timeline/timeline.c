@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/digest.h"
 #include "timeline/landmark_list.h"
 #include "timeline/print.h"
 #include "timeline/signs.h"
@@ -28,6 +29,7 @@ static bool show(struct input *input, enum chart_subject subject, int64_t step, 
 	CLEANUP(landmark_list_free) struct landmark_list landmarks = { 0 };
 	struct store_findings *findings = &input->findings;
 
+	input_serve_view(input);
 	if (!chart_build(&chart, input, step, DEFAULT_ROWS, error) ||
 	    !landmark_list_make(&landmarks, &chart, input, error))
 		return false;
@@ -38,11 +40,12 @@ static bool show(struct input *input, enum chart_subject subject, int64_t step, 
 					  .interrupted = findings->interrupted,
 					  .interrupted_at = findings->interrupted_at,
 					  .leaves_out_boots = findings->leaves_out_boots },
-		&cli_notices);
+		&digest_notices);
 	if (findings->expired)
-		notice(&cli_notices,
+		notice(&digest_notices,
 		       "%s are left out, as their samples have expired; without --process, --unit and --cpu their load is shown",
 		       format_duration(findings->expired).text);
+	digest_print(NULL);
 	if (wants_json)
 		return chart_print_json(&chart, landmark_list_json(&landmarks)) ||
 		       fail_memory(error);

@@ -76,7 +76,7 @@ static void add_paragraph(void *page, const char *text)
 
 static void show_notes(struct top_view *view, UNUSED int argument)
 {
-	struct notices page = { add_paragraph, &view->page };
+	struct notices page = { .receive = add_paragraph, .context = &view->page };
 
 	add_paragraph(&view->page, "Notes");
 	if (*view->source.problem.message)

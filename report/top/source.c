@@ -145,8 +145,8 @@ static bool advance_service(struct top_source *source, bool is_readable, int64_t
 	}
 	source->due = now + MAX_SILENCE;
 	if (!is_readable) {
-		error_format(&source->problem, 0,
-			     "caromd sends nothing; see 'systemctl status caromd'");
+		error_format(&source->problem, 0, "caromd sends nothing; %s",
+			     control_trouble_advice());
 		return true;
 	}
 

@@ -22,7 +22,9 @@ bool view_open(struct top_view *view, const struct source_options *options, stru
 {
 	view->input = input;
 	view->source.socket_fd = -1;
-	input->symbols.notices = (struct notices){ add_remark, &view->remarks };
+	input->symbols.notices =
+		(struct notices){ .receive = add_remark, .context = &view->remarks };
+	input->wants_open_interval = true;
 	return source_open(&view->source, options, input, error) &&
 	       view_take_snapshot(view, error) && view_update(view, error);
 }

@@ -30,6 +30,8 @@ static void print_header(const struct report *report)
 		csv_print_cell(",", report->ratios.all[i].name,
 			       report->ratios.all[i].is_estimate ? "_estimate" : "");
 	join_csv_titles(report->join);
+	for (size_t i = 0; i < report->ratios.count; i++)
+		csv_print_cell(",", report->ratios.all[i].name, "_error");
 	putchar('\n');
 }
 
@@ -39,11 +41,22 @@ static void print_percents(const struct report *report, const struct table_row *
 	       table_percent(report->table, row->total, event));
 }
 
+static void print_ratios(const struct report *report, const struct table_row *row, bool are_errors)
+{
+	struct ratio_value result;
+
+	for (size_t i = 0; i < report->ratios.count; i++) {
+		putchar(',');
+		if (ratio_value(&report->ratios.all[i], report->is_tree ? row->total : row->self,
+				&result))
+			printf("%.3f", are_errors ? result.error : result.value);
+	}
+}
+
 static void print_row(const struct report *report, const struct table_row *row)
 {
 	const struct breakdown *breakdown = report->breakdown;
 	const struct entity *entity = breakdown_entity(breakdown, row->entity);
-	double value;
 
 	csv_print_cell("", breakdown_string(breakdown, entity->name), "");
 	printf(",%" PRIu64 ",%" PRIu64, row->self->samples, row->total->samples);
@@ -57,13 +70,9 @@ static void print_row(const struct report *report, const struct table_row *row)
 		printf(",%" PRIu32, row->depth);
 	for (size_t event = 1; event < breakdown->event_count; event++)
 		print_percents(report, row, event);
-	for (size_t i = 0; i < report->ratios.count; i++) {
-		putchar(',');
-		if (ratio_value(&report->ratios.all[i], report->is_tree ? row->total : row->self,
-				&value))
-			printf("%.3f", value);
-	}
+	print_ratios(report, row, false);
 	join_csv_cells(report->join, row);
+	print_ratios(report, row, true);
 	putchar('\n');
 }
 

@@ -172,7 +172,9 @@ static void explain(const struct profile *profile, const char *event, struct sym
 			      remedy_for_reason(cause->reason)
 				      ?: remedy_for_code(profile, symbolizer, cause->frame));
 	}
-	notice(notices, "%s", buffer_text(&message));
+	/* The samples' own functions are right even so. */
+	notice_graded(notices, (double)causes.weight * percent_per_unit / 2, "%s",
+		      buffer_text(&message));
 }
 
 void quality_explain_cuts(const struct profile *profile, const char *event,

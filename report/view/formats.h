@@ -7,6 +7,7 @@
 
 struct report {
 	const struct profile *profile;
+	const char *source;
 	const struct store_findings *findings;
 	const struct breakdown *breakdown;
 	const struct table *table;

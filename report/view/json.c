@@ -36,7 +36,7 @@ static void add_other_events(const struct report *report, const struct table_row
 			     json_t *object)
 {
 	json_t *events = json_object(), *ratios = json_object();
-	double value;
+	struct ratio_value value;
 
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
 		set_named(events, report->breakdown->events[event],
@@ -45,7 +45,8 @@ static void add_other_events(const struct report *report, const struct table_row
 	     ratio < report->ratios.all + report->ratios.count; ratio++)
 		if (ratio_value(ratio, report->is_tree ? row->total : row->self, &value))
 			set_named(ratios, ratio->name,
-				  json_pack("{sf sb}", "value", json_rounded(value), "estimate",
+				  json_pack("{sf sf sb}", "value", json_rounded(value.value),
+					    "error", json_rounded(value.error), "estimate",
 					    ratio->is_estimate));
 	json_object_set_new(object, "events", events);
 	json_object_set_new(object, "ratios", ratios);
@@ -107,6 +108,7 @@ bool format_json(const struct report *report)
 
 	vec_for_each(row, &report->table->rows)
 		ok = ok && json_array_append_new(rows, row_json(report, row)) == 0;
+	ok &= json_object_set_new(summary, "source", json_text(report->source)) == 0;
 	ok &= json_object_set_new(summary, "notes", json_notes(report->notes)) == 0;
 	ok &= json_object_set_new(summary, "rows", rows) == 0;
 	return json_print(join_json_summary(report->join, summary)) && ok;

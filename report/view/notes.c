@@ -1,8 +1,5 @@
 #include "view/notes.h"
 
-#include "base/text.h"
-#include "cli/progress.h"
-
 static void collect_note(void *notes, const char *message)
 {
 	intern_add_string(notes, message);
@@ -10,22 +7,7 @@ static void collect_note(void *notes, const char *message)
 
 struct notices notes_collector(struct intern *notes)
 {
-	return (struct notices){ collect_note, notes };
-}
-
-static void keep_note(void *context, const char *message)
-{
-	struct intern *notes = context;
-	uint32_t count = notes->count;
-
-	progress_clear();
-	if (intern_add_string(notes, message) == count || notes->failed)
-		text_print_message("%s", message);
-}
-
-struct notices notes_keeper(struct intern *notes)
-{
-	return (struct notices){ keep_note, notes };
+	return (struct notices){ .receive = collect_note, .context = notes };
 }
 
 void notes_explain(const struct profile *profile, const struct store_findings *findings,

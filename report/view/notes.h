@@ -1,11 +1,9 @@
-/* Notices that are printed and also kept, once each, to go into the file that a view writes. */
+/* Notices that are kept, once each, to be shown later or to go into a file. */
 #pragma once
 
 #include "view/quality.h"
 
 /* `notes` is a zeroed set of strings. */
-struct notices notes_keeper(struct intern *notes);
-/* The same without printing. */
 struct notices notes_collector(struct intern *notes);
 
 static inline const char *notes_text(const struct intern *notes, uint32_t id)

@@ -47,25 +47,39 @@ static void explain_thinning(const struct profile *profile, const struct notices
 		       real);
 }
 
+/* What is missing misleads more than what has no name, as no row shows it. */
+static double gravity_of_loss(uint64_t lost, uint64_t kept)
+{
+	return MIN(GRAVITY_USUAL + 200 * (double)lost / ((double)lost + (double)kept + 1),
+		   GRAVITY_UTMOST);
+}
+
 void quality_explain_sampling(const struct profile *profile, const struct notices *notices)
 {
 	uint64_t duration = profile_fact_sum(profile, FACT_DURATION), count;
+	uint64_t samples = profile_total(profile, NULL).samples;
 	struct fact fact;
 
 	explain_thinning(profile, notices);
 	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_CAVEAT, &cursor, &fact);) {
+		/* Every heading has the mode, whose cause is then the least of the news. */
+		double gravity =
+			strstr(fact.text, "sampling by timer") ? GRAVITY_ASIDE : GRAVITY_USUAL;
+
 		/* Taking a part of an interval rounds each number. */
 		if (fact.number + MILLISECOND >= duration)
-			notice(notices, "%s", fact.text);
+			notice_graded(notices, gravity, "%s", fact.text);
 		else
-			notice(notices, "for %s of %s: %s",
-			       format_duration((int64_t)fact.number).text,
-			       format_duration((int64_t)duration).text, fact.text);
+			notice_graded(notices, gravity * (double)fact.number / (double)duration,
+				      "for %s of %s: %s",
+				      format_duration((int64_t)fact.number).text,
+				      format_duration((int64_t)duration).text, fact.text);
 	}
 	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_GAP, &cursor, &fact);)
-		notice(notices,
-		       "CPU %s was busy and gave no samples for %s, so its work is under-counted; run 'carom doctor'",
-		       fact.text, format_duration((int64_t)fact.number).text);
+		notice_graded(
+			notices, gravity_of_loss(fact.number, duration),
+			"CPU %s was busy and gave no samples for %s, so its work is under-counted; run 'carom doctor'",
+			fact.text, format_duration((int64_t)fact.number).text);
 	explain_overuse(
 		profile, FACT_OVER_MEMORY,
 		"memory, so some of its names and callers are missing; raise memory_limit in caromd.conf",
@@ -76,10 +90,11 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		notices);
 	count = profile_fact_sum(profile, FACT_LOST);
 	if (count)
-		notice(notices,
-		       "%" PRIu64
-		       " records were lost because the recorder fell behind; lower the rate or the stack size",
-		       count);
+		notice_graded(
+			notices, gravity_of_loss(count, samples),
+			"%" PRIu64
+			" records were lost because the recorder fell behind; lower the rate or the stack size",
+			count);
 	count = profile_fact_sum(profile, FACT_THROTTLED);
 	if (count)
 		notice(notices,
@@ -88,10 +103,11 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		       count);
 	count = profile_fact_sum(profile, FACT_DROPPED);
 	if (count)
-		notice(notices,
-		       "%" PRIu64
-		       " samples were dropped because the store could not be written or memory ran out",
-		       count);
+		notice_graded(
+			notices, gravity_of_loss(count, samples),
+			"%" PRIu64
+			" samples were dropped because the store could not be written or memory ran out",
+			count);
 }
 
 /* Any period starts and ends within an interval, so a little more is not worth a word. */
@@ -117,8 +133,9 @@ static void explain_overlaps(const struct store_findings *findings, const struct
 		       findings->partly_repeated,
 		       findings->partly_repeated == 1 ? " overlaps" : "s overlap");
 	if (findings->mixes_boots && (findings->since != INT64_MIN || findings->until != INT64_MAX))
-		notice(notices,
-		       "that period is in several boots, as the board's clock repeats itself; choose one with --boot");
+		notice_graded(
+			notices, GRAVITY_UTMOST,
+			"that period is in several boots, as the board's clock repeats itself; choose one with --boot");
 	if (findings->leaves_out_boots)
 		notice(notices,
 		       "an earlier boot has the same dates and was left out; --boot -1 shows the one before");
@@ -136,16 +153,18 @@ void quality_explain_store(const struct store_findings *findings, const struct n
 						: "the start of a file",
 		       findings->interrupted == 1 ? " in it" : " in the last");
 	if (findings->damaged)
-		notice(notices,
-		       "the store is damaged in %zu place%s; the intervals there were left out",
-		       findings->damaged, findings->damaged == 1 ? "" : "s");
+		notice_graded(
+			notices, GRAVITY_UTMOST,
+			"the store is damaged in %zu place%s; the intervals there were left out",
+			findings->damaged, findings->damaged == 1 ? "" : "s");
 	if (findings->still_recording)
 		notice(notices,
 		       "the store is still being written; the open interval is not included");
 	if (findings->expired)
-		notice(notices,
-		       "the samples of %s in this period have expired; 'carom timeline' still has their load",
-		       format_duration(findings->expired).text);
+		notice_graded(
+			notices, GRAVITY_UTMOST,
+			"the samples of %s in this period have expired; 'carom timeline' still has their load",
+			format_duration(findings->expired).text);
 }
 
 /* The index of the largest value, which is then cleared. */
@@ -190,16 +209,18 @@ void quality_explain_names(const struct profile *profile, const struct breakdown
 		const char *path = profile_string(profile, object->path);
 
 		if (object->identity_kind == IDENTITY_NONE)
-			notice(notices,
-			       "%.1f%% of the samples are in %s, which could not be opened while recording, so no file can be trusted to name them",
-			       percent, path);
+			notice_graded(
+				notices, percent,
+				"%.1f%% of the samples are in %s, which could not be opened while recording, so no file can be trusted to name them",
+				percent, path);
 		else
-			notice(notices,
-			       "%.1f%% of the samples have no %s in %s (build ID %s); give its debug file with --sysroot or --debug-dir.%s%.*s",
-			       percent, what_is_missing, path,
-			       identity_format(object->identity_kind, &object->identity, digits)
-				       ?: "missing",
-			       tried->count ? " Tried:" : "", (int)tried->count,
-			       tried->count ? (const char *)tried->items : "");
+			notice_graded(
+				notices, percent,
+				"%.1f%% of the samples have no %s in %s; give --sysroot or --debug-dir\nIt needs the debug file with build ID %s.%s%.*s",
+				percent, what_is_missing, path,
+				identity_format(object->identity_kind, &object->identity, digits)
+					?: "(missing)",
+				tried->count ? " Tried:" : "", (int)tried->count,
+				tried->count ? (const char *)tried->items : "");
 	}
 }

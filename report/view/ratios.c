@@ -1,5 +1,7 @@
 #include "view/ratios.h"
 
+#include <math.h>
+
 /* With fewer samples of its base, a ratio's standard error is over a fifth of it. */
 #define MIN_SAMPLES 25
 
@@ -39,6 +41,11 @@ static size_t find_event(const struct breakdown *breakdown, const char *const *n
 	return event;
 }
 
+static double mean_weight(struct amount amount)
+{
+	return (double)amount.weight / fmax(amount_real_samples(amount), 1);
+}
+
 void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 		   const struct profile *profile)
 {
@@ -55,7 +62,9 @@ void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 				       .scale = 1000 };
 
 		if (event == instructions)
-			ratio = (struct ratio){ "IPC", event, cycles, 1, false };
+			ratio = (struct ratio){
+				.name = "IPC", .event = event, .base = cycles, .scale = 1
+			};
 		else
 			snprintf(ratio.name, sizeof(ratio.name), "%s/%s", name,
 				 ratio.base == cycles ? "kcycle" : "kinst");
@@ -66,15 +75,26 @@ void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 		ratio.is_estimate =
 			profile_has_fact(profile, FACT_ESTIMATE, name) ||
 			profile_has_fact(profile, FACT_ESTIMATE, breakdown->events[ratio.base]);
+		ratio.usual_weight = mean_weight(profile_total(profile, name));
 		ratios->all[ratios->count++] = ratio;
 	}
 }
 
-bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value)
+bool ratio_value(const struct ratio *ratio, const struct amount *amounts,
+		 struct ratio_value *result)
 {
-	if (amount_real_samples(amounts[ratio->base]) < MIN_SAMPLES || !amounts[ratio->base].weight)
+	struct amount counted = amounts[ratio->event], base = amounts[ratio->base];
+
+	if (amount_real_samples(base) < MIN_SAMPLES || !base.weight)
 		return false;
-	*value = ratio->scale * (double)amounts[ratio->event].weight /
-		 (double)amounts[ratio->base].weight;
+
+	double per_weight = ratio->scale / (double)base.weight;
+	/* Both are counts of chance events. One more is allowed for, so that none is not certain.
+	 */
+	double counted_error = per_weight * (mean_weight(counted) ?: ratio->usual_weight) *
+			       sqrt(amount_real_samples(counted) + 1);
+
+	result->value = per_weight * (double)counted.weight;
+	result->error = 2 * hypot(counted_error, result->value / sqrt(amount_real_samples(base)));
 	return true;
 }

@@ -8,6 +8,7 @@ struct ratio {
 	size_t event, base;
 	double scale;
 	bool is_estimate;
+	double usual_weight; /* of a sample of `event` */
 };
 
 struct ratios {
@@ -15,10 +16,17 @@ struct ratios {
 	struct ratio all[BREAKDOWN_MAX_EVENTS];
 };
 
+struct ratio_value {
+	double value;
+	double error; /* two standard errors of sampling, so 95% of values are that near the truth
+		       */
+};
+
 void ratios_choose(struct ratios *ratios, const struct breakdown *breakdown,
 		   const struct profile *profile);
 /* False where there are too few samples to say. `amounts` has one for each event. */
-bool ratio_value(const struct ratio *ratio, const struct amount *amounts, double *value);
+bool ratio_value(const struct ratio *ratio, const struct amount *amounts,
+		 struct ratio_value *result);
 
 /* Under any of their names, and with any modifier. */
 bool event_name_is_cycles(const char *event);

@@ -68,7 +68,7 @@ bool table_tree(struct table *table, const struct breakdown *breakdown)
 	CLEANUP(freep)
 	uint32_t *next_sibling = calloc(breakdown->nodes.count, sizeof(*next_sibling));
 
-	table->sums.total = sum_subtrees(breakdown);
+	table->sums.total = table->sums.total ?: sum_subtrees(breakdown);
 	if (!table->sums.total || !first_child || !next_sibling ||
 	    !vec_reserve(&table->rows, breakdown->nodes.count) ||
 	    !link_nodes(breakdown, table->sums.total, first_child, next_sibling))
@@ -129,32 +129,4 @@ bool table_flat(struct table *table, const struct breakdown *breakdown, bool sor
 	qsort_r(table->rows.items, table->rows.count, sizeof(*table->rows.items), compare_rows,
 		&(struct ordering){ .breakdown = breakdown, .sorts_by_total = sorts_by_total });
 	return true;
-}
-
-bool breakdown_invert(struct breakdown *breakdown, const bool *is_wanted)
-{
-	size_t width = breakdown->event_count;
-	CLEANUP(freep) struct amount *totals = sum_subtrees(breakdown);
-	CLEANUP(freep) bool *is_covered = calloc(breakdown->nodes.count, sizeof(*is_covered));
-	CLEANUP(intern_free) struct intern nodes = breakdown->nodes;
-
-	breakdown->nodes = (struct intern){ .key_size = nodes.key_size };
-	breakdown->self.count = 0;
-	breakdown_add_node(breakdown, (struct node){ .parent = UINT32_MAX });
-	if (!totals || !is_covered)
-		return false;
-	for (uint32_t id = 1; id < nodes.count && !breakdown->failed; id++) {
-		const struct node *node = intern_key(&nodes, id);
-		uint32_t inverted = 0;
-
-		is_covered[id] = is_covered[node->parent] || is_wanted[node->entity];
-		if (!is_covered[id] || is_covered[node->parent])
-			continue;
-		for (; node->entity; node = intern_key(&nodes, node->parent))
-			inverted = breakdown_add_node(
-				breakdown, (struct node){ inverted, node->entity,
-							  inverted && node->is_inlined });
-		amounts_add(breakdown_self(breakdown, inverted), totals + id * width, width);
-	}
-	return !breakdown->failed;
 }

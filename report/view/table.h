@@ -15,6 +15,7 @@ struct table {
 	VEC(struct table_row) rows;
 	struct amount sum[BREAKDOWN_MAX_EVENTS]; /* what shares are shares of */
 	struct key_sums sums;			 /* for the rows to point into */
+	bool is_recursive;			 /* so callers add up to more than what they call */
 };
 
 void table_free(struct table *table);
@@ -22,12 +23,11 @@ void table_free(struct table *table);
 bool table_flat(struct table *table, const struct breakdown *breakdown, bool sorts_by_total);
 /* A row for each node, depth first, the heaviest child first. It points into `breakdown`. */
 bool table_tree(struct table *table, const struct breakdown *breakdown);
-
 /*
- * Turns the tree round, so that each entity for which `is_wanted` is true becomes a root with its
- * callers below it. Of recursive calls, the outermost counts.
+ * The same, after turning the tree round so that each wanted entity is a root with its callers
+ * below it. A stack counts once in each row, and so under each caller that recursion gives it.
  */
-bool breakdown_invert(struct breakdown *breakdown, const bool *is_wanted);
+bool table_callers(struct table *table, struct breakdown *breakdown, const bool *is_wanted);
 
 static inline double table_percent(const struct table *table, const struct amount *amounts,
 				   size_t event)

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <wchar.h>
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 /* Deeper rows show their depth as a number, to stay on the screen. */
 #define MAX_INDENT 30
 #define MAX_OBJECT_WIDTH 28
+#define RATIO_WIDTH 13
 
 struct printer {
 	const struct report *report;
@@ -32,7 +34,7 @@ static void print_summary(struct printer *printer)
 	struct fact rate;
 
 	if (!report->findings->intervals || !*event) {
-		puts("No samples");
+		printf("No samples in %s\n", printable(printer, report->source));
 		return;
 	}
 	printf("%" PRIu64 " samples of %s%s", report->table->sum[0].samples,
@@ -43,13 +45,60 @@ static void print_summary(struct printer *printer)
 	       printable(printer, report->modes));
 	for (uint32_t cursor = 0; profile_next_fact(report->profile, FACT_RATE, &cursor, &rate);)
 		printf(", %s Hz", printable(printer, rate.text));
-	printf("; %" PRIu64 " lost\n%s to %s\n", profile_fact_sum(report->profile, FACT_LOST),
-	       format_time(report->findings->start).text, format_time(report->findings->end).text);
+	printf("; %" PRIu64 " lost\n%s to %s; from %s\n",
+	       profile_fact_sum(report->profile, FACT_LOST),
+	       format_time(report->findings->start).text, format_time(report->findings->end).text,
+	       printable(printer, report->source));
 }
 
 static int column_width(const char *title)
 {
 	return (int)MAX(strlen(title) + 1, 7);
+}
+
+static int ratio_width(const struct ratio *ratio)
+{
+	return MAX(column_width(ratio->name), RATIO_WIDTH);
+}
+
+/* With no digits that the error makes meaningless. */
+static void print_ratio(const struct ratio *ratio, const struct amount *amounts)
+{
+	struct ratio_value result;
+	char text[64] = "-";
+
+	if (ratio_value(ratio, amounts, &result)) {
+		int decimals = result.error >= 10 ? 0 : result.error >= 1 ? 1 : 2;
+
+		snprintf(text, sizeof(text), "%.*f +-%.*f", decimals, result.value, decimals,
+			 MAX(result.error, 0.01));
+	}
+	printf(" %*s", ratio_width(ratio), text);
+}
+
+/* The bytes of printable `text` that fit in so many columns, and in `*used` the columns. */
+static int fitting_length(const char *text, int columns, int *used)
+{
+	int length = 0;
+	wchar_t letter;
+
+	*used = 0;
+	for (int size; (size = mbtowc(&letter, text + length, MB_CUR_MAX)) > 0; length += size) {
+		if (*used + wcwidth(letter) > columns)
+			break;
+		*used += wcwidth(letter);
+	}
+	return length;
+}
+
+static void print_object(const char *name, int width)
+{
+	int used, length = fitting_length(name, width, &used);
+	const char *ending = name[length] ? ".." : "";
+
+	if (*ending)
+		length = fitting_length(name, width - 2, &used);
+	printf("  %.*s%-*s", length, name, width - used, ending);
 }
 
 static void print_titles(struct printer *printer)
@@ -63,7 +112,7 @@ static void print_titles(struct printer *printer)
 		       printable(printer, report->breakdown->events[event]));
 	for (const struct ratio *ratio = report->ratios.all;
 	     ratio < report->ratios.all + report->ratios.count; ratio++)
-		printf(" %*s%s", column_width(ratio->name) - ratio->is_estimate,
+		printf(" %*s%s", ratio_width(ratio) - ratio->is_estimate,
 		       printable(printer, ratio->name), ratio->is_estimate ? "~" : "");
 	join_text_titles(report->join);
 	if (printer->object_width)
@@ -74,7 +123,6 @@ static void print_titles(struct printer *printer)
 static void print_numbers(const struct report *report, const struct table_row *row)
 {
 	const struct amount *shown = report->is_tree ? row->total : row->self;
-	double value;
 
 	if (!report->is_callers)
 		printf("%6.1f%%", table_percent(report->table, row->self, 0));
@@ -82,13 +130,8 @@ static void print_numbers(const struct report *report, const struct table_row *r
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
 		printf(" %*.1f%%", column_width(report->breakdown->events[event]) - 1,
 		       table_percent(report->table, shown, event));
-	for (const struct ratio *ratio = report->ratios.all;
-	     ratio < report->ratios.all + report->ratios.count; ratio++) {
-		if (ratio_value(ratio, shown, &value))
-			printf(" %*.2f", column_width(ratio->name), value);
-		else
-			printf(" %*s", column_width(ratio->name), "-");
-	}
+	for (size_t i = 0; i < report->ratios.count; i++)
+		print_ratio(&report->ratios.all[i], shown);
 }
 
 static void print_row(struct printer *printer, const struct table_row *row)
@@ -98,7 +141,7 @@ static void print_row(struct printer *printer, const struct table_row *row)
 	print_numbers(printer->report, row);
 	join_text_cells(printer->report->join, row);
 	if (printer->object_width)
-		printf("  %-*s", printer->object_width, printable_string(printer, entity->object));
+		print_object(printable_string(printer, entity->object), printer->object_width);
 	printf("  %*s", 2 * (int)MIN(row->depth, MAX_INDENT), "");
 	if (row->depth > MAX_INDENT)
 		printf("(%" PRIu32 ") ", row->depth);
@@ -134,6 +177,10 @@ bool format_text(const struct report *report)
 		printf("(%zu more rows; --all shows them)\n", report->rows_left_out);
 	for (size_t i = 0; i < report->ratios.count; i++)
 		has_estimates |= report->ratios.all[i].is_estimate;
+	if (report->ratios.count)
+		puts("+- is the error of sampling, at 95%; a longer recording narrows it");
+	if (report->table->is_recursive)
+		puts("It is recursive: a stack counts under each of its callers, which are followed as far as its own call before");
 	if (has_estimates)
 		puts("~ is an estimate: the core counts one of its events only approximately, or a timer read them");
 	if (report->has_low_totals)

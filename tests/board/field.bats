@@ -19,7 +19,7 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 
 # is_whole NAME: and has no gaps, unless GAPS is set.
 is_whole() {
-	field_report "out/$1" --format folded >stacks 2>messages
+	field_report "out/$1" --format folded -v >stacks 2>messages
 	holds "$(share '\[cut]' stacks) < 5"
 	[ -n "${GAPS:-}" ] || holds "$(share '\[gap]' stacks) < 1"
 	[ "$(board_json .lost "$1")" -eq 0 ]

@@ -86,7 +86,7 @@ carom record -o store -- loop0 0.05
 carom report store --by line >with
 rm /usr/lib/arm-linux-gnueabihf/libdw*
 carom report store >functions 2>quiet
-carom report store --by line >without 2>said
+carom report store --by line -v >without 2>said
 END
 	contains "$(cat out/with)" spin.c:
 	contains "$(cat out/functions)" loop0

@@ -45,7 +45,7 @@ four_loops() {
 explains() {
 	contains "$(cat out/log)" "$@"
 	contains "$(cat out/status)" "$@"
-	contains "$(board_report out/store 2>&1)" "$@"
+	contains "$(board_report out/store -v 2>&1)" "$@"
 	contains "$(cat out/doctor.txt)" "$@"
 }
 

@@ -154,7 +154,7 @@ has_stack() { is_most "$FROM_START;$1$END" ";${1##*;}$END" 100; }
 
 @test "board: a library from another build in the sysroot is refused, with both IDs" {
 	install -D "$PROGRAMS/table.so" stubs/usr/bin/bare.so
-	run -0 --separate-stderr carom report "$OUT/all.store" --process bare --sysroot stubs --format folded
+	run -0 --separate-stderr carom report -v "$OUT/all.store" --process bare --sysroot stubs --format folded
 	# shellcheck disable=SC2154 # set by run
 	contains "$stderr" 'refused stubs/usr/bin/bare.so: its build ID is abcdef01, and the recorded one is abcdef00'
 	contains "$output" ';bare.so+0x'

@@ -50,7 +50,7 @@ line_share() { annotated ".lines[] | select(.depth == 0 and (.text // \"\" | con
 }
 
 @test "annotate: /usr/src/debug is found by a sysroot, a map or a folder" {
-	run -0 --separate-stderr carom annotate compare "$STORE"
+	run -0 --separate-stderr carom annotate -v compare "$STORE"
 	contains "$stderr" "cannot find /usr/src/debug/work/1.0/source/fixed_work.c" --source-map
 	lacks "$output" "three quarters"
 	mkdir -p root/usr/src/debug/work/1.0

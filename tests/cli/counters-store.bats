@@ -253,9 +253,9 @@ row() { field ".rows[] | select(.name == \"$1\").$2" "${@:3}"; }
 	has '.counters.one_build and .counters.unreached == [] and
 		(.rows[] | select(.name == "busy") | .calls == 100 and (.self_per_call * 100 - .self_weight | fabs) < 1)' \
 		store --counters store --phase load
-	run -0 carom report store --counters store --phase load
+	run -0 carom report -v store --counters store --phase load
 	contains "$output" Calls Self/call ' 100 ' "from one build" "reached every hot function"
-	run -0 --separate-stderr carom report store --counters store --phase load --format csv
+	run -0 --separate-stderr carom report -v store --counters store --phase load --format csv
 	contains "$output" ,reached,calls, ,yes,100,
 }
 
@@ -283,20 +283,20 @@ record_plain() {
 		has '(.counters | .one_build == false and [.unreached[].name] == ["untrained"]) and
 			(.rows[] | select(.name == "busy").calls == 7)' --counters $file
 	done
-	run -0 carom report --counters out.profraw
+	run -0 carom report -v --counters out.profraw
 	contains "$output" "two builds" "never reached"
 	contains "${lines[-1]}" '%  untrained'
 
 	llvm-profdata-19 merge own.profraw -o indexed
-	run -1 carom report --counters indexed
+	run -1 carom report -v --counters indexed
 	contains "$output" "merge --text"
 	head -c 300 out.profraw >short
-	run -1 carom report --counters short
+	run -1 carom report -v --counters short
 	contains "$output" "cut short"
 	printf 'other\n1\n1\n5\n' >foreign
-	run -1 carom report --counters foreign
+	run -1 carom report -v --counters foreign
 	contains "$output" "no sampled program has the functions"
-	run -2 carom report --counters out.profraw --tree
+	run -2 carom report -v --counters out.profraw --tree
 }
 
 @test "calls are given only where the counters tell them" {
@@ -310,10 +310,10 @@ record_plain() {
 		field '.rows[] | select(.name == "busy") | .calls // "unknown"' --counters reading
 	}
 	busy_calls clang-19 -fprofile-generate >answers
-	contains "$(carom report --counters reading 2>&1)" ' ran ' -pgo-instrument-entry
+	contains "$(carom report -v --counters reading 2>&1)" ' ran ' -pgo-instrument-entry
 	busy_calls clang-19 -fprofile-generate -mllvm -pgo-instrument-entry -Wno-unused-command-line-argument >>answers
 	busy_calls gcc -fprofile-generate >>answers
-	contains "$(carom report --counters reading 2>&1)" -ftest-coverage
+	contains "$(carom report -v --counters reading 2>&1)" -ftest-coverage
 	busy_calls gcc -fprofile-generate -ftest-coverage >>answers
 	[ "$(xargs <answers)" = "unknown 7 unknown 7" ]
 }

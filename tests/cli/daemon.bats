@@ -36,6 +36,24 @@ reload() {
 	holds "$(share ';main;spin' stacks) > 80"
 }
 
+@test "daemon: views have the interval that is not yet written, and name the store that they read" {
+	watch_spin '[store]' 'interval = 1m'
+	eventually daemon_status '.samples > 20'
+	has '.samples > 20 and (.source | endswith("/store")) and (.notes | join("") | contains("open interval") | not)' --since 5m
+	seen=$(field .samples store)
+	contains "$(carom timeline)" spin "from $PWD/store"
+	cp -r store copy
+	has ".samples < $seen" copy
+	carom record -- true
+	run -1 carom report --until '1h' --since 2h
+	contains "$output" "this reads ./carom.data; for the service's history, name $PWD/store"
+	stop_daemon
+	has ".samples >= $seen and (.notes | join(\"\") | contains(\"twice\") | not)" store
+	start_daemon "$target"
+	run -1 carom flame -o flame.html --until "@$(field '.start + 0.01' store)"
+	contains "$output" 'the service has that period' 'nothing was recorded'
+}
+
 @test "daemon: a second one is refused, and a dead one blocks nothing" {
 	watch_spin
 	run -1 "$CAROMD" --config caromd.conf --store store --socket other --pid "$target"

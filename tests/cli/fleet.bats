@@ -16,7 +16,7 @@ make_boards() {
 	make_boards
 	run -0 carom merge a b -o fleet
 	contains "$output" 'wrote 15 samples' '2 stores' '2 boards'
-	diff <(carom report a b --tree --format json 2>&1) <(carom report fleet --tree --format json 2>&1)
+	diff <(field 'del(.source)' a b --tree) <(field 'del(.source)' fleet --tree)
 	[ "$(by board fleet)" = 'left=7 right=8' ]
 	[ "$(by phase fleet --board left)" = 'busy=4 idle=3' ]
 	[ "$(by board fleet --since '2026-03-01 00:00:10')" = 'left=4 right=8' ]
@@ -99,9 +99,11 @@ make_boards() {
 	record_some s ./app --interval 100ms
 	carom pack s -o ticket.carom
 	carom pack s --no-names -o - >bare.carom
+	# Views name their store.
+	mkdir packed && cp ticket.carom packed/s && ln -s ../app packed/app
 	for command in 'report --tree --format json' 'flame -o -' 'export -o -' 'pgo --binary app -o -'; do
 		# shellcheck disable=SC2086 # split on purpose
-		carom $command s >from-store && carom $command ticket.carom >from-pack
+		carom $command s >from-store && (cd packed && carom $command s) >from-pack
 		[ -s from-store ]
 		cmp from-store from-pack
 	done

@@ -95,6 +95,37 @@ refused() {
 	diff <(perf_file_counts perf.data sym | only "$OWN") <(carom_counts store | only "$OWN")
 }
 
+# words NUMBER...: as 64 bits each, little-endian.
+words() {
+	local word shift
+	for word; do
+		for shift in {0..56..8}; do printf '\\x%02x' $((word >> shift & 255)); done
+	done
+}
+
+# made_up TYPE MISC WORD...: a record.
+made_up() { printf '%b' "$(words $(($1 | $2 << 32 | 8 * ($# - 1) << 48)) "${@:3}")"; }
+
+@test "import: deferred call chains join their samples, and one that never comes is told of" {
+	# Debian 12's perf cannot ask for them. These are laid out as perf 7.2 writes them on Linux 7.3.
+	local task=$((7 << 32 | 7)) deferred=-640
+	{
+		printf 'PERFILE2%b' "$(words 16)"
+		# cpu-clock, with IP, TID, TIME and CALLCHAIN; then a mapping of "/app".
+		made_up 64 0 $((1 | 64 << 32)) 0 1000 $((0x27)) 0 $((1 << 18)) 0 0 1
+		made_up 1 2 $task 0x1000 0x1000 0 0x7070612f $task 1
+		made_up 9 2 0x1100 $task 2 2 $deferred 41
+		made_up 9 2 0x1100 $task 3 2 $deferred 41
+		made_up 9 2 0x1500 $task 4 2 $deferred 99
+		made_up 9 2 0x1300 $task 5 2 $deferred 42
+		made_up 22 2 42 2 0x1300 0x1401 $task 6
+		made_up 22 2 41 2 0x1100 0x1201 $task 7
+	} >deferred.data
+	run -0 carom import deferred.data -o store
+	contains "$output" 'wrote 4 samples' 'never came'
+	contains "$(carom report store --format folded)" ';app+0x201;app+0x100 2' ';app+0x401;app+0x300 1' 'app+0x500 1'
+}
+
 @test "import: each event of a list or a sampled group has perf's count and weight" {
 	for events in cpu-clock,page-faults/period=1/ '{cpu-clock,page-faults}:S'; do
 		record perf.data -e "$events" --sample-cpu

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets $stderr
 
 load ../helpers
+load stores
 
 setup_file() {
 	PROGRAMS=$(workloads)
@@ -47,6 +48,51 @@ setup_file() {
 	[ "${lines[*]}" = 'sort_items caller_75 caller_25' ]
 	run -1 carom report "$CHAIN" --callers sort_item
 	contains "$output" "'sort_item'"
+}
+
+@test "report: --callers lists every caller of a recursive function, each stack once" {
+	make_store s @ 'p;main;run;call;run;call;run 10' 'p;main;run;resume;run;leaf 5' 'p;main;run;run 2' 'p;idle 83'
+	[ "$(field '.rows[] | "\(.depth):\(.name)=\(.total)"' s --callers run | xargs)" = \
+		'0:run=17 1:main=17 1:call=10 2:run=10 1:resume=5 2:run=5 1:run=2' ]
+	contains "$(carom report s --callers run)" '17.0%' 'It is recursive'
+	lacks "$(carom report s --callers leaf)" recursive
+}
+
+@test "report: notes take three short lines, the gravest first, and -v and JSON have them all" {
+	for name in small middle large; do
+		cp "$PROGRAMS/spin" $name
+		objcopy --strip-all --remove-section .note.gnu.build-id $name
+	done
+	carom record -o s -F 2000 -- sh -c './small 0.2; ./middle 0.3; ./large 0.4' 2>recorded
+	make_store lossy '@ lost=5000' 'p;f 1'
+	run -0 --separate-stderr carom report s lossy
+	[ ${#stderr_lines[@]} = 3 ]
+	contains "${stderr_lines[0]}" '5000 records were lost'
+	contains "${stderr_lines[1]}" 'no name in'
+	contains "${stderr_lines[2]}" 'no name in' '(-v: '
+	holds "$(sed -n 's/carom: \([0-9.]*\)% .*/\1/p' <<<"$stderr" | paste -sd'>' | sed 's/>/>=/')"
+	holds "$(cat recorded - <<<"$stderr" | wc -L) <= 120"
+	contains "$output" 'from s and lossy'
+	run -0 --separate-stderr carom report s lossy -v
+	contains "$stderr" small middle large 'lower the rate' Tried:
+	[ "$(field '.notes | length' s lossy)" = ${#stderr_lines[@]} ]
+}
+
+@test "report: a ratio has its error, which covers the truth" {
+	make_store s '@ event=cycles' 'p;few 30' 'p;many 10000' 'p;none 100' \
+		'@ event=instructions' 'p;few 18' 'p;many 10100'
+	[ "$(field '.rows[] | "\(.name) \(.ratios.IPC | .value, .error)"' s --event cycles | xargs)" = \
+		'many 1.01 many 0.028 none 0 none 0.02 few 0.6 few 0.364' ]
+	contains "$(carom report s --event cycles)" '1.01 +-0.03' '0.60 +-0.36'
+	contains "$(carom report s --event cycles --format csv)" ',IPC,IPC_error' ',0.600,0.364'
+}
+
+@test "report: long and wide object names keep the columns straight" {
+	cp "$PROGRAMS/spin" a-program-whose-name-is-far-too-long
+	cp "$PROGRAMS/spin" 名前
+	carom record -o s -- sh -c './a-program-* 0.2; ./名前 0.2'
+	[ "$(carom report s | grep -E ' (spin|Function)$' | sed 's/名前/wide/; s/[^ ]*$//' |
+		awk '{ print length }' | uniq -c | awk '{ print $1 }')" = 3 ]
 }
 
 @test "report: --by line finds the hot line" {

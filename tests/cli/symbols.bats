@@ -67,7 +67,7 @@ has_no_names() {
 	place stripped "root$BIN/app"
 	has_no_names "$FILES/app.store" --sysroot root
 	id=$(build_id "$FILES/whole")
-	contains "$(cat messages)" "no name in $BIN/app (build ID $id)" "root$BIN/.debug/app: No such file" \
+	contains "$(cat messages)" "no name in $BIN/app;" "build ID $id" "root$BIN/.debug/app: No such file" \
 		"root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug: No such file"
 	place .debug/app "root$BIN/.debug/app"
 	has_lines "$FILES/app.store" --sysroot root

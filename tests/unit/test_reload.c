@@ -34,8 +34,8 @@ static void start(struct rig *rig)
 	rig->source = (struct config_source){ "conf", "store", "socket", getpid() };
 	write_settings(FIRST_SETTINGS);
 	assert_works(config_load, &rig->source, &config);
-	rig->daemon =
-		daemon_new(&rig->source, &config, (struct notices){ keep_message, &rig->log });
+	rig->daemon = daemon_new(&rig->source, &config,
+				 (struct notices){ .receive = keep_message, .context = &rig->log });
 	rig->daemon->helper =
 		file_helper_start(&(struct file_helper_options){ .name = "test-files" }, &error);
 	assert_works(daemon_start, rig->daemon);
