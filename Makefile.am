@@ -288,6 +288,7 @@ libreport_a_SOURCES = \
 	report/flame/html.c \
 	report/flame/svg.c \
 	report/flame/timeline.c report/flame/timeline.h \
+	report/flame/vital_strips.c report/flame/vital_strips.h \
 	report/fleet/copy.c report/fleet/copy.h \
 	report/fleet/merge.c \
 	report/fleet/pack.c \
@@ -449,6 +450,7 @@ flame_scripts = report/flame/page/address.js \
 	report/flame/page/text.js \
 	report/flame/page/timeline.js \
 	report/flame/page/tip.js \
+	report/flame/page/vitals.js \
 	report/flame/page/zoom.js \
 	report/flame/page/page.js
 flame_page = report/flame/page/body.html report/flame/page/style.css $(flame_scripts)

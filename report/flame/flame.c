@@ -5,7 +5,7 @@
 #include "cli/digest.h"
 #include "cli/output.h"
 #include "flame/graph.h"
-#include "flame/timeline.h"
+#include "flame/vital_strips.h"
 #include "view/notes.h"
 
 /* Beyond this, the timeline is made coarser to keep the page light. No sample is left out. */
@@ -68,6 +68,7 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
+	CLEANUP(buffer_free) struct buffer strips = { 0 };
 	CLEANUP(freep) uint32_t *row_nodes = calloc(profile->rows.count, sizeof(*row_nodes));
 	CLEANUP(freep) uint32_t *graph_nodes = NULL;
 	CLEANUP(flame_graph_free)
@@ -95,6 +96,9 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	}
 	if (!timeline_finish(&timeline, width, profile, event))
 		return fail_memory(error);
+	if (!vital_strips_write(&timeline, input, &strips, error))
+		return false;
+	graph.vital_strips = buffer_text(&strips);
 	if (!graph_write(&graph, request->output, request->format, error))
 		return false;
 	if (strcmp(request->output, "-"))

@@ -44,6 +44,7 @@ struct flame_graph {
 	const char *title, *summary, *event;
 	const struct intern *notes;
 	const struct timeline *timeline; /* NULL in a comparison */
+	const char *vital_strips;	 /* JSON, or NULL */
 	const struct scales *scales;	 /* NULL except in a comparison */
 };
 

@@ -128,6 +128,8 @@ static void put_data(const struct flame_graph *graph, struct buffer *out)
 	put_notes(graph->notes, out);
 	if (graph->timeline)
 		put_timeline(graph->timeline, out);
+	if (graph->vital_strips)
+		buffer_printf(out, ",\n\"vitals\":%s", graph->vital_strips);
 	if (graph->scales)
 		buffer_printf(out, ",\n\"percentPerWeight\":[%.17g,%.17g],\"isShare\":%s",
 			      graph->scales->before.percent_per_weight,

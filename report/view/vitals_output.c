@@ -4,6 +4,14 @@
 
 #define MEGA 1e6
 
+const struct vital_label vital_labels[] = {
+	{ VITAL_MEMORY_AVAILABLE, "Available", "MiB", 1 << 20, 1 },
+	{ VITAL_FREQUENCY, "Clock", "MHz", MEGA, 0 },
+	{ VITAL_TEMPERATURE, "Chip", "C", 1, 1 },
+	{ VITAL_DDR, "DDR", "MB/s", MEGA, 0 },
+	{ 0 },
+};
+
 bool vitals_l2_hit_percent(const struct vitals *vitals, double *percent)
 {
 	double requests = vitals_get(vitals, VITAL_L2_REQUESTS).mean;
@@ -40,26 +48,15 @@ struct short_text format_growth_pace(double bytes_per_second)
 
 void vitals_describe(const struct vitals *vitals, struct buffer *text)
 {
-	static const struct {
-		enum vital which;
-		const char *before, *after;
-		double unit;
-		int decimals;
-	} parts[] = {
-		{ VITAL_MEMORY_AVAILABLE, "", " MiB available", 1 << 20, 1 },
-		{ VITAL_FREQUENCY, "", " MHz", MEGA, 0 },
-		{ VITAL_TEMPERATURE, "", " C", 1, 1 },
-		{ VITAL_DDR, "DDR ", " MB/s", MEGA, 0 },
-	};
 	const char *separator = "";
 	double hits;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (!vitals_have(vitals, parts[i].which))
+	for (const struct vital_label *label = vital_labels; label->name; label++) {
+		if (!vitals_have(vitals, label->which))
 			continue;
-		buffer_printf(text, "%s%s%.*f%s", separator, parts[i].before, parts[i].decimals,
-			      vitals_get(vitals, parts[i].which).mean / parts[i].unit,
-			      parts[i].after);
+		buffer_printf(text, "%s%s %.*f %s", separator, label->name, label->decimals,
+			      vitals_get(vitals, label->which).mean / label->unit,
+			      label->unit_name);
 		separator = ", ";
 	}
 	if (vitals_l2_hit_percent(vitals, &hits))

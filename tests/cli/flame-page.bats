@@ -5,6 +5,7 @@
 load ../helpers
 load stores
 load browser
+load vitals
 
 ESCAPE='\ue00c'
 UP='\ue013'
@@ -307,4 +308,25 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	click "$(part '#widths')"
 	keys 'a\ue007'
 	[ "$(ask 'page.flames.rows[1].map(placed => placed.item.box.name)')" = '["main"]' ]
+}
+
+@test "vital signs follow the period, name the leak, and are left out for several boards" {
+	build_write_load
+	an_hour | write_load hour
+	carom flame hour -o hour.html
+	open_page hour.html
+	[ "$(shown '#vitals summary')" = 'Available 398.9 MiB, Clock 994 MHz, Chip 50.1 C, DDR 400 MB/s, L2 hits 50.0 %; leak grows 2.8 MiB an hour' ]
+	click "$(part '#means')"
+	contains "$(shown '#vitals')" 'Chip: 50.1 C (50.0 to 95.5)' 'leak: 1.0 to 4.1 MiB resident'
+	# From 03:30, for 20 s.
+	open_page 'hour.html#from=1772508600&to=1772508620'
+	eventually says '#means' 'Clock 696 MHz'
+	carom flame hour --process '*script*,player' -o odd.html
+	open_page odd.html
+	click "$(part '#means')"
+	contains "$(shown '#vitals')" '\x1b[31m</script>: 7.8 MiB'
+	an_hour other | write_load other
+	carom flame hour other -o both.html
+	open_page both.html
+	[ -z "$(shown '#vitals')" ]
 }

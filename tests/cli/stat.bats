@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # carom stat, with software events. tests/board/vitals.bats has the hardware's.
+# shellcheck disable=SC2154 # the helpers set $pid
 
 load ../helpers
 

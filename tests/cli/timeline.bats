@@ -3,17 +3,9 @@
 # shellcheck disable=SC2154 # bats sets $stderr, and the helpers set $pid and $daemon
 
 load ../helpers
+load vitals
 
-# 2026-03-03 03:00:00 UTC
-NIGHT=1772506800
-
-setup_file() {
-	export TZ=UTC
-	gcc -D_GNU_SOURCE -I"$TOP/lib" "$TOP/tests/cli/programs/write_load.c" "$TOP/build/libcarom.a" \
-		-lzstd -lelf -o "$BATS_FILE_TMPDIR/write_load"
-}
-
-write_load() { "$BATS_FILE_TMPDIR/write_load" "$@"; }
+setup_file() { build_write_load; }
 
 # intervals 'BOARD BOOT PHASE' WALL_CLOCK UPTIME SECONDS COUNT PROCESS=PERCENT...
 intervals() {

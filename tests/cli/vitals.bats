@@ -4,32 +4,14 @@
 
 load ../helpers
 load ../screen
-
-# 2026-03-03 03:00:00 UTC
-NIGHT=1772506800
-
-# An hour in which only "leak" loses memory for good. At 03:30 the chip is hot and slow for 10 s.
-an_hour() {
-	awk -v night=$NIGHT -v board="${1:-imx6}" 'BEGIN {
-		for (i = 0; i < 360; i++) {
-			printf "%s 1 - %d %d 10 player=8 leak=1 @total=512 @available=%d", board, night + 10 * i, 100 + 10 * i, i == 100 ? 20 : 400
-			printf " @mhz=%d @celsius=%s", i == 180 ? 396 : 996, i == 180 ? 95.5 : 50
-			printf " @ddr=%d @written=100 @requests=%d @hits=%d", i % 2 ? 300 : 500, i % 2 ? 1 : 9, i % 2 ? 1 : 4
-			printf " @starter:10=%d", i < 60 ? 20480 + 1024 * i : 81920
-			printf " @collector:11=%d", 30720 + i % 50 * 400
-			printf " @spiky:12=%d", i % 7 == 3 ? 25600 : 10240
-			printf " @player:13=9000 @\033[31mred:14=8000 @leak:15=%d\n", 1024 + 8 * i + (i % 90 == 0) * 1024
-		}
-	}'
-}
+load vitals
 
 setup_file() {
-	export TZ=UTC HOUR=$BATS_FILE_TMPDIR/hour
+	export HOUR=$BATS_FILE_TMPDIR/hour
 	cd "$BATS_FILE_TMPDIR" || return
-	gcc -D_GNU_SOURCE -I"$TOP/lib" "$TOP/tests/cli/programs/write_load.c" "$TOP/build/libcarom.a" \
-		-lzstd -lelf -o write_load
+	build_write_load
 	gcc -O2 "$WORKLOADS/holder.c" -o holder
-	an_hour | ./write_load hour
+	an_hour | write_load hour
 }
 
 teardown() {
@@ -44,7 +26,7 @@ chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
 	contains "$output" 'imx6: available memory in MiB, of 512, 5.0 min a row' \
 		'03:15:00   387.3    20.0 |######------------------ | leak 2.7^, starter 80.0, collector 49.1,' \
 		'Least available: 20.0 MiB, in the row from 2026-03-03 03:15:00' \
-		'starter (10) grew from 20.0 MiB to 80.0 MiB in 59.8 min'$'\n' '\x1b[31mred 7.8'
+		'starter (10) grew from 20.0 MiB to 80.0 MiB in 59.8 min'$'\n' '\x1b[31m</script> 7.8'
 	[ "$(grep steadily <<<"$output")" = 'leak (15) grew from 2.0 MiB to 3.8 MiB in 59.8 min, steadily: 2.8 MiB an hour' ]
 	near "$(chart '.growing[0].steady_bytes_per_second' "$HOUR")" 819.2 1
 	[ "$(chart '[.rows[0].vitals.processes[].process]' "$HOUR" --show memory --process 'lea*,13')" = '["player","leak"]' ]
@@ -64,7 +46,7 @@ chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
 	{
 		echo "imx6 1 - $NIGHT 100 10 player=8"
 		echo "imx6 1 - $((NIGHT + 10)) 110 10 player=8 @celsius=-12.5"
-	} | "$BATS_FILE_TMPDIR/write_load" store
+	} | write_load store
 	contains "$(carom timeline store --show temperature)" $'03:00:00       -\n03:00:10   -12.5   -12.5'
 	[ "$(chart '[.vitals.celsius.mean, .vitals.mhz]' store)" = '[-12.5,null]' ]
 	run -1 carom timeline store --show ddr
@@ -80,7 +62,7 @@ chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
 	expected=$(chart '[.vitals, .growing, .rows]' "$HOUR")
 	carom pack "$HOUR" -o whole.carom
 	[ "$(chart '[.vitals, .growing, .rows]' whole.carom)" = "$expected" ]
-	an_hour other | "$BATS_FILE_TMPDIR/write_load" other
+	an_hour other | write_load other
 	carom merge "$HOUR" whole.carom other -o merged
 	[ "$(chart '[.vitals, .growing, .rows]' merged --board imx6)" = "$expected" ]
 	carom pack "$HOUR" --process leak -o part.carom
@@ -91,7 +73,7 @@ chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
 	need_packages tmux ncurses-base
 	screen_open 80 24
 	type_line "carom top $HOUR"
-	see '^ 398.9 MiB available, 994 MHz, 50.1 C, DDR 400 MB/s, L2 hits 50%$'
+	see '^ Available 398.9 MiB, Clock 994 MHz, Chip 50.1 C, DDR 400 MB/s, L2 hits 50%$'
 	see '^ Resident: leak 3.8 MiB [(]grows 2.8 MiB an hour[)]  starter 80.0 MiB'
 }
 

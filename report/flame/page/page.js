@@ -4,7 +4,7 @@
  * A new part takes the address, keeps its state under keys of its own, and joins `parts`, whose
  * update() is called after every change, when the model has the selected period.
  */
-/* global Address, Model, Zoom, Search, Flames, Timeline, Table, byId, element, swatches, amountText */
+/* global Address, Model, Zoom, Search, Flames, Timeline, Table, Vitals, byId, element, swatches, amountText */
 /* exported page */
 'use strict';
 
@@ -26,7 +26,7 @@ class Page {
 		this.flames = new Flames(this.model, this.address, this.state);
 		this.table = new Table(this.model, this.address, this.state, box => this.find(box));
 		this.timeline = new Timeline(this.model, this.address);
-		this.parts = [this.search];
+		this.parts = [this.search, new Vitals(data.vitals || [], this.timeline)];
 		this.describe(data);
 		this.listen();
 		darkness.addEventListener('change', () => this.setDark(darkness.matches));
