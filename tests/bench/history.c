@@ -108,6 +108,38 @@ static void roll_ahead(struct deck *deck, const struct profile *all, size_t leve
 	}
 }
 
+static void set_noisy(struct vitals *vitals, enum vital which, double usual, double noise)
+{
+	double mean = usual + noise * (double)(random() % 100) / 100;
+
+	vitals_set(vitals, which,
+		   (struct vital_range){ mean - noise * (double)(random() % 100) / 100, mean,
+					 mean + noise * (double)(random() % 100) / 100 });
+}
+
+/* Those of the default settings. All wander, and so does the size of every other process. */
+static struct vitals invent_vitals(void)
+{
+	static const char *const names[MAX_RESIDENTS] = { "hmi",     "node",	"python3",
+							  "weston",  "systemd", "systemd-journal",
+							  "sqlite3", "logger" };
+	struct vitals vitals = { .residents.count = MAX_RESIDENTS };
+
+	vitals_set_one(&vitals, VITAL_MEMORY_TOTAL, 1e9);
+	set_noisy(&vitals, VITAL_MEMORY_AVAILABLE, 6e8, 1e7);
+	set_noisy(&vitals, VITAL_TEMPERATURE, 60, 3);
+	vitals_set(&vitals, VITAL_FREQUENCY,
+		   (struct vital_range){ 396e6, 796e6 + 1e6 * (double)(random() % 200), 996e6 });
+	for (uint32_t i = 0; i < MAX_RESIDENTS; i++) {
+		struct resident *resident = &vitals.residents.all[i];
+
+		text_copy(resident->process, sizeof(resident->process), names[i]);
+		resident->pid = 200 + 37 * i;
+		resident->size = 60000 / (i + 1) + (i % 2 ? 0 : (uint32_t)random() % 1024);
+	}
+	return vitals;
+}
+
 static void play(struct archive *archive, const struct deck *deck, int64_t start)
 {
 	struct profile *profile = deck->hands[(size_t)(start / deck->length) % deck->count];
@@ -122,6 +154,7 @@ static void play(struct archive *archive, const struct deck *deck, int64_t start
 
 		load.start = at;
 		load.end = at + step;
+		load.vitals = invent_vitals();
 		load.capacity = load.busy;
 		load.busy -= (uint64_t)random() % SECOND;
 		for (size_t i = 0; i < load.consumer_count; i++)
