@@ -216,6 +216,7 @@ libanalysis_a_SOURCES = \
 	analysis/counter_files/from_process.c \
 	analysis/counter_files/from_profile.c \
 	analysis/counter_files/from_store.c \
+	analysis/counter_files/gcno.c analysis/counter_files/gcno.h \
 	analysis/counter_files/harvest.c analysis/counter_files/harvest.h \
 	analysis/counter_files/names.c analysis/counter_files/names.h \
 	analysis/counter_files/output.h \
@@ -224,6 +225,7 @@ libanalysis_a_SOURCES = \
 	analysis/counter_files/output_store.c \
 	analysis/counter_files/output_text.c \
 	analysis/counter_files/text_flags.h \
+	analysis/counter_files/units.c analysis/counter_files/units.h \
 	analysis/counter_files/warnings.c analysis/counter_files/warnings.h
 if CAPSTONE
 libanalysis_a_SOURCES += analysis/code/decoder.c analysis/code/describe.h \

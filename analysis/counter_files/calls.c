@@ -2,31 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "counters/gcc_read.h"
+#include "counter_files/gcno.h"
 #include "counters/llvm_layout.h"
-
-/* From gcc/gcov-io.h. */
-#define GCNO_MAGIC 0x67636e6f
-#define TAG_FUNCTION 0x01000000
-#define TAG_BLOCKS 0x01410000
-#define TAG_ARCS 0x01430000
-#define ARC_ON_TREE 1
-#define ARC_FAKE 2
-#define ENTRY_BLOCK 0
-#define EXIT_BLOCK 1
-#define MAX_BLOCKS (1 << 22)
-
-struct arc {
-	uint32_t from, to;
-	bool is_counted, is_fake;
-};
-
-struct flow_graph {
-	uint32_t ident, block_count;
-	uint64_t hash;
-	VEC(struct arc) arcs;
-	bool failed;
-};
 
 static uint32_t group_of(uint32_t *groups, uint32_t block)
 {
@@ -39,23 +16,23 @@ static uint32_t group_of(uint32_t *groups, uint32_t block)
  * GCC counts only the arcs off a spanning tree. If the entry arc is on the tree, taking it out
  * leaves two groups of blocks, and what enters the first block's group equals what leaves it.
  */
-static bool solve_entry(const struct flow_graph *graph, const struct counts *counts,
+static bool solve_entry(const struct gcno_function *graph, const struct counts *counts,
 			struct counter_run run, uint64_t *calls)
 {
-	CLEANUP(freep) uint32_t *groups = calloc(MAX(graph->block_count, 1), sizeof(*groups));
-	const struct arc *entry = NULL;
+	CLEANUP(freep) uint32_t *groups = calloc(graph->block_count, sizeof(*groups));
+	const struct gcno_arc *entry = NULL;
 	uint64_t entering = 0, leaving = 0;
 	uint32_t counter = 0;
 
 	/* Fake arcs from the entry stand for longjmp() and computed jumps, which are no calls. */
 	vec_for_each(arc, &graph->arcs)
-		if (arc->from == ENTRY_BLOCK && !arc->is_fake)
+		if (arc->from == GCNO_ENTRY && !arc->is_fake)
 			entry = arc;
-	if (!groups || graph->failed || !entry || graph->block_count <= EXIT_BLOCK)
+	if (!groups || !entry)
 		return false;
 	for (uint32_t block = 0; block < graph->block_count; block++)
 		groups[block] = block;
-	groups[EXIT_BLOCK] = ENTRY_BLOCK;
+	groups[GCNO_EXIT] = GCNO_ENTRY;
 	vec_for_each(arc, &graph->arcs)
 		if (!arc->is_counted && arc != entry)
 			groups[group_of(groups, arc->from)] = group_of(groups, arc->to);
@@ -73,7 +50,7 @@ static bool solve_entry(const struct flow_graph *graph, const struct counts *cou
 	return counter == run.count;
 }
 
-static void apply_graph(const struct flow_graph *graph, const struct counters *counters,
+static void apply_graph(const struct gcno_function *graph, const struct counters *counters,
 			const struct counted_unit *unit, struct function_calls *calls)
 {
 	for (uint32_t i = unit->first_function; i < unit->first_function + unit->function_count;
@@ -89,62 +66,16 @@ static void apply_graph(const struct flow_graph *graph, const struct counters *c
 	}
 }
 
-static void add_arcs(struct flow_graph *graph, struct reader *record)
-{
-	struct arc arc = { .from = reader_u32(record) };
-
-	while (record->left && !graph->failed) {
-		arc.to = reader_u32(record);
-
-		uint32_t flags = reader_u32(record);
-
-		arc.is_counted = !(flags & ARC_ON_TREE);
-		arc.is_fake = flags & ARC_FAKE;
-		graph->failed =
-			MAX(arc.from, arc.to) >= graph->block_count || !vec_push(&graph->arcs, arc);
-	}
-}
-
-static struct reader next_sized(struct reader *in, unsigned unit)
-{
-	uint64_t size = (uint64_t)reader_u32(in) * unit;
-	const uint8_t *bytes = reader_bytes(in, size);
-
-	return reader_of(bytes, bytes ? (size_t)size : 0);
-}
-
 /* A function is taken only if its checksums match, so notes from another build do no harm. */
 static void read_notes(struct reader in, const struct counters *counters,
 		       const struct counted_unit *unit, struct function_calls *calls)
 {
-	unsigned length_unit = gcc_release(unit->version) >= 12 ? 1 : 4;
-	struct flow_graph graph = { .failed = true };
+	CLEANUP(gcno_free) struct gcno gcno = { 0 };
 
-	if (reader_u32(&in) != GCNO_MAGIC || reader_u32(&in) != unit->version)
+	if (!gcno_open(&gcno, in) || gcno.version != unit->version)
 		return;
-	/* The stamp, from GCC 12 a checksum, the working folder, and a flag. */
-	reader_bytes(&in, length_unit == 1 ? 8 : 4);
-	next_sized(&in, length_unit);
-	reader_u32(&in);
-	while (in.left) {
-		uint32_t tag = reader_u32(&in);
-		struct reader record = next_sized(&in, length_unit);
-
-		if (tag == TAG_FUNCTION) {
-			apply_graph(&graph, counters, unit, calls);
-			vec_free(&graph.arcs);
-			graph = (struct flow_graph){ .ident = reader_u32(&record) };
-			graph.hash = reader_u64(&record);
-		} else if (tag == TAG_BLOCKS && !graph.block_count) {
-			uint32_t count = reader_u32(&record);
-
-			graph.block_count = count <= MAX_BLOCKS ? count : 0;
-		} else if (tag == TAG_ARCS) {
-			add_arcs(&graph, &record);
-		}
-	}
-	apply_graph(&graph, counters, unit, calls);
-	vec_free(&graph.arcs);
+	while (gcno_next(&gcno))
+		apply_graph(&gcno.function, counters, unit, calls);
 }
 
 static void use_notes(const struct counters *counters, const struct counted_unit *unit,

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "counter_files/output.h"
+#include "counter_files/units.h"
 #include "counters/gcc_read.h"
 
 #define GCDA_MAGIC 0x67636461
@@ -101,17 +102,27 @@ struct gcda_file {
 	const struct counters *counters;
 	const struct counted_unit *unit;
 	uint64_t largest;
-	char *name; /* absolute, with no "." or ".." */
+	char *name;	      /* absolute, with no "." or ".." */
+	struct counters *sum; /* owned, if the object file is in several binaries */
 };
 
 struct gcda_files {
 	VEC(struct gcda_file) all;
 };
 
+static void gcda_file_free(struct gcda_file *file)
+{
+	if (file->sum)
+		counters_free(file->sum);
+	free(file->sum);
+	free(file->name);
+	*file = (struct gcda_file){ 0 };
+}
+
 static void gcda_files_free(struct gcda_files *files)
 {
 	vec_for_each(file, &files->all)
-		free(file->name);
+		gcda_file_free(file);
 	vec_free(&files->all);
 }
 
@@ -136,6 +147,55 @@ static int compare_names(const void *left, const void *right)
 		      ((const struct gcda_file *)right)->name);
 }
 
+/* The runtime of each binary would add its counts to the one file. */
+static bool add_namesake(struct gcda_file *file, const struct gcda_file *other, struct error *error)
+{
+	if (!units_match(file->counters, file->unit, other->counters, other->unit))
+		return fail(
+			error,
+			"both %s and %s write %s, from different compiles; take one at a time with --binary",
+			file->counters->shape.path, other->counters->shape.path, file->name);
+
+	struct counters *sum = calloc(1, sizeof(*sum));
+	bool is_added =
+		sum && units_add(sum, file->counters, file->unit, other->counters, other->unit);
+
+	if (file->sum)
+		counters_free(file->sum);
+	free(file->sum);
+	file->sum = sum;
+	if (!is_added)
+		return fail_memory(error);
+	file->counters = sum;
+	file->unit = sum->shape.units.items;
+	file->largest = MAX(MAX(file->largest, other->largest), largest_arc(sum));
+	return true;
+}
+
+static bool join_namesakes(struct gcda_files *files, struct error *error)
+{
+	struct gcda_file *all = files->all.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < files->all.count; i++) {
+		struct gcda_file file = all[i];
+
+		all[i] = (struct gcda_file){ 0 };
+		if (!kept || compare_names(&all[kept - 1], &file)) {
+			all[kept++] = file;
+			continue;
+		}
+
+		bool is_added = add_namesake(&all[kept - 1], &file, error);
+
+		gcda_file_free(&file);
+		if (!is_added)
+			return false;
+	}
+	files->all.count = kept;
+	return true;
+}
+
 static bool list_files(const struct harvest *harvest, struct gcda_files *files, struct error *error)
 {
 	vec_for_each(counters, &harvest->objects) {
@@ -145,8 +205,9 @@ static bool list_files(const struct harvest *harvest, struct gcda_files *files, 
 			char *name =
 				normal_name((const char *)counters->shape.names.items + unit->name);
 
-			if (!name || !vec_push(&files->all, (struct gcda_file){ counters, unit,
-										largest, name })) {
+			if (!name ||
+			    !vec_push(&files->all,
+				      (struct gcda_file){ counters, unit, largest, name, NULL })) {
 				free(name);
 				return fail_memory(error);
 			}
@@ -156,14 +217,8 @@ static bool list_files(const struct harvest *harvest, struct gcda_files *files, 
 		}
 	}
 	vec_sort(&files->all, compare_names);
-	for (size_t i = 1; i < files->all.count; i++)
-		if (!compare_names(&files->all.items[i - 1], &files->all.items[i]))
-			return fail(
-				error,
-				"both %s and %s write %s; take one at a time with --binary, and join the folders with 'gcov-tool merge'",
-				files->all.items[i - 1].counters->shape.path,
-				files->all.items[i].counters->shape.path, files->all.items[i].name);
-	return files->all.count || fail(error, "the counters belong to no .gcda file");
+	return join_namesakes(files, error) &&
+	       (files->all.count || fail(error, "the counters belong to no .gcda file"));
 }
 
 /* The names are sorted, so the first and the last differ the soonest. */
@@ -219,7 +274,8 @@ bool output_gcda(const struct harvest *harvest, const char *folder, int strip,
 	vec_for_each(file, &files.all)
 		if (!write_file(file, folder, depth, error))
 			return false;
-	notice(notices, "wrote %zu .gcda file%s under %s, which stands for %.*s/ of the build",
+	notice(notices,
+	       "wrote %zu .gcda file%s under %s, which stands for %.*s/ of the build; with -fprofile-use, give -fprofile-correction too",
 	       files.all.count, files.all.count == 1 ? "" : "s", folder,
 	       (int)(stripped(first, depth) - first), first);
 	return true;

@@ -12,6 +12,7 @@
 struct call_index {
 	const struct counter_shape *shape;
 	struct intern names;
+	bool has_own_object; /* a sampled one has its build ID or its name */
 	VEC(struct function_calls) calls;
 };
 
@@ -19,7 +20,7 @@ struct joining {
 	struct join *join;
 	const struct notices *notices;
 	struct table table;
-	struct call_index index;
+	VEC(struct call_index) indexes; /* by counted object */
 };
 
 static void call_index_free(struct call_index *index)
@@ -31,7 +32,9 @@ static void call_index_free(struct call_index *index)
 static void joining_free(struct joining *joining)
 {
 	table_free(&joining->table);
-	call_index_free(&joining->index);
+	vec_for_each(index, &joining->indexes)
+		call_index_free(index);
+	vec_free(&joining->indexes);
 }
 
 void join_free(struct join *join)
@@ -87,14 +90,14 @@ static bool index_calls(const struct harvest_request *request, const struct coun
 }
 
 static const struct function_calls *find_calls(const struct joining *joining,
+					       const struct call_index *index,
 					       const struct entity *entity)
 {
 	const char *name = breakdown_string(joining->join->breakdown, entity->name);
 	uint32_t id;
 
-	return intern_find(&joining->index.names, name, strlen(name) + 1, &id)
-		       ? &joining->index.calls.items[id]
-		       : NULL;
+	return intern_find(&index->names, name, strlen(name) + 1, &id) ? &index->calls.items[id]
+								       : NULL;
 }
 
 static bool same_object(const struct entity *left, const struct entity *right)
@@ -103,50 +106,65 @@ static bool same_object(const struct entity *left, const struct entity *right)
 	       left->build_id == right->build_id;
 }
 
-/* Another build of the same source has most of its function names in common. */
-static bool is_same_source(const struct joining *joining, const struct entity *object)
+static bool is_same_build(const struct breakdown *breakdown, const struct counter_shape *shape,
+			  const struct entity *object)
+{
+	char digits[BUILD_ID_TEXT_SIZE];
+
+	return shape->identity.size && !strcmp(build_id_format(&shape->identity, digits),
+					       breakdown_string(breakdown, object->build_id));
+}
+
+static bool is_own_object(const struct breakdown *breakdown, const struct counter_shape *shape,
+			  const struct entity *object)
+{
+	return is_same_build(breakdown, shape, object) ||
+	       !strcmp(basename(shape->path), breakdown_string(breakdown, object->object));
+}
+
+/* 0 if the counts are not that object's. Another build of its source has most names in common. */
+static size_t fit_of(const struct joining *joining, const struct call_index *index,
+		     const struct entity *object)
 {
 	const struct breakdown *breakdown = joining->join->breakdown;
-	size_t known = 0, unknown = 0;
+	size_t known = 0, unknown = 0, known_of_all = 0;
 
-	if (!strcmp(basename(joining->index.shape->path),
-		    breakdown_string(breakdown, object->object)))
-		return true;
+	if (index->has_own_object)
+		return is_own_object(breakdown, index->shape, object) ? SIZE_MAX : 0;
 	for (uint32_t id = 1; id < breakdown->entities.count; id++) {
 		const struct entity *entity = breakdown_entity(breakdown, id);
 		const char *name = breakdown_string(breakdown, entity->name);
 
-		/* Every program has these. */
-		if (!same_object(entity, object) || !strcmp(name, "main") ||
-		    !strcmp(name, "_start") || strchr(name, '@'))
+		if (!same_object(entity, object))
 			continue;
-		if (find_calls(joining, entity))
-			known++;
-		else
-			unknown++;
+
+		bool is_known = find_calls(joining, index, entity);
+
+		known_of_all += is_known;
+		/* Every program has these. */
+		if (!strcmp(name, "main") || !strcmp(name, "_start") || strchr(name, '@'))
+			continue;
+		known += is_known;
+		unknown += !is_known;
 	}
-	return known && known >= unknown;
+	return known && known >= unknown ? known_of_all : 0;
 }
 
-static void join_object(struct joining *joining, const struct entity *object)
+static void join_object(struct joining *joining, const struct call_index *index,
+			const struct entity *object)
 {
-	const struct counter_shape *shape = joining->index.shape;
+	const struct counter_shape *shape = index->shape;
 	struct join *join = joining->join;
 	const struct breakdown *breakdown = join->breakdown;
 	const char *object_name = breakdown_string(breakdown, object->object);
-	char digits[BUILD_ID_TEXT_SIZE];
-	bool is_one_build =
-		shape->identity.size && !strcmp(build_id_format(&shape->identity, digits),
-						breakdown_string(breakdown, object->build_id));
+	bool is_one_build = is_same_build(breakdown, shape, object);
 	size_t uncounted = 0;
 	bool is_first = true;
 
-	if (!is_one_build && !is_same_source(joining, object))
-		return;
 	for (uint32_t id = 1; id < breakdown->entities.count; id++) {
 		const struct entity *entity = breakdown_entity(breakdown, id);
 		const struct function_calls *calls =
-			same_object(entity, object) ? find_calls(joining, entity) : NULL;
+			same_object(entity, object) ? find_calls(joining, index, entity) : NULL;
 		struct joined_function *function = &join->functions[id];
 
 		if (!calls)
@@ -181,18 +199,35 @@ static void join_object(struct joining *joining, const struct entity *object)
 		       uncounted, uncounted == 1 ? "" : "s", calls_remedy(shape));
 }
 
+/* A static function from a header is in a program and in its library, and each has its own calls.
+ */
+static void join_best_fits(struct joining *joining, const struct entity *object)
+{
+	size_t best = 0;
+
+	vec_for_each(index, &joining->indexes)
+		best = MAX(best, fit_of(joining, index, object));
+	vec_for_each(index, &joining->indexes)
+		if (best && fit_of(joining, index, object) == best)
+			join_object(joining, index, object);
+}
+
 static bool join_objects(struct joining *joining)
 {
 	const struct breakdown *breakdown = joining->join->breakdown;
 	CLEANUP(intern_free) struct intern seen = { 0 };
 
+	vec_for_each(index, &joining->indexes)
+		for (uint32_t id = 1; id < breakdown->entities.count; id++)
+			index->has_own_object |= is_own_object(breakdown, index->shape,
+							       breakdown_entity(breakdown, id));
 	for (uint32_t id = 1; id < breakdown->entities.count; id++) {
 		const struct entity *entity = breakdown_entity(breakdown, id);
 		uint32_t key[] = { entity->object, entity->path, entity->build_id },
 			 count = seen.count;
 
 		if (intern_add(&seen, key, sizeof(key)) == count)
-			join_object(joining, entity);
+			join_best_fits(joining, entity);
 	}
 	return !seen.failed;
 }
@@ -283,14 +318,16 @@ bool join_build(struct join *join, const char *path, struct input *input,
 	if (!gather(&request, input, path, &harvest, error))
 		return false;
 	vec_for_each(counters, &harvest.objects) {
-		call_index_free(&joining.index);
+		if (!vec_push(&joining.indexes, (struct call_index){ 0 }))
+			return fail_memory(error);
 		/* A text profile has flags and no layout. */
 		if ((counters->shape.layout && !harvest_find_version(&request, counters, error)) ||
-		    !index_calls(&request, counters, &joining.index, error))
+		    !index_calls(&request, counters,
+				 &joining.indexes.items[joining.indexes.count - 1], error))
 			return false;
-		if (!join_objects(&joining))
-			return fail_memory(error);
 	}
+	if (!join_objects(&joining))
+		return fail_memory(error);
 	if (!join->has_one_build && !join->has_two_builds)
 		return fail(
 			error,
