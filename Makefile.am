@@ -198,9 +198,13 @@ libanalysis_a_SOURCES = \
 	analysis/pgo/placement.c analysis/pgo/placement.h \
 	analysis/pgo/profdata.c analysis/pgo/profdata.h \
 	analysis/pgo/samples.c analysis/pgo/samples.h \
+	analysis/pgo/sources.c analysis/pgo/sources.h \
 	analysis/pgo/sparse.c analysis/pgo/sparse.h \
+	analysis/pgo/staleness.c analysis/pgo/staleness.h \
 	analysis/pgo/summary.c analysis/pgo/summary.h \
+	analysis/pgo/tail_calls.c analysis/pgo/tail_calls.h \
 	analysis/pgo/writers.h \
+	analysis/pgo/written_lines.c analysis/pgo/written_lines.h \
 	analysis/perfdata/attributes.c analysis/perfdata/attributes.h \
 	analysis/perfdata/convert.c analysis/perfdata/convert.h \
 	analysis/perfdata/deferred.c analysis/perfdata/deferred.h \
@@ -226,7 +230,18 @@ libanalysis_a_SOURCES = \
 	analysis/counter_files/output_text.c \
 	analysis/counter_files/text_flags.h \
 	analysis/counter_files/units.c analysis/counter_files/units.h \
-	analysis/counter_files/warnings.c analysis/counter_files/warnings.h
+	analysis/counter_files/warnings.c analysis/counter_files/warnings.h \
+	analysis/gcda/evidence.c analysis/gcda/evidence.h \
+	analysis/gcda/facts.c analysis/gcda/facts.h \
+	analysis/gcda/flow.c analysis/gcda/flow.h \
+	analysis/gcda/gcda_counters.c analysis/gcda/gcda_counters.h \
+	analysis/gcda/gimple.c analysis/gcda/gimple.h \
+	analysis/gcda/linear.c analysis/gcda/linear.h \
+	analysis/gcda/notes.c analysis/gcda/notes.h \
+	analysis/gcda/owners.c analysis/gcda/owners.h \
+	analysis/gcda/pass_dump.c analysis/gcda/pass_dump.h \
+	analysis/gcda/read_notes.c \
+	analysis/gcda/whole_counts.c analysis/gcda/whole_counts.h
 if CAPSTONE
 libanalysis_a_SOURCES += analysis/code/decoder.c analysis/code/describe.h \
 	analysis/code/describe_aarch64.c analysis/code/describe_arm.c analysis/code/describe_x86_64.c
@@ -319,7 +334,11 @@ libreport_a_SOURCES = \
 	report/events.c \
 	report/import.c \
 	report/mark.c \
-	report/pgo.c \
+	report/feedback/check.c \
+	report/feedback/convert.c \
+	report/feedback/flags.c \
+	report/feedback/pgo.c \
+	report/feedback/request.c report/feedback/request.h \
 	report/report.c \
 	report/snapshot.c \
 	report/status.c \
@@ -414,6 +433,8 @@ fuzzers = \
 	tests/fuzz/fuzz_perf_records \
 	tests/fuzz/fuzz_profdata \
 	tests/fuzz/fuzz_pstore \
+	tests/fuzz/fuzz_notes \
+	tests/fuzz/fuzz_written_lines \
 	tests/fuzz/fuzz_store \
 	tests/fuzz/fuzz_symbols \
 	tests/fuzz/fuzz_table \

@@ -89,6 +89,20 @@ static size_t size_of_unknown(const struct decoder *decoder, struct reader bytes
 	return is_wide ? 4 : decoder->architecture->smallest_size;
 }
 
+/* The three architectures do not use one mnemonic in two senses. */
+static enum relation relation_of(const cs_insn *decoded)
+{
+	if (is_named(decoded, "beq b.eq cbz tbz je"))
+		return RELATION_EQUAL;
+	if (is_named(decoded, "bne b.ne cbnz tbnz jne"))
+		return RELATION_UNEQUAL;
+	if (is_named(decoded, "blt ble blo bls bmi b.lt b.le b.lo b.ls b.mi jl jb js"))
+		return RELATION_LESS;
+	if (is_named(decoded, "bgt bge bhs bhi bpl b.gt b.ge b.hs b.hi b.pl jg ja jns"))
+		return RELATION_GREATER;
+	return RELATION_UNKNOWN;
+}
+
 bool decoder_next(struct decoder *decoder, struct reader *bytes, uint64_t address,
 		  struct instruction *instruction)
 {
@@ -107,6 +121,10 @@ bool decoder_next(struct decoder *decoder, struct reader *bytes, uint64_t addres
 	} else {
 		instruction->size = (uint8_t)decoder->decoded->size;
 		decoder->architecture->describe(decoder->decoded, &decoder->recent, instruction);
+		instruction->uses_stack = strstr(decoder->decoded->op_str, "[sp") ||
+					  strstr(decoder->decoded->op_str, "[rsp");
+		if (instruction->flow == FLOW_JUMP)
+			instruction->relation = relation_of(decoder->decoded);
 	}
 	if (instruction->flow != FLOW_NEXT && !instruction->is_conditional)
 		decoder->recent = (struct recent_instructions){ 0 };

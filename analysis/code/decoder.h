@@ -37,6 +37,16 @@ enum work {
 	WORK_COUNT
 };
 
+/* What a comparison found, if a jump is taken. Compilers shift constants, so < also stands for <=.
+ */
+enum relation {
+	RELATION_UNKNOWN,
+	RELATION_EQUAL,
+	RELATION_UNEQUAL,
+	RELATION_LESS,
+	RELATION_GREATER,
+};
+
 /* Each entry leads to base + (entry << shift). */
 struct jump_table {
 	uint64_t address, base;
@@ -55,7 +65,10 @@ struct instruction {
 	uint8_t size;
 	enum flow flow : 8;
 	enum work work : 8;
+	enum relation relation : 8;
 	bool is_conditional;
+	bool starts_predication; /* Thumb's IT */
+	bool uses_stack;	 /* its address in memory is counted from the stack pointer */
 };
 
 /* False in a build without capstone, where decoder_new() always fails. */

@@ -77,6 +77,7 @@ void describe_arm(const cs_insn *decoded, UNUSED struct recent_instructions *rec
 
 	instruction->flow = flow_of(decoded);
 	instruction->work = work_of(decoded);
+	instruction->starts_predication = decoded->id == ARM_INS_IT;
 	instruction->is_conditional =
 		tests_register ||
 		(decoded->id != ARM_INS_IT && arm->cc != ARM_CC_AL && arm->cc != ARM_CC_INVALID);

@@ -390,6 +390,7 @@ static void link_blocks(struct builder *builder, uint32_t entry)
 		builder->junction = add_block(builder, 0);
 	for (uint32_t block = 0; builder->graph->is_sound && block < count; block++)
 		link_block(builder, block);
+	builder->graph->open_junction = builder->junction;
 	builder->has_open_jump &= builder->graph->is_sound;
 	if (builder->has_open_jump)
 		link_open_jumps(builder);

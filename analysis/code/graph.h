@@ -28,6 +28,7 @@ struct graph {
 	VEC(struct block) blocks;
 	VEC(struct edge) edges;
 	const struct symbol *cold_part; /* which the compiler split off, or NULL */
+	uint32_t open_junction;		/* of the indirect jumps with no known table, or OUTSIDE */
 	bool is_sound; /* else some code was not understood, and each block stands alone */
 };
 

@@ -1,7 +1,6 @@
 /* GCC's AutoFDO file, as gcc/auto-profile.cc reads it. */
 #include "pgo/writers.h"
 
-#define MAGIC 0x67636461
 #define TAG_SUMMARY 0xa8000000
 #define TAG_NAMES 0xaa000000
 #define TAG_FUNCTIONS 0xac000000
@@ -176,7 +175,7 @@ static void put_instance(const struct line_profile *profile, uint32_t instance, 
 
 void write_afdo(const struct line_profile *profile, unsigned version, struct buffer *out)
 {
-	put_word(out, MAGIC);
+	put_word(out, AFDO_MAGIC);
 	put_word(out, version);
 	put_word(out, 0);
 	if (version >= 3)

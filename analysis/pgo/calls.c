@@ -1,5 +1,5 @@
 /* Balances across functions: direct calls come from the code, and the others from the stacks. */
-#include "pgo/model.h"
+#include "pgo/tail_calls.h"
 
 /*
  * Stacks tell how a function's time divides among its callers, but calls differ in cost. However
@@ -8,6 +8,10 @@
 #define MAX_BELIEF_IN_SHARES 4
 /* Of a function's calls, where the code shows callers and the stacks cannot tell about others. */
 #define USUAL_UNKNOWN_SHARE 0.01
+/* More are a computed goto. */
+#define MAX_OPEN_JUMPS 4
+/* A doubtful call is believed if the counts need it for this share of its callee's entries. */
+#define LEAST_SHARE_IF_DOUBTFUL 0.5
 
 /* That `part` is to `whole` as the samples `seen` under the one are to `all` under the other. */
 static void believe_stacks(struct model *model, uint32_t part, uint32_t whole, double seen,
@@ -39,32 +43,47 @@ static const struct sampled_call *find_sampled(const struct samples *samples,
 	return first;
 }
 
-/* Divides a call among the functions that the stacks show under it, and a rest. */
-static void divide_call(struct model *model, const struct instruction *site,
-			struct modelled_call whole)
+/* The functions that one call may lead to. A callee of 0 is in another file. */
+struct callees {
+	VEC(struct modelled_call) all;
+};
+
+static void callees_free(struct callees *callees)
+{
+	vec_free(&callees->all);
+}
+
+static void add_callee(struct model *model, struct callees *callees, struct modelled_call callee)
+{
+	vec_for_each(known, &callees->all)
+		if (known->callee == callee.callee) {
+			known->self += callee.self;
+			return;
+		}
+	model->network.failed |= !vec_push(&callees->all, callee);
+}
+
+/* Divides count `whole` among those calls, and a rest. */
+static void divide_call(struct model *model, const struct callees *callees, uint32_t whole)
 {
 	struct network *network = &model->network;
-	const struct sampled_call *end, *sampled = find_sampled(model->samples, site, &end);
 	uint32_t balance = OUTSIDE;
 	double ours = 0, others = 0;
 
-	for (; sampled != end; sampled++) {
-		struct modelled_call part = whole;
+	vec_for_each(callee, &callees->all) {
+		struct modelled_call part = *callee;
 
-		if (!run_counts_function(model->counts, sampled->callee)) {
-			others += sampled->self + 1;
+		if (!run_counts_function(model->counts, part.callee)) {
+			others += part.self + 1;
 			continue;
 		}
 		if (balance == OUTSIDE)
 			balance = network_add_balances(network, 1);
-		part.callee = sampled->callee;
 		part.count = network_add_counts(network, 1, 1);
-		part.self = sampled->self;
-		part.kind = site->target ? CALL_ONWARD : CALL_INDIRECT;
 		network_add_term(network, balance, part.count, 1);
-		model_believe(model, (struct belief){ part.count, whole.count, FAINT_BELIEF });
+		model_believe(model, (struct belief){ part.count, whole, FAINT_BELIEF });
+		ours += part.self + 1;
 		add_call(model, part);
-		ours += sampled->self + 1;
 	}
 	if (balance == OUTSIDE)
 		return;
@@ -72,28 +91,53 @@ static void divide_call(struct model *model, const struct instruction *site,
 	uint32_t rest = network_add_counts(network, 1, 1);
 
 	network_add_term(network, balance, rest, 1);
-	network_add_term(network, balance, whole.count, -1);
+	network_add_term(network, balance, whole, -1);
 	/* Different callees differ in cost without bound, so the stacks only tell that there is a
 	 * rest. */
-	model_believe(model, (struct belief){ rest, whole.count,
-					      FAINT_BELIEF / (others > 0 ? 1 : ours + 1) });
+	model_believe(model,
+		      (struct belief){ rest, whole, FAINT_BELIEF / (others > 0 ? 1 : ours + 1) });
 }
 
-static void add_site(struct model *model, uint32_t caller, const struct instruction *site,
-		     uint32_t count)
+/* `from` was called where the stacks show `to`. If only an open jump can join them, it is noted. */
+static enum reach note_jump(struct model *model, struct callees *jumps, uint64_t from, uint64_t to)
 {
-	struct modelled_call call = { site->address, site->target, caller, count, 0, CALL_DIRECT };
-	const struct sampled_call *end, *sampled = find_sampled(model->samples, site, &end);
+	enum reach reach = from == to ? REACH_NONE : tail_call_reach(model, from, to);
 
-	for (; sampled != end; sampled++)
+	if (reach == REACH_BY_OPEN_JUMP)
+		add_callee(model, &jumps[model_find_function(model, from)],
+			   (struct modelled_call){ .callee = to });
+	return reach;
+}
+
+static void add_site(struct model *model, struct callees *jumps, uint32_t caller,
+		     const struct instruction *site, uint32_t count)
+{
+	struct modelled_call call = { site->address, site->target, caller, count,
+				      .kind = CALL_DIRECT };
+	const struct sampled_call *end, *first = find_sampled(model->samples, site, &end);
+	CLEANUP(callees_free) struct callees callees = { 0 };
+
+	for (const struct sampled_call *sampled = first; sampled != end; sampled++) {
+		struct modelled_call part = { site->address, sampled->callee, caller,
+					      .self = sampled->self,
+					      .kind = site->target ? CALL_ONWARD : CALL_INDIRECT };
+
 		call.self += sampled->callee == site->target ? sampled->self : 0;
+		if (site->target)
+			note_jump(model, jumps, site->target, sampled->callee);
+		for (const struct sampled_call *other = first; !site->target && other != end;
+		     other++)
+			part.is_doubtful |= note_jump(model, jumps, other->callee,
+						      sampled->callee) != REACH_NONE;
+		add_callee(model, &callees, part);
+	}
 	if (site->target)
 		add_call(model, call);
 	if (!run_counts_function(model->counts, site->target))
-		divide_call(model, site, call);
+		divide_call(model, &callees, count);
 }
 
-static void add_sites(struct model *model, uint32_t caller)
+static void add_sites(struct model *model, struct callees *jumps, uint32_t caller)
 {
 	const struct modelled_function *function = &model->functions[caller];
 	const struct graph *graph = &function->graph;
@@ -104,12 +148,62 @@ static void add_sites(struct model *model, uint32_t caller)
 
 		for (uint32_t i = block->first; i < block->first + block->count; i++)
 			if (all[i].flow == FLOW_CALL && !all[i].is_conditional)
-				add_site(model, caller, &all[i], function->first_block + number);
+				add_site(model, jumps, caller, &all[i],
+					 function->first_block + number);
 	}
 	for (uint32_t number = 0; number < graph->edges.count; number++)
 		if (graph->edges.items[number].call != OUTSIDE)
-			add_site(model, caller, &all[graph->edges.items[number].call],
+			add_site(model, jumps, caller, &all[graph->edges.items[number].call],
 				 function->edge_counts[number]);
+}
+
+/* Of several open jumps in a function, nothing tells which one leads where. */
+static void add_open_jumps(struct model *model, struct callees *callees, uint32_t caller)
+{
+	const struct modelled_function *function = &model->functions[caller];
+	const struct graph *graph = &function->graph;
+	size_t jump_count = 0;
+
+	vec_for_each(edge, &graph->edges)
+		jump_count += is_open_jump(graph, edge);
+	vec_for_each(edge, &graph->edges) {
+		if (!is_open_jump(graph, edge) || jump_count > MAX_OPEN_JUMPS)
+			continue;
+
+		const struct block *block = &graph->blocks.items[edge->from];
+
+		vec_for_each(callee, &callees->all) {
+			callee->site =
+				graph->instructions.all.items[block->first + block->count - 1]
+					.address;
+			callee->caller = caller;
+			callee->kind = jump_count == 1 ? CALL_INDIRECT : CALL_ONWARD;
+			callee->is_doubtful = true;
+		}
+		divide_call(model, callees, function->edge_counts[edge - graph->edges.items]);
+	}
+}
+
+static int compare_callers(const void *left, const void *right)
+{
+	const struct modelled_call *a = left, *b = right;
+
+	return COMPARE(a->caller, b->caller) ?: COMPARE(a->site, b->site) ?: COMPARE(a->count, b->count);
+}
+
+static void add_calls(struct model *model)
+{
+	size_t function_count = model->counts->functions.count;
+	CLEANUP(freep) struct callees *jumps = calloc(function_count + 1, sizeof(*jumps));
+
+	model->network.failed |= !jumps;
+	for (uint32_t i = 0; jumps && i < function_count; i++)
+		add_sites(model, jumps, i);
+	for (uint32_t i = 0; jumps && i < function_count; i++) {
+		add_open_jumps(model, &jumps[i], i);
+		callees_free(&jumps[i]);
+	}
+	vec_sort(&model->calls, compare_callers);
 }
 
 struct callers {
@@ -118,16 +212,6 @@ struct callers {
 	unsigned tail_calls;
 	bool exist;
 };
-
-/* The number of the function that starts there and has a graph, or OUTSIDE. */
-static uint32_t find_function(const struct model *model, uint64_t start)
-{
-	const struct function_runs *function = run_counts_function(model->counts, start);
-	uint32_t number =
-		function ? (uint32_t)(function - model->counts->functions.items) : OUTSIDE;
-
-	return function && model->functions[number].graph.blocks.count ? number : OUTSIDE;
-}
 
 static bool is_tail_call(const struct model *model, const struct modelled_call *call)
 {
@@ -144,14 +228,14 @@ static void add_caller(struct model *model, const struct modelled_call *call,
 	callers->exist = true;
 	network_add_term(&model->network, callers->balance, call->count, 1);
 	/* A tail call leaves no frame, so its samples seem to be of an unknown caller. */
-	if (is_tail_call(model, call) && callers->sampled > 0)
+	if (call->is_doubtful || callers->sampled <= 0)
+		model_believe(model, (struct belief){ call->count, entries, FAINT_BELIEF });
+	else if (is_tail_call(model, call))
 		believe_stacks(model, call->count, entries,
 			       MAX(callers->sampled - callers->known, 0) / callers->tail_calls,
 			       callers->sampled);
-	else if (callers->sampled > 0)
-		believe_stacks(model, call->count, entries, call->self, callers->sampled);
 	else
-		model_believe(model, (struct belief){ call->count, entries, FAINT_BELIEF });
+		believe_stacks(model, call->count, entries, call->self, callers->sampled);
 }
 
 /* A function's entries are the calls in the model, and a rest that the stacks put a bound on. */
@@ -178,22 +262,21 @@ void model_link_calls(struct model *model)
 	model->network.failed |= !all;
 	if (!all)
 		return;
-	for (uint32_t i = 0; i < function_count; i++)
-		add_sites(model, i);
+	add_calls(model);
 	vec_for_each(sampled, &model->samples->calls) {
-		callee = find_function(model, sampled->callee);
+		callee = model_find_function(model, sampled->callee);
 		if (callee != OUTSIDE)
 			all[callee].sampled += sampled->self;
 	}
 	vec_for_each(call, &model->calls) {
-		callee = find_function(model, call->callee);
+		callee = model_find_function(model, call->callee);
 		if (callee == OUTSIDE)
 			continue;
-		all[callee].known += call->self;
-		all[callee].tail_calls += is_tail_call(model, call);
+		all[callee].known += call->is_doubtful ? 0 : call->self;
+		all[callee].tail_calls += call->is_doubtful || is_tail_call(model, call);
 	}
 	vec_for_each(call, &model->calls) {
-		callee = find_function(model, call->callee);
+		callee = model_find_function(model, call->callee);
 		if (callee != OUTSIDE)
 			add_caller(model, call, &all[callee],
 				   model->functions[callee].edge_counts[0]);
@@ -201,4 +284,19 @@ void model_link_calls(struct model *model)
 	for (uint32_t i = 0; i < function_count; i++)
 		if (all[i].exist)
 			balance_entries(model, &all[i], model->functions[i].edge_counts[0]);
+}
+
+bool model_is_sure_of(const struct model *model, const struct modelled_call *call)
+{
+	const struct count *counts = model->network.counts.items;
+	uint32_t callee = model_find_function(model, call->callee);
+
+	if (call->kind == CALL_ONWARD)
+		return false;
+	if (!call->is_doubtful)
+		return true;
+	return callee != OUTSIDE &&
+	       counts[call->count].value >
+		       LEAST_SHARE_IF_DOUBTFUL *
+			       counts[model->functions[callee].edge_counts[0]].value;
 }

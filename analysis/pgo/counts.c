@@ -2,6 +2,11 @@
 
 void run_counts_free(struct run_counts *counts)
 {
+	vec_for_each(function, &counts->functions) {
+		graph_free(&function->graph);
+		free(function->block_counts);
+		free(function->edge_counts);
+	}
 	vec_free(&counts->functions);
 	vec_free(&counts->addresses);
 	vec_free(&counts->calls);
@@ -22,8 +27,12 @@ static bool note_function(struct run_counts *counts, struct binary *binary, uint
 {
 	const struct symbol *symbol = address ? binary_symbol(binary, address) : NULL;
 
-	if (!symbol || strstr(symbol->name, "@plt"))
+	if (!symbol)
 		return true;
+	if (strstr(symbol->name, "@plt")) {
+		counts->in_stubs += amount;
+		return true;
+	}
 
 	struct function_runs *function = run_counts_function(counts, symbol->start);
 

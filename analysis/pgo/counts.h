@@ -1,6 +1,7 @@
 /* How often each part of the sampled functions ran, in samples for each instruction. */
 #pragma once
 
+#include "code/graph.h"
 #include "pgo/samples.h"
 
 struct counted_address {
@@ -21,12 +22,16 @@ struct function_runs {
 	double samples, entries;
 	size_t first_address, address_count;
 	bool is_unsound; /* its code was not understood, so its counts do not balance */
+	/* If the counts were inferred. */
+	struct graph graph;
+	double *block_counts, *edge_counts;
 };
 
 struct run_counts {
 	VEC(struct function_runs) functions; /* sorted */
 	VEC(struct counted_address) addresses;
 	VEC(struct counted_call) calls; /* sorted by caller */
+	double in_stubs;		/* samples in the procedure linkage table */
 };
 
 /* Zero `counts` first, and free it even on failure. */

@@ -156,24 +156,37 @@ static void solve(struct model *model)
 	settle(model, SETTLING_STEPS, true);
 }
 
+static double count_of(const struct model *model, uint32_t count)
+{
+	return model->network.counts.items[count].value / model->costs.scale;
+}
+
 static bool take_function(struct model *model, size_t number)
 {
 	struct function_runs *counted = &model->counts->functions.items[number];
-	const struct modelled_function *function = &model->functions[number];
-	const struct count *counts = model->network.counts.items;
-	const struct graph *graph = &function->graph;
+	struct modelled_function *function = &model->functions[number];
+	const struct graph *graph = &counted->graph;
 
+	counted->graph = function->graph;
+	function->graph = (struct graph){ 0 };
+	counted->block_counts = calloc(graph->blocks.count + 1, sizeof(double));
+	counted->edge_counts = calloc(graph->edges.count + 1, sizeof(double));
+	if (!counted->block_counts || !counted->edge_counts)
+		return false;
+	for (size_t i = 0; i < graph->edges.count; i++)
+		counted->edge_counts[i] = count_of(model, function->edge_counts[i]);
+	counted->entries = counted->edge_counts[0];
 	counted->first_address = model->counts->addresses.count;
 	for (uint32_t i = 0; i < graph->blocks.count; i++) {
 		const struct block *block = &graph->blocks.items[i];
 
-		counted->entries = counts[function->edge_counts[0]].value;
+		counted->block_counts[i] = count_of(model, function->first_block + i);
 		counted->address_count += block->count;
 		for (uint32_t at = block->first; at < block->first + block->count; at++)
 			if (!vec_push(&model->counts->addresses,
 				      (struct counted_address){
 					      graph->instructions.all.items[at].address,
-					      counts[function->first_block + i].value }))
+					      counted->block_counts[i] }))
 				return false;
 	}
 	return true;
@@ -181,15 +194,15 @@ static bool take_function(struct model *model, size_t number)
 
 static bool take_counts(struct model *model)
 {
-	for (size_t i = 0; i < model->counts->functions.count; i++)
-		if (!take_function(model, i))
-			return false;
 	vec_for_each(call, &model->calls)
-		if (call->kind != CALL_ONWARD &&
+		if (model_is_sure_of(model, call) &&
 		    !vec_push(&model->counts->calls,
 			      (struct counted_call){ call->site, call->callee,
-						     model->network.counts.items[call->count].value,
-						     call->caller, call->kind == CALL_INDIRECT }))
+						     count_of(model, call->count), call->caller,
+						     call->kind == CALL_INDIRECT }))
+			return false;
+	for (size_t i = 0; i < model->counts->functions.count; i++)
+		if (!take_function(model, i))
 			return false;
 	return true;
 }

@@ -22,6 +22,7 @@ void line_profile_free(struct line_profile *profile)
 	intern_free(&profile->names);
 	intern_free(&profile->keys);
 	vec_free(&profile->nodes);
+	vec_free(&profile->name_uses);
 }
 
 /* Clang packs the base discriminator and then a duplication factor, each in 1, 7 or 14 bits. */
@@ -42,8 +43,7 @@ static struct source_position position_of(const struct source_location *location
 					  enum discriminators discriminators, unsigned *duplicates)
 {
 	unsigned packed = discriminators == DISCRIMINATORS_PACKED ? location->discriminator : 0;
-	struct source_position position = { (location->line - location->function_line) & 0xffff,
-					    take_field(&packed) };
+	struct source_position position = { line_offset_of(location), take_field(&packed) };
 
 	if (discriminators == DISCRIMINATORS_PLAIN)
 		position.discriminator = location->discriminator & 0xffff;
@@ -61,6 +61,24 @@ static bool is_fit_name(const char *name)
 	return next != name && !*next;
 }
 
+static uint32_t add_function_name(struct line_profile *profile,
+				  const struct source_location *location)
+{
+	uint32_t name = intern_add_string(&profile->names, location->function);
+
+	while (!profile->failed && profile->name_uses.count <= name)
+		profile->failed |= !vec_push(&profile->name_uses, (struct name_use){ 0 });
+	if (profile->failed)
+		return 0;
+
+	struct name_use *use = &profile->name_uses.items[name];
+
+	use->function_line = use->function_line ?: location->function_line;
+	use->is_shared |= use->function_line != location->function_line ||
+			  !strcmp(location->function, "operator()");
+	return name;
+}
+
 uint32_t line_profile_add(struct line_profile *profile, const struct source_location *chain,
 			  size_t length, enum discriminators discriminators, uint64_t count)
 {
@@ -73,7 +91,7 @@ uint32_t line_profile_add(struct line_profile *profile, const struct source_loca
 	if (!length)
 		return 0;
 	while (length--) {
-		key.name = intern_add_string(&profile->names, chain[length].function);
+		key.name = add_function_name(profile, &chain[length]);
 		key.parent = add_node(profile, key);
 		key.position = position_of(&chain[length], discriminators, &duplicates);
 	}
@@ -147,7 +165,9 @@ void line_profile_add_outlines(struct line_profile *profile)
 		for (uint32_t top = key.parent;
 		     key.kind != NODE_INSTANCE && line_profile_key(profile, top)->parent;
 		     top = line_profile_key(profile, top)->parent) {
-			if (line_profile_key(profile, top)->kind != NODE_INSTANCE)
+			if (line_profile_key(profile, top)->kind != NODE_INSTANCE ||
+			    profile->name_uses.items[line_profile_key(profile, top)->name]
+				    .is_shared)
 				continue;
 
 			uint32_t twin = outline(profile, id, top);

@@ -38,14 +38,26 @@ struct line_node {
 	uint32_t first_child, next_sibling; /* once finished; 0 for none */
 };
 
+/* GCC's debug data names a local function as its source does, such as "run" or "operator()". */
+struct name_use {
+	unsigned function_line; /* of the first that had it */
+	bool is_shared;
+};
+
 /* Node 0 is the root, and name 0 is empty. A node's number is above its parent's. */
 struct line_profile {
 	struct intern names, keys;
 	VEC(struct line_node) nodes; /* by key */
 	uint32_t copy;
+	VEC(struct name_use) name_uses; /* by name */
 	bool has_outlines;
 	bool failed; /* memory ran out */
 };
+
+static inline uint32_t line_offset_of(const struct source_location *location)
+{
+	return (location->line - location->function_line) & 0xffff;
+}
 
 void line_profile_init(struct line_profile *profile);
 void line_profile_free(struct line_profile *profile);
@@ -64,7 +76,7 @@ void line_profile_add_target(struct line_profile *profile, uint32_t line, const 
 			     uint64_t count);
 /* The compiled function that a node is in. */
 uint32_t line_profile_function_of(const struct line_profile *profile, uint32_t node);
-/* Adds each inlined call to the compiled function of its name too, once, and finishes. */
+/* Adds each inlined call to the compiled function of its name too, if only one has it. Finishes. */
 void line_profile_add_outlines(struct line_profile *profile);
 /* Sums the instances and links the children: functions and targets by count, others by position. */
 void line_profile_finish(struct line_profile *profile);

@@ -19,8 +19,10 @@ struct modelled_call {
 	enum {
 		CALL_DIRECT,
 		CALL_INDIRECT,
-		CALL_ONWARD, /* the function was reached through a stub */
+		CALL_ONWARD, /* the function was reached through a stub, or by one of several jumps
+			      */
 	} kind;
+	bool is_doubtful; /* a tail call may have made the stacks show it */
 };
 
 /*
@@ -52,3 +54,5 @@ static inline void model_believe(struct model *model, struct belief belief)
 
 /* Ties each function's entries to the counts of its callers. */
 void model_link_calls(struct model *model);
+/* Once the counts are known: whether a compiler should hear of that call. */
+bool model_is_sure_of(const struct model *model, const struct modelled_call *call);

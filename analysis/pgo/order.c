@@ -78,7 +78,21 @@ static bool is_plain(const char *name)
 			    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$")];
 }
 
-void write_order(const struct run_counts *counts, enum linker linker, struct buffer *out)
+/* A section has just one of its function's names, such as that of a base object's constructor. */
+static void put_aliases(struct binary *binary, uint64_t start, enum linker linker,
+			struct intern *written, struct buffer *out)
+{
+	for (const struct symbol *symbol = binary_symbol(binary, start); symbol;
+	     symbol = binary_alias(binary, symbol)) {
+		uint32_t next_id = written->count;
+
+		if (is_plain(symbol->name) && intern_add_string(written, symbol->name) == next_id)
+			put_function(symbol->name, linker, out);
+	}
+}
+
+void write_order(const struct run_counts *counts, struct binary *binary, enum linker linker,
+		 struct buffer *out)
 {
 	uint32_t count = (uint32_t)counts->functions.count;
 	CLEANUP(freep) struct member *members = calloc(count + 1U, sizeof(*members));
@@ -112,12 +126,9 @@ void write_order(const struct run_counts *counts, enum linker linker, struct buf
 	for (uint32_t i = 0; i < count; i++) {
 		for (uint32_t at = order[i]; at != NONE && members[at].head == order[i];
 		     at = members[at].next) {
-			const char *name = members[at].function->symbol.name;
-			uint32_t next_id = written.count;
-
-			if (members[at].function->samples > 0 && is_plain(name) &&
-			    intern_add_string(&written, name) == next_id)
-				put_function(name, linker, out);
+			if (members[at].function->samples > 0)
+				put_aliases(binary, members[at].function->start, linker, &written,
+					    out);
 		}
 	}
 	buffer_printf(out, "%s", linker == LINKER_BFD ? "\t}\n} INSERT BEFORE .text;\n" : "");

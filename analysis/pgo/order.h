@@ -9,4 +9,5 @@ enum linker {
 	LINKER_BFD,  /* a script, for -T */
 };
 
-void write_order(const struct run_counts *counts, enum linker linker, struct buffer *out);
+void write_order(const struct run_counts *counts, struct binary *binary, enum linker linker,
+		 struct buffer *out);

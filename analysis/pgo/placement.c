@@ -1,5 +1,8 @@
 #include "pgo/placement.h"
 
+#include "base/text.h"
+#include "pgo/sources.h"
+
 /* Counts are whole numbers, and a path of under one sample for each instruction is not yet cold. */
 #define COUNTS_PER_SAMPLE 100
 /* Clang cuts branch weights off at 32 bits, after adding up copies and duplicates. */
@@ -20,6 +23,7 @@ struct placer {
 	struct placement *placement;
 	const struct run_counts *counts;
 	struct binary *binary;
+	struct sources sources;
 	struct compiler compiler;
 	double scale, namesake_samples;
 	enum discriminators discriminators; /* of the present function */
@@ -30,6 +34,7 @@ struct placer {
 
 static void placer_free(struct placer *placer)
 {
+	sources_free(&placer->sources);
 	intern_free(&placer->names);
 	vec_free(&placer->definitions);
 }
@@ -53,13 +58,13 @@ static enum discriminators discriminators_for(struct compiler maker, struct comp
 static void add_target(struct placer *placer, const struct counted_call *call)
 {
 	struct source_location chain[MAX_INLINE_DEPTH];
-	size_t length = binary_locate(placer->binary, call->site, chain);
+	size_t length = sources_locate(&placer->sources, call->site, chain);
 	uint32_t line = line_profile_add(placer->lines, chain, length, placer->discriminators, 0);
 	const struct symbol *symbol = binary_symbol(placer->binary, call->callee);
 
 	if (!symbol || symbol->start != call->callee)
 		return;
-	length = binary_locate(placer->binary, call->callee, chain);
+	length = sources_locate(&placer->sources, call->callee, chain);
 
 	/* The symbol may be that of a copy, such as "f.isra.0", or of a stub. */
 	const char *name = length ? chain[length - 1].function : NULL;
@@ -69,10 +74,10 @@ static void add_target(struct placer *placer, const struct counted_call *call)
 }
 
 static void look_for_namesake(struct placer *placer, const struct source_location *start,
-			      double samples)
+			      const char *name, double samples)
 {
 	struct definition here = { start->file ?: "", start->function_line };
-	uint32_t id = intern_add_string(&placer->names, start->function);
+	uint32_t id = intern_add_string(&placer->names, name);
 
 	if (id == placer->definitions.count)
 		placer->lines->failed |= !vec_push(&placer->definitions, here);
@@ -87,7 +92,33 @@ static void look_for_namesake(struct placer *placer, const struct source_locatio
 	placer->placement->in_namesakes += samples;
 	if (samples > placer->namesake_samples) {
 		placer->namesake_samples = samples;
-		placer->placement->namesake = start->function;
+		text_copy(placer->placement->namesake, sizeof(placer->placement->namesake), name);
+	}
+}
+
+/* Nothing tells which of the functions that share this code ran, so each gets its counts. */
+static void place_folded(struct placer *placer, const struct function_runs *function)
+{
+	struct debug_info *info = binary_debug_info(placer->binary);
+	const struct counted_address *addresses =
+		placer->counts->addresses.items + function->first_address;
+	struct source_location chain[MAX_INLINE_DEPTH];
+
+	sources_locate(&placer->sources, function->start, chain);
+	vec_for_each(folded, &placer->sources.folded) {
+		uint32_t line = 0;
+
+		for (size_t i = 0; i < function->address_count; i++) {
+			/* Of the calls that were inlined, the debug data is gone. */
+			if (binary_locate(placer->binary, addresses[i].address, chain) != 1)
+				continue;
+			*chain = debug_info_locate_folded(info, folded, addresses[i].address);
+			line = line_profile_add(placer->lines, chain, 1, placer->discriminators,
+						scaled(placer, addresses[i].count));
+		}
+		if (line)
+			placer->lines->nodes.items[line_profile_function_of(placer->lines, line)]
+				.entries += scaled(placer, function->entries);
 	}
 }
 
@@ -106,7 +137,7 @@ static void place_function(struct placer *placer, const struct function_runs *fu
 	for (size_t i = 0; i < function->address_count; i++) {
 		const struct counted_address *at =
 			&counts->addresses.items[function->first_address + i];
-		size_t length = binary_locate(placer->binary, at->address, chain);
+		size_t length = sources_locate(&placer->sources, at->address, chain);
 		uint32_t line = line_profile_add(placer->lines, chain, length,
 						 placer->discriminators, scaled(placer, at->count));
 
@@ -129,8 +160,10 @@ static void place_function(struct placer *placer, const struct function_runs *fu
 	/* Going into a part that the compiler split off is no call of the function. */
 	if (!strstr(function->symbol.name, ".part.") && !strstr(function->symbol.name, ".cold")) {
 		placer->lines->nodes.items[node].entries += scaled(placer, function->entries);
-		look_for_namesake(placer, &start, function->samples);
+		look_for_namesake(placer, &start, line_profile_name(placer->lines, node),
+				  function->samples);
 	}
+	place_folded(placer, function);
 	placement->placed += function->samples;
 	placement->unsound += function->is_unsound ? function->samples : 0;
 	placement->by_other_compiler += maker.kind != placer->compiler.kind ? function->samples : 0;
@@ -139,21 +172,25 @@ static void place_function(struct placer *placer, const struct function_runs *fu
 }
 
 bool place_counts(struct line_profile *lines, struct placement *placement,
-		  const struct run_counts *counts, struct binary *binary, struct compiler compiler)
+		  const struct run_counts *counts, struct binary *binary, struct compiler compiler,
+		  double highest)
 {
 	CLEANUP(placer_free)
 	struct placer placer = { .lines = lines,
 				 .placement = placement,
 				 .counts = counts,
 				 .binary = binary,
+				 .sources.binary = binary,
 				 .compiler = compiler,
-				 .scale = COUNTS_PER_SAMPLE };
+				 .scale = MIN(COUNTS_PER_SAMPLE, MAX_COUNT / MAX(highest, 1)) };
 
-	vec_for_each(at, &counts->addresses)
-		if (at->count * placer.scale > MAX_COUNT)
-			placer.scale = MAX_COUNT / at->count;
 	vec_for_each(function, &counts->functions)
 		place_function(&placer, function);
+	return !lines->failed && !placer.sources.failed;
+}
+
+bool finish_placing(struct line_profile *lines, struct compiler compiler)
+{
 	if (compiler.kind == COMPILER_GCC && compiler.version < FIRST_GCC_THAT_OUTLINES)
 		line_profile_add_outlines(lines);
 	line_profile_finish(lines);

@@ -6,7 +6,7 @@ struct gathering {
 	struct samples *samples;
 	const struct profile *profile;
 	const char *path;
-	struct build_id identity;
+	struct object wanted;
 	double *self;	    /* by stack */
 	bool *is_under_way; /* by stack */
 };
@@ -23,7 +23,7 @@ void samples_free(struct samples *samples)
 	vec_free(&samples->calls);
 }
 
-static bool read_identity(const char *path, struct build_id *identity, struct error *error)
+bool read_object_identity(const char *path, struct object *object, struct error *error)
 {
 	int fd = file_open_regular(path);
 	struct error cause;
@@ -32,7 +32,8 @@ static bool read_identity(const char *path, struct build_id *identity, struct er
 	if (!file)
 		return fd < 0 ? fail_errno(error, "cannot read %s", path)
 			      : fail(error, "%s: %s", path, cause.message);
-	return elf_file_identity(file, identity) != IDENTITY_NONE ||
+	object->identity_kind = elf_file_identity(file, &object->identity);
+	return object->identity_kind != IDENTITY_NONE ||
 	       fail(error, "%s has neither a build ID nor code; give the program that ran", path);
 }
 
@@ -40,13 +41,13 @@ static bool fail_to_find(const struct gathering *gathering, struct error *error)
 {
 	char wanted[BUILD_ID_TEXT_SIZE], recorded[BUILD_ID_TEXT_SIZE];
 
-	build_id_format(&gathering->identity, wanted);
+	build_id_format(&gathering->wanted.identity, wanted);
 	for (uint32_t id = 0; id < gathering->profile->objects.count; id++) {
 		const struct object *object = profile_object(gathering->profile, id);
 		const char *path = profile_string(gathering->profile, object->path);
 
 		if (!strcmp(basename(path), basename(gathering->path)) &&
-		    !build_id_equal(&object->identity, &gathering->identity))
+		    !build_id_equal(&object->identity, &gathering->wanted.identity))
 			return fail(
 				error,
 				"no samples are from %s: its build ID is %s, and that of the recorded %s is %s; give the build that ran",
@@ -66,7 +67,7 @@ static const struct frame *our_frame(const struct gathering *gathering, uint32_t
 	const struct frame *frame = profile_frame(profile, profile_stack(profile, stack)->frame);
 
 	return build_id_equal(&profile_object(profile, frame->object)->identity,
-			      &gathering->identity)
+			      &gathering->wanted.identity)
 		       ? frame
 		       : NULL;
 }
@@ -259,7 +260,7 @@ bool samples_gather(struct samples *samples, const struct profile *profile, cons
 
 	if (!gathering.self || !gathering.is_under_way)
 		return fail_memory(error);
-	if (!read_identity(path, &gathering.identity, error) ||
+	if (!read_object_identity(path, &gathering.wanted, error) ||
 	    !choose_event(&gathering, event, error))
 		return false;
 	weigh_stacks(&gathering, symbolizer);

@@ -26,6 +26,8 @@ struct samples {
 	VEC(struct sampled_call) calls;	       /* sorted by site */
 };
 
+/* Fills in what tells the file at `path` from other builds. */
+bool read_object_identity(const char *path, struct object *object, struct error *error);
 /*
  * Gathers those of the file at `path`. With no `event` it takes instructions, if there are enough
  * of them. No samples is a failure. Zero `samples` first, and free it even then.

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "code/decoder.h"
-#include "pgo/writers.h"
 #include "symbols/demangle.h"
 
 /* The hot functions are the fewest that have this share of the samples. */
@@ -45,6 +44,12 @@ static struct coverage find_coverage(const struct run_counts *counts, double rea
 static double percent_of(const struct summary *summary, double samples)
 {
 	return 100 * samples / (double)summary->samples->count;
+}
+
+/* The linker's stubs have no source, so no flag could place their samples. */
+static double unplaced_percent(const struct summary *summary)
+{
+	return 100 - percent_of(summary, summary->placement->placed + summary->counts->in_stubs);
 }
 
 static void explain_amount(const struct summary *summary, const struct notices *notices)
@@ -96,7 +101,7 @@ static void explain_flags(const struct summary *summary, const struct notices *n
 {
 	const struct placement *placement = summary->placement;
 	bool is_clang = summary->compiler.kind == COMPILER_CLANG;
-	double unplaced = 100 - percent_of(summary, placement->placed);
+	double unplaced = unplaced_percent(summary);
 	double foreign = percent_of(summary, placement->by_other_compiler);
 	CLEANUP(buffer_free) struct buffer name = { 0 };
 
@@ -114,28 +119,24 @@ static void explain_flags(const struct summary *summary, const struct notices *n
 	if (!is_clang && summary->compiler.version == 12)
 		notice(notices,
 		       "if GCC 12 crashes in its pass \"vect\" with this profile, add -fvect-cost-model=very-cheap");
-	if (placement->namesake)
+	if (*placement->namesake)
 		notice(notices, "different functions are named %s and share their counts; %s",
 		       demangle(&name, placement->namesake),
 		       is_clang ? "build with -funique-internal-linkage-names"
 				: "rename one of them");
 }
 
+static void explain_notes(const struct summary *summary, const struct notices *notices)
+{
+	if (unplaced_percent(summary) >= 5 * MIN_PERCENT_EXPLAINED)
+		notice(notices,
+		       "%.0f%% of the samples are in code that has no line tables, or no notes in %s; it gets no profile",
+		       unplaced_percent(summary), summary->notes_path);
+}
+
 void summary_explain(const struct summary *summary, const struct notices *notices)
 {
-	const char *path = summary->output_path && strcmp(summary->output_path, "-") != 0
-				   ? summary->output_path
-				   : NULL;
-
 	explain_amount(summary, notices);
 	explain_method(summary, notices);
-	explain_flags(summary, notices);
-	if (path && summary->compiler.kind == COMPILER_CLANG)
-		notice(notices, "wrote %s for clang; add -fprofile-sample-use=%s to the same flags",
-		       path, path);
-	else if (path)
-		notice(notices,
-		       "wrote %s for GCC %u (AutoFDO version %u); add -fauto-profile=%s to the same flags",
-		       path, summary->compiler.version, afdo_version_for(summary->compiler.version),
-		       path);
+	(summary->notes_path ? explain_notes : explain_flags)(summary, notices);
 }

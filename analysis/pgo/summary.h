@@ -4,7 +4,8 @@
 #include "pgo/placement.h"
 
 struct summary {
-	const char *binary_path, *output_path; /* `output_path` is NULL if nothing was written */
+	const char *binary_path;
+	const char *notes_path; /* NULL unless the profile is of .gcda files */
 	const struct samples *samples;
 	const struct run_counts *counts;
 	const struct placement *placement;

@@ -3,6 +3,8 @@
 
 #include "pgo/line_profile.h"
 
+#define AFDO_MAGIC 0x67636461
+
 /* Text, which -fprofile-sample-use reads as it is. */
 void write_llvm_text(const struct line_profile *profile, struct buffer *out);
 

@@ -131,6 +131,11 @@ const struct symbol *binary_symbol(struct binary *binary, uint64_t address)
 	return symbol_table_find(binary->symbols, address);
 }
 
+const struct symbol *binary_alias(const struct binary *binary, const struct symbol *symbol)
+{
+	return symbol_table_alias(binary->symbols, symbol);
+}
+
 bool binary_guess_function(struct binary *binary, uint64_t offset, struct found_function *function)
 {
 	if (binary->kind != OBJECT_ELF || !binary->files.program)

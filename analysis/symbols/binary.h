@@ -11,6 +11,7 @@ struct binary;
 /* Finding nothing is no failure. NULL when memory runs out. */
 struct binary *binary_open(struct finder *finder, const struct object *object, const char *path);
 void binary_free(struct binary *binary);
+DEFINE_CLEANUP(struct binary, binary_free)
 
 const struct found_files *binary_files(const struct binary *binary);
 /* From an offset in a frame of `object` to a link-time address. */
@@ -18,6 +19,8 @@ bool binary_address(struct binary *binary, const struct object *object, uint64_t
 		    uint64_t *address);
 /* NULL between functions. */
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address);
+/* As symbol_table_alias(). A name may come more than once. */
+const struct symbol *binary_alias(const struct binary *binary, const struct symbol *symbol);
 /* The function around a file offset that is in no symbol. False if nothing tells. */
 bool binary_guess_function(struct binary *binary, uint64_t offset, struct found_function *function);
 bool binary_has_go_code(const struct binary *binary);

@@ -9,6 +9,7 @@
 /* Missing from dwarf.h before elfutils 0.190. */
 #define ATTRIBUTE_GNU_DISCRIMINATOR 0x2136
 #define MAX_DIE_DEPTH 256
+#define MAX_TYPE_DEPTH 8
 #define NONE UINT32_MAX
 
 /* One address range of a unit or a scope. Ranges nest, and `outer` is the one around it. */
@@ -31,8 +32,9 @@ struct unit {
 	Dwarf_Die die;
 	Dwarf_Die contents; /* the same, or its other half in a .dwo file */
 	struct line_table lines;
-	bool is_indexed;
+	bool has_lines, is_indexed;
 	VEC(struct scope) scopes;
+	VEC(Dwarf_Die) dropped; /* functions that had code before linking */
 	struct ranges ranges;
 };
 
@@ -86,6 +88,12 @@ static uint32_t find_owner(const struct ranges *ranges, uint64_t address)
 	return range ? range->owner : NONE;
 }
 
+static void note_dropped(struct unit *unit, Dwarf_Die *function)
+{
+	if (LIBDW(dwarf_hasattr)(function, DW_AT_low_pc))
+		(void)vec_push(&unit->dropped, *function);
+}
+
 static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller, unsigned depth)
 {
 	Dwarf_Die die;
@@ -105,6 +113,8 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
 							tag == DW_TAG_subprogram ? NONE : caller };
 				index_children(unit, &die, (uint32_t)number, depth + 1);
 			} else {
+				if (tag == DW_TAG_subprogram)
+					note_dropped(unit, &die);
 				/* It has no code, yet a lambda defined in it may have. */
 				index_children(unit, &die, NONE, depth + 1);
 			}
@@ -159,7 +169,8 @@ void debug_info_free(struct debug_info *info)
 		return;
 	vec_for_each(unit, &info->units) {
 		vec_free(&unit->scopes);
-		vec_free(&unit->lines.rows);
+		vec_free(&unit->dropped);
+		line_table_free(&unit->lines);
 		vec_free(&unit->ranges.all);
 	}
 	vec_free(&info->units);
@@ -180,6 +191,9 @@ static void read_lines(const struct debug_info *info, struct unit *unit)
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
+	if (unit->has_lines)
+		return;
+	unit->has_lines = true;
 	if (!LIBDW(dwarf_formudata)(LIBDW(dwarf_attr)(&unit->die, DW_AT_stmt_list, &attribute),
 				    &offset) &&
 	    reader_bytes(&bytes, offset))
@@ -203,19 +217,25 @@ static void find_contents(struct debug_info *info, struct unit *unit)
 					     ?: text_of(&unit->die, DW_AT_GNU_dwo_name);
 }
 
-static struct unit *find_unit(struct debug_info *info, uint64_t address)
+static void index_unit(struct debug_info *info, struct unit *unit)
 {
-	uint32_t number = find_owner(&info->ranges, address);
-	struct unit *unit = number == NONE ? NULL : &info->units.items[number];
-
-	if (!unit || unit->is_indexed)
-		return unit;
+	if (unit->is_indexed)
+		return;
 	unit->is_indexed = true;
 	read_lines(info, unit);
 	find_contents(info, unit);
 	index_children(unit, &unit->contents, NONE, 0);
 	link_ranges(&unit->ranges);
-	return unit;
+}
+
+static struct unit *find_unit(struct debug_info *info, uint64_t address)
+{
+	uint32_t number = find_owner(&info->ranges, address);
+
+	if (number == NONE)
+		return NULL;
+	index_unit(info, &info->units.items[number]);
+	return &info->units.items[number];
 }
 
 static unsigned number_of(Dwarf_Die *die, unsigned name)
@@ -237,14 +257,38 @@ static const char *file_name(struct unit *unit, size_t number)
 	return LIBDW(dwarf_filesrc)(files, number, NULL, NULL);
 }
 
-static struct source_location locate_line(struct unit *unit, uint64_t address)
+static const char *function_name(Dwarf_Die *die)
 {
-	const struct line_row *row = line_table_find(&unit->lines, address);
+	return text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name) ?: text_of(die, DW_AT_name);
+}
 
+static bool follow(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return LIBDW(dwarf_formref_die)(LIBDW(dwarf_attr_integrate)(die, name, &attribute), die);
+}
+
+/* GCC gives a lambda no line, but it gives one to the type that its "this" points to. */
+static unsigned function_line(Dwarf_Die *function)
+{
+	unsigned line = number_of(function, DW_AT_decl_line);
+	Dwarf_Die die = *function;
+
+	if (line || !follow(&die, DW_AT_object_pointer))
+		return line;
+	for (unsigned step = 0; !line && step < MAX_TYPE_DEPTH && follow(&die, DW_AT_type); step++)
+		line = number_of(&die, DW_AT_decl_line);
+	return line;
+}
+
+static struct source_location location_of(struct unit *unit, const struct line_row *row)
+{
 	if (!row)
 		return (struct source_location){ 0 };
 	return (struct source_location){ .file = file_name(unit, row->file),
 					 .line = row->line,
+					 .column = row->column,
 					 .discriminator = row->discriminator };
 }
 
@@ -253,6 +297,7 @@ static struct source_location locate_call(struct unit *unit, Dwarf_Die *inlined)
 	return (struct source_location){
 		.file = file_name(unit, number_of(inlined, DW_AT_call_file)),
 		.line = number_of(inlined, DW_AT_call_line),
+		.column = number_of(inlined, DW_AT_call_column),
 		.discriminator = number_of(inlined, ATTRIBUTE_GNU_DISCRIMINATOR),
 	};
 }
@@ -265,12 +310,12 @@ size_t debug_info_locate(struct debug_info *info, uint64_t address,
 
 	if (!unit)
 		return 0;
-	chain[0] = locate_line(unit, address);
+	chain[0] = (struct source_location){ 0 };
 	for (uint32_t number = find_owner(&unit->ranges, address); number != NONE;) {
 		Dwarf_Die *die = &unit->scopes.items[number].die;
 
-		chain[length].function = text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name) ?: text_of(die, DW_AT_name);
-		chain[length].function_line = number_of(die, DW_AT_decl_line);
+		chain[length].function = function_name(die);
+		chain[length].function_line = function_line(die);
 		number = unit->scopes.items[number].caller;
 		/* In too long a chain the last place is reused, so that it ends with the compiled
 		 * function. */
@@ -279,7 +324,93 @@ size_t debug_info_locate(struct debug_info *info, uint64_t address,
 			chain[length] = locate_call(unit, die);
 		}
 	}
+
+	struct source_location place = location_of(
+		unit, line_table_find(&unit->lines, address, chain[length].function_line));
+
+	place.function = chain[0].function;
+	place.function_line = chain[0].function_line;
+	chain[0] = place;
 	return length + (chain[length].function || chain[length].file);
+}
+
+void debug_info_visit_statements(struct debug_info *info, uint64_t start, uint64_t end,
+				 void (*visit)(void *context, uint64_t address,
+					       const struct source_location *),
+				 void *context)
+{
+	struct unit *unit = find_unit(info, start);
+
+	if (!unit)
+		return;
+	if (!unit->lines.keeps_statements) {
+		line_table_free(&unit->lines);
+		unit->lines.keeps_statements = true;
+		unit->has_lines = false;
+		read_lines(info, unit);
+	}
+
+	const struct line_row *rows = unit->lines.statements.items;
+	const struct line_row *before = vec_floor(&unit->lines.statements, address, start - 1);
+
+	for (size_t i = before ? (size_t)(before - rows) + 1 : 0;
+	     i < unit->lines.statements.count && rows[i].address < end; i++) {
+		struct source_location location = location_of(unit, &rows[i]);
+
+		visit(context, rows[i].address, &location);
+	}
+}
+
+void debug_info_visit_rows(struct debug_info *info, void (*visit)(void *context, uint64_t address),
+			   void *context)
+{
+	vec_for_each(unit, &info->units) {
+		read_lines(info, unit);
+		vec_for_each(row, &unit->lines.rows)
+			visit(context, row->address);
+	}
+}
+
+static bool take_if_named(Dwarf_Die *die, const char *name, struct folded_function *function)
+{
+	function->name = function_name(die);
+	if (!function->name || strcmp(function->name, name) != 0)
+		return false;
+	function->line = function_line(die);
+	return true;
+}
+
+/* lld drops the address of such a function, and gold gives it that of the one it kept. */
+bool debug_info_find_folded(struct debug_info *info, uint64_t address, const char *name,
+			    struct folded_function *function)
+{
+	vec_for_each(unit, &info->units) {
+		read_lines(info, unit);
+		if (!line_table_find(&unit->lines, address, 0))
+			continue;
+		index_unit(info, unit);
+		function->unit = (uint32_t)(unit - info->units.items);
+		vec_for_each(die, &unit->dropped)
+			if (take_if_named(die, name, function))
+				return true;
+		vec_for_each(scope, &unit->scopes)
+			if (scope->caller == NONE && take_if_named(&scope->die, name, function))
+				return true;
+	}
+	return false;
+}
+
+struct source_location debug_info_locate_folded(struct debug_info *info,
+						const struct folded_function *function,
+						uint64_t address)
+{
+	struct unit *unit = &info->units.items[function->unit];
+	struct source_location location =
+		location_of(unit, line_table_find(&unit->lines, address, function->line));
+
+	location.function = function->name;
+	location.function_line = function->line;
+	return location;
 }
 
 const char *debug_info_folder(struct debug_info *info, uint64_t address)

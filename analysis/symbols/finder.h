@@ -30,6 +30,7 @@ struct finder;
 /* `options` must outlive it. NULL when memory runs out. */
 struct finder *finder_new(const struct symbol_options *options);
 void finder_free(struct finder *finder);
+DEFINE_CLEANUP(struct finder, finder_free)
 const struct notices *finder_notices(const struct finder *finder);
 /* `path` is the one on the recorded machine. */
 void finder_find(struct finder *finder, const struct object *object, const char *path,

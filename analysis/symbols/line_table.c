@@ -11,7 +11,7 @@ struct line_program {
 
 	struct line_row row;
 	size_t sequence_start; /* in the table */
-	bool is_dropped;
+	bool is_dropped, is_statement, starts_as_statement;
 };
 
 static bool read_header(struct line_program *program, struct reader bytes)
@@ -31,7 +31,8 @@ static bool read_header(struct line_program *program, struct reader bytes)
 	struct reader header = reader_part(&program->code, header_size);
 
 	program->address_step = reader_u8(&header);
-	reader_bytes(&header, version >= 4 ? 2 : 1); /* VLIW, and whether rows are statements */
+	reader_bytes(&header, version >= 4 ? 1 : 0); /* for VLIW */
+	program->starts_as_statement = reader_u8(&header);
 	program->line_base = (int8_t)reader_u8(&header);
 	program->line_range = reader_u8(&header);
 	program->first_special = reader_u8(&header);
@@ -44,6 +45,7 @@ static void begin_sequence(struct line_program *program)
 	program->row = (struct line_row){ .file = 1, .line = 1 };
 	program->sequence_start = program->table->rows.count;
 	program->is_dropped = false;
+	program->is_statement = program->starts_as_statement;
 }
 
 /* Of a sequence's rows for one address, only the last has any code. */
@@ -54,10 +56,28 @@ static void add_row(struct line_program *program)
 	if (table->rows.count > program->sequence_start &&
 	    table->rows.items[table->rows.count - 1].address == program->row.address)
 		table->rows.count--;
-	program->row.order = (uint32_t)table->rows.count;
 	if (!program->is_dropped && !vec_push(&table->rows, program->row))
 		reader_fail(&program->code);
+	if (!program->is_dropped && program->is_statement && table->keeps_statements &&
+	    !vec_push(&table->statements, program->row))
+		reader_fail(&program->code);
 	program->row.discriminator = 0;
+}
+
+static void end_sequence(struct line_program *program)
+{
+	struct line_table *table = program->table;
+	struct line_sequence sequence = { .end = program->row.address,
+					  .first_row = (uint32_t)program->sequence_start,
+					  .row_count = (uint32_t)(table->rows.count -
+								  program->sequence_start) };
+
+	if (sequence.row_count) {
+		sequence.start = table->rows.items[sequence.first_row].address;
+		if (sequence.start < sequence.end && !vec_push(&table->sequences, sequence))
+			reader_fail(&program->code);
+	}
+	begin_sequence(program);
 }
 
 static int64_t take_signed_leb(struct reader *code)
@@ -77,9 +97,7 @@ static void run_extended(struct line_program *program)
 
 	switch (reader_u8(&operands)) {
 	case DW_LNE_end_sequence:
-		program->row.ends_sequence = true;
-		add_row(program);
-		begin_sequence(program);
+		end_sequence(program);
 		break;
 	case DW_LNE_set_address:
 		program->row.address = reader_integer(&operands, MIN(operands.left, 8));
@@ -115,6 +133,12 @@ static void run_standard(struct line_program *program, unsigned opcode)
 	case DW_LNS_set_file:
 		program->row.file = (uint32_t)reader_varint(code);
 		break;
+	case DW_LNS_set_column:
+		program->row.column = (uint32_t)reader_varint(code);
+		break;
+	case DW_LNS_negate_stmt:
+		program->is_statement = !program->is_statement;
+		break;
 	case DW_LNS_const_add_pc:
 		advance(program, (255U - program->first_special) / program->line_range);
 		break;
@@ -134,14 +158,25 @@ static void run_special(struct line_program *program, unsigned number)
 	add_row(program);
 }
 
-/* One sequence may begin where another ends. */
+static int compare_sequences(const void *left, const void *right)
+{
+	const struct line_sequence *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(b->first_row, a->first_row);
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct line_row *a = left, *b = right;
 
-	if (a->address != b->address)
-		return COMPARE(a->address, b->address);
-	return COMPARE(b->ends_sequence, a->ends_sequence) ?: COMPARE(a->order, b->order);
+	return COMPARE(a->address, b->address) ?: COMPARE(a->line, b->line) ?: COMPARE(a->column, b->column);
+}
+
+void line_table_free(struct line_table *table)
+{
+	vec_free(&table->rows);
+	vec_free(&table->sequences);
+	vec_free(&table->statements);
 }
 
 void line_table_read(struct line_table *table, struct reader unit)
@@ -161,13 +196,34 @@ void line_table_read(struct line_table *table, struct reader unit)
 		else
 			run_special(&program, opcode - program.first_special);
 	}
-	table->rows.count = program.sequence_start;
-	vec_sort(&table->rows, compare_rows);
+	vec_sort(&table->sequences, compare_sequences);
+	vec_sort(&table->statements, compare_rows);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+/* A function's first row is at its declaration or a little below. One above it wraps round. */
+static uint32_t distance_below(const struct line_table *table, const struct line_sequence *sequence,
+			       unsigned function_line)
 {
-	const struct line_row *row = vec_floor(&table->rows, address, address);
+	return table->rows.items[sequence->first_row].line - function_line;
+}
 
-	return row && !row->ends_sequence ? row : NULL;
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address,
+				       unsigned function_line)
+{
+	const struct line_sequence *best = vec_floor(&table->sequences, start, address);
+
+	if (!best)
+		return NULL;
+	for (const struct line_sequence *other = best;
+	     other > table->sequences.items && other[-1].start == best->start;) {
+		other--;
+		if (address < other->end &&
+		    (address >= best->end || distance_below(table, other, function_line) <
+						     distance_below(table, best, function_line)))
+			best = other;
+	}
+	if (address >= best->end)
+		return NULL;
+	return array_floor(&table->rows.items[best->first_row], best->row_count,
+			   sizeof(struct line_row), offsetof(struct line_row, address), address);
 }

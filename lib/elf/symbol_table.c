@@ -187,6 +187,13 @@ const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t addr
 	return address < nearest->end ? nearest : NULL;
 }
 
+const struct symbol *symbol_table_alias(const struct symbol_table *table,
+					const struct symbol *symbol)
+{
+	return symbol > table->symbols.items && symbol[-1].start == symbol->start ? symbol - 1
+										  : NULL;
+}
+
 void symbol_table_find_gap(struct symbol_table *table, uint64_t address, uint64_t *low,
 			   uint64_t *high)
 {

@@ -23,6 +23,9 @@ void symbol_table_add_one(struct symbol_table *table, struct symbol symbol);
 bool symbol_table_is_whole(const struct symbol_table *table);
 /* NULL between functions: a stripped file's gaps must not get their neighbours' names. */
 const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address);
+/* The next name for the same address, of a symbol that the table has just given; or NULL. */
+const struct symbol *symbol_table_alias(const struct symbol_table *table,
+					const struct symbol *symbol);
 /* For an address in no symbol: the end of the one before it, and the start of the one after. */
 void symbol_table_find_gap(struct symbol_table *table, uint64_t address, uint64_t *low,
 			   uint64_t *high);

@@ -98,3 +98,22 @@ gcc_common_share() {
 		/sink =\{v\} 2;/ { common = count }
 		END { print common ? 100 * common / (rare + common) : 0 }' branch.dump
 }
+
+# gcda_build STEP COMPILER ARGUMENT...: STEP/program, with the flags that carom prints for that step.
+gcda_build() {
+	local flags
+	read -ra flags < <(carom pgo --format gcda --print-flags "$1")
+	mkdir -p "$1"
+	(cd "$1" && "$2" -O2 -Werror -Wl,--build-id "${flags[@]}" "${@:3}" -o program)
+}
+
+# gcda_errors GCOV: for each line "// runs N" of traps.cpp, by how many percent ./use's count misses
+# N, if the line that says "inlines_twice(turn)" is right.
+gcda_errors() {
+	cp notes/*.gcno use
+	"$1" --stdout use/*.gcda | awk -F: '/\/\/ runs [0-9]+$/ && !($2 in count) {
+			count[$2] = $1 + 0; due[$2] = $0; sub(/.* /, "", due[$2])
+			if (/inlines_twice/) unit = $1 / 100
+		}
+		END { for (line in count) printf "%d %.0f\n", line, 100 * count[line] / unit / due[line] - 100 }' | sort -n
+}

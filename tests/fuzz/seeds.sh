@@ -39,6 +39,20 @@ seed_profdata() {
 	printf '%s\n' :ir 'a.c:f' 12 2 10 3 '' main 7 1 1 | llvm-profdata-14 merge - -o merged
 }
 
+seed_notes() {
+	local size
+	g++ -O2 -g -fprofile-generate -ftest-coverage -fdump-ipa-profile-lineno-blocks-details-asmname \
+		-c "$TOP/tests/cli/pgo/traps.cpp"
+	size=$(stat -c %s traps.gcno)
+	printf '%b' "$(printf '\\x%02x' $((size % 256)) $((size / 256)) 0 0)" | cat - traps.gcno traps.*.profile >traps
+	rm traps.*
+}
+
+seed_written_lines() {
+	printf '%s\n' main:30:1 ' 1: 10 f:10' ' 2.1: g:20' '  0: 20' >text
+	printf 'adcg\2\0\0\0' >autofdo
+}
+
 seed_store() {
 	local build=$TOP/build work
 	"$TOP/dev" build
