@@ -253,6 +253,27 @@ pgo_flags() { echo "$(setting "$PGO" "CAROM_PGO_DEBUG_FLAGS${1:-}") $(setting "$
 	lacks "$(cat gcc.s clang.ll)" "$PWD"
 }
 
+@test "the class has the flags that carom prints, and puts .gcda files beside the objects" {
+	local step names name flags
+	while read -r step names; do
+		flags=$(for name in $names; do setting "$PGO" "CAROM_PGO_${name}_FLAGS"; done | xargs)
+		[ "$flags" = "$(carom pgo --format gcda --print-flags "$step")" ]
+	done <<-END
+		record GCDA
+		notes GCDA NOTES
+		use GCDA GCDA_USE
+	END
+	mkdir -p profile/src build
+	export CAROM_PROFILE=profile CAROM_PGO_FILE=$PWD/profile B=$PWD/build
+	run -1 step "$PGO" carom_pgo_place
+	contains "$output" "no folder of .gcda files"
+	touch profile/src/main.gcda
+	step "$PGO" carom_pgo_place
+	[ -e build/src/main.gcda ]
+	run -1 check_profile profile gcc
+	contains "$output" CAROM_PGO_ROUTE
+}
+
 # check_profile FILE FORMAT
 check_profile() { CAROM_PROFILE=$1 CAROM_PGO_FILE=$PWD/$1 CAROM_PGO_FORMAT=$2 step "$PGO" carom_pgo_check; }
 
