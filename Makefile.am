@@ -281,6 +281,7 @@ libreport_a_SOURCES = \
 	report/view/ratios.c report/view/ratios.h \
 	report/view/table.c report/view/table.h \
 	report/view/text.c \
+	report/view/threads.c report/view/threads.h \
 	report/view/vitals_output.c report/view/vitals_output.h \
 	report/view/vitals_summary.c report/view/vitals_summary.h \
 	report/annotate/annotate.c \
@@ -303,6 +304,7 @@ libreport_a_SOURCES = \
 	report/flame/flame.c \
 	report/flame/graph.c report/flame/graph.h \
 	report/flame/html.c \
+	report/flame/lanes.c report/flame/lanes.h \
 	report/flame/svg.c \
 	report/flame/timeline.c report/flame/timeline.h \
 	report/flame/vital_strips.c report/flame/vital_strips.h \
@@ -466,6 +468,7 @@ boards.inc: $(srcdir)/boards $(srcdir)/boards/*.ini
 # The flame graph's page becomes three C strings. page.js starts the other scripts, and so is last.
 flame_scripts = report/flame/page/address.js \
 	report/flame/page/flames.js \
+	report/flame/page/lanes.js \
 	report/flame/page/model.js \
 	report/flame/page/noise.js \
 	report/flame/page/search.js \
@@ -532,7 +535,7 @@ pprof.pb-c.h: report/export/pprof.proto
 pprof.pb-c.c: pprof.pb-c.h ;
 
 bin_PROGRAMS += carom-export
-carom_export_SOURCES = report/export/export.c
+carom_export_SOURCES = report/export/export.c report/export/firefox.c report/export/firefox.h
 carom_export_LDADD = libpprof.a $(libreport_libs) $(PROTOBUF_C_LIBS)
 carom_export_DEPENDENCIES = libpprof.a libreport.a libanalysis.a libcarom.a
 

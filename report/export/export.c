@@ -6,31 +6,75 @@
 #include "cli/digest.h"
 #include "cli/output.h"
 #include "cli/scan.h"
+#include "export/firefox.h"
 #include "export/pprof.h"
+#include "profile/trace.h"
 #include "view/notes.h"
 
-static bool export(struct input *input, const char *output, struct error *error)
+struct named_profile {
+	struct profile *profile;
+	const char *event;
+	struct symbolizer *symbolizer;
+	const struct intern *notes;
+};
+
+static bool encode_pprof(const struct named_profile *named, const struct input *input,
+			 struct buffer *out)
+{
+	struct pprof_options options = {
+		.event = named->event,
+		.has_one_event = input->event,
+		.start = input->findings.start,
+		.duration = (int64_t)profile_fact_sum(named->profile, FACT_DURATION),
+		.comments = named->notes,
+	};
+	uint32_t row = 0;
+
+	return pprof_encode(named->profile, named->symbolizer, &options, &row, out);
+}
+
+static bool encode_firefox(const struct named_profile *named, const struct input *input,
+			   struct buffer *out)
+{
+	CLEANUP(freep) uint32_t *row_nodes = calloc(named->profile->rows.count, sizeof(*row_nodes));
+	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
+	struct breakdown_options tree = { .event = named->event,
+					  .with_inlined = true,
+					  .row_nodes = row_nodes };
+	struct firefox_options options = { named->event,	input->findings.start,
+					   input->findings.end, named->notes,
+					   &breakdown,		row_nodes };
+
+	if (!row_nodes || !breakdown_build(&breakdown, named->profile, named->symbolizer, &tree))
+		return false;
+	trace_sort(named->profile);
+	firefox_encode(named->profile, &options, out);
+	return !out->failed;
+}
+
+static bool check_times(const struct store_findings *findings, struct error *error)
+{
+	return findings->timed_intervals == findings->intervals ||
+	       fail(error,
+		    "the Firefox Profiler needs each sample's time; give --snapshot NAME, or use 'carom record --trace'");
+}
+
+static bool export(struct input *input, const char *output, bool is_for_firefox,
+		   struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
 	bool has_samples =
 		profile && (profile->rows.count || scan_fail_for_no_samples(input, error));
 	const char *event = has_samples ? input_event(input, profile, error) : NULL;
 
-	if (!event)
+	if (!event || (is_for_firefox && !check_times(&input->findings, error)))
 		return false;
 
 	CLEANUP(intern_free) struct intern notes = { 0 };
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(buffer_free) struct buffer out = { 0 };
-	struct pprof_options options = {
-		.event = event,
-		.has_one_event = input->event,
-		.start = input->findings.start,
-		.duration = (int64_t)profile_fact_sum(profile, FACT_DURATION),
-		.comments = &notes,
-	};
-	uint32_t row = 0;
+	struct named_profile named = { profile, event, symbolizer, &notes };
 
 	if (!symbolizer || !breakdown_build(&breakdown, profile, symbolizer,
 					    &(struct breakdown_options){ .event = event }))
@@ -38,7 +82,8 @@ static bool export(struct input *input, const char *output, struct error *error)
 	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
 	digest_print(&notes);
 
-	bool ok = pprof_encode(profile, symbolizer, &options, &row, &out) || fail_memory(error);
+	bool ok = (is_for_firefox ? encode_firefox : encode_pprof)(&named, input, &out) ||
+		  fail_memory(error);
 
 	progress_clear();
 	if (!ok || !file_replace(output, &out, error))
@@ -60,14 +105,16 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 	CLEANUP(input_free) struct input input = { 0 };
 	const char *output = NULL;
+	bool is_for_firefox = false;
 	struct error error;
 
 	for (int option; (option = cli_next_option(command, argc, argv, "o:", options)) >= 0;) {
 		if (option == 'o')
 			output = optarg;
 		else if (option == OPTION_FIRST_OWN)
-			cli_choose(command, "--format", optarg,
-				   (const char *const[]){ "pprof", NULL });
+			is_for_firefox =
+				cli_choose(command, "--format", optarg,
+					   (const char *const[]){ "pprof", "firefox", NULL });
 		else
 			input_take_option(&input, command, option);
 	}
@@ -77,7 +124,8 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!output_check(output, &input, &error))
 		return cli_finish(false, &error);
 	input_serve_view(&input);
-	return cli_finish(export(&input, output, &error), &error);
+	input.query.keeps_times = is_for_firefox;
+	return cli_finish(export(&input, output, is_for_firefox, &error), &error);
 }
 
 int main(int argc, char **argv)
@@ -90,8 +138,10 @@ int main(int argc, char **argv)
 			"\n"
 			"  -o, --output FILE           - is standard output\n"
 			"  --format pprof              the default; 'carom report' has JSON, CSV and folded stacks\n"
+			"  --format firefox            a snapshot or a trace, for the Firefox Profiler\n"
 			"\n"
-			"The file holds every event, unless --event names one.\n" INPUT_USAGE "\n"
+			"A pprof file holds every event, unless --event names one.\n" INPUT_USAGE
+			"\n"
 			"Example: carom export --format pprof -o profile.pb.gz && pprof -top profile.pb.gz\n",
 		.run = run,
 	};

@@ -5,6 +5,7 @@
 #include "cli/digest.h"
 #include "cli/output.h"
 #include "flame/graph.h"
+#include "flame/lanes.h"
 #include "flame/vital_strips.h"
 #include "view/notes.h"
 
@@ -55,6 +56,14 @@ static const char *summarise(struct buffer *summary, const struct profile *profi
 	return buffer_text(summary);
 }
 
+static bool has_lanes(const struct profile *profile)
+{
+	if (profile->trace.count > LANES_MAX_ROWS)
+		notice(&digest_notices,
+		       "there are too many samples and waits for lanes; choose fewer, as with --last or --process");
+	return profile->is_timed && profile->trace.count <= LANES_MAX_ROWS;
+}
+
 static bool draw(struct input *input, struct request *request, struct error *error)
 {
 	struct timeline timeline = { 0 };
@@ -71,12 +80,14 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(buffer_free) struct buffer strips = { 0 };
 	CLEANUP(freep) uint32_t *row_nodes = calloc(profile->rows.count, sizeof(*row_nodes));
 	CLEANUP(freep) uint32_t *graph_nodes = NULL;
+	CLEANUP(lanes_free) struct lanes lanes = { 0 };
 	CLEANUP(flame_graph_free)
 	struct flame_graph graph = { .title = request->title,
 				     .summary = summarise(&summary, profile, input, event),
 				     .event = event,
 				     .notes = &notes,
-				     .timeline = &timeline };
+				     .timeline = &timeline,
+				     .lanes = has_lanes(profile) ? &lanes : NULL };
 	uint32_t width = 1;
 
 	request->tree.event = event;
@@ -86,6 +97,10 @@ static bool draw(struct input *input, struct request *request, struct error *err
 		return fail_memory(error);
 	graph_nodes = graph_add_tree(&graph, &breakdown);
 	if (!graph_nodes)
+		return fail_memory(error);
+	if (graph.lanes &&
+	    (!lanes_find(&lanes, profile, input->findings.start, input->findings.end) ||
+	     !lanes_add_cells(&lanes, profile, event, row_nodes, graph_nodes)))
 		return fail_memory(error);
 	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
 	digest_print(&notes);

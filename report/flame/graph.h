@@ -45,6 +45,7 @@ struct flame_graph {
 	const struct intern *notes;
 	const struct timeline *timeline; /* NULL in a comparison */
 	const char *vital_strips;	 /* JSON, or NULL */
+	const struct lanes *lanes;	 /* NULL unless the profile is timed */
 	const struct scales *scales;	 /* NULL except in a comparison */
 };
 

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "flame/graph.h"
+#include "flame/lanes.h"
 #include "flame/timeline.h"
 #include "flame_page.inc"
 #include "view/notes.h"
@@ -90,6 +91,53 @@ static void put_timeline(const struct timeline *timeline, struct buffer *out)
 	buffer_printf(out, "]");
 }
 
+static void put_threads(const struct traced_threads *threads, struct buffer *out)
+{
+	char text[256];
+
+	vec_for_each(thread, &threads->all) {
+		bool has_own_name = *thread->name && strcmp(thread->name, thread->process) != 0;
+
+		snprintf(text, sizeof(text), "%s%s%s %" PRId32, thread->process,
+			 has_own_name ? ": " : "", has_own_name ? thread->name : "", thread->tid);
+		put_string(out, thread == threads->all.items ? "{\"name\":" : ",{\"name\":", text);
+		snprintf(text, sizeof(text), "%s/%" PRId32, thread->board, thread->tid);
+		put_string(out, ",\"id\":", text);
+		buffer_printf(out, ",\"samples\":%" PRIu64 ",\"hasWaits\":%s}", thread->samples,
+			      thread->has_waits ? "true" : "false");
+	}
+}
+
+static void put_lanes(const struct lanes *lanes, struct buffer *out)
+{
+	time_t start = (time_t)(lanes->start / SECOND);
+	struct tm local = { 0 };
+
+	localtime_r(&start, &local);
+	buffer_printf(out,
+		      ",\n\"lanes\":{\"start\":%.6f,\"length\":%" PRId64
+		      ",\"zone\":%ld,\"cellsLast\":%s,\"threads\":[",
+		      (double)lanes->start / SECOND, (lanes->end - lanes->start) / 1000,
+		      local.tm_gmtoff, lanes->cells_last ? "true" : "false");
+	put_threads(&lanes->threads, out);
+	buffer_printf(out, "],\n\"stretches\":[");
+	vec_for_each(stretch, &lanes->stretches) {
+		put_number(out, stretch == lanes->stretches.items, stretch->lane);
+		put_number(out, false, stretch->state);
+		put_number(out, false, stretch->end);
+		put_number(out, false, stretch->length);
+	}
+	buffer_printf(out, "],\n\"cells\":[");
+	vec_for_each(cell, &lanes->cells) {
+		put_number(out, cell == lanes->cells.items, cell->lane);
+		put_number(out, false, cell->node);
+		put_number(out, false, cell->end);
+		put_number(out, false, cell->samples);
+		put_number(out, false, cell->weight);
+	}
+	buffer_printf(out, "]}");
+}
+
 static void put_tree(const struct flame_graph *graph, struct buffer *out)
 {
 	buffer_printf(out, ",\n\"strings\":[");
@@ -130,6 +178,8 @@ static void put_data(const struct flame_graph *graph, struct buffer *out)
 		put_timeline(graph->timeline, out);
 	if (graph->vital_strips)
 		buffer_printf(out, ",\n\"vitals\":%s", graph->vital_strips);
+	if (graph->lanes)
+		put_lanes(graph->lanes, out);
 	if (graph->scales)
 		buffer_printf(out, ",\n\"percentPerWeight\":[%.17g,%.17g],\"isShare\":%s",
 			      graph->scales->before.percent_per_weight,

@@ -12,6 +12,7 @@ struct reading {
 	struct input *input;
 	VEC(struct period) periods;
 	struct profile *profile;
+	bool keeps_times;
 };
 
 static bool note_period(void *context, struct segment_cursor *cursor, struct error *error)
@@ -86,7 +87,9 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 
 	struct merge_options options = { .selection = &reading->input->query.selection,
 					 .slice = number,
-					 .dropped_labels = TASK_ID_LABELS };
+					 .dropped_labels =
+						 reading->keeps_times ? NULL : TASK_ID_LABELS,
+					 .keeps_times = reading->keeps_times };
 
 	return store_merge_interval(cursor, reading->profile, &options, &reading->input->findings,
 				    error);
@@ -101,6 +104,7 @@ struct profile *timeline_read(struct timeline *timeline, struct input *input, st
 
 	cut(&reading);
 	vec_free(&reading.periods);
+	reading.keeps_times = input->findings.timed_intervals == input->findings.intervals;
 	scan.activity = "Reading";
 	scan.visit = add_interval;
 	ok = ok && scan_stores(&scan, error) &&

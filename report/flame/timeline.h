@@ -24,7 +24,8 @@ struct timeline {
 	struct flame_slice slices[TIMELINE_MAX_SLICES];
 };
 
-/* Reads the input, cuts it into slices, and labels each row with its slice's number. */
+/* Reads the input, cuts it into slices, and labels each row with its slice's number. The
+ * profile is timed if all of the input is. */
 struct profile *timeline_read(struct timeline *timeline, struct input *input, struct error *error);
 /* The slice that timeline_read() gave the rows with these labels. */
 size_t timeline_slice_of(const struct timeline *timeline, const struct profile *profile,

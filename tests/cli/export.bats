@@ -96,3 +96,14 @@ setup_file() { need_pprof; }
 	run -1 ./carom push --help
 	contains "$output" "no $PWD/carom-push" 'libcurl and protobuf-c'
 }
+
+@test "firefox: a track for each thread, with its samples and whole waits; only for timed data" {
+	make_trace trace
+	carom export trace --format firefox -o trace.json
+	jq -e '[.threads[] | [.name, .tid, [.samples.data[][1]]]] == [["ui", 7, [150, 900]], ["db", 8, [300, 400, 800]]]' trace.json
+	jq -e '.threads[0] | .stringTable as $texts | [.markers.data[] | [$texts[.[0]], .[1], .[2]]] ==
+		[["wait", 10, 100], ["wait", 200, 600], ["preempted", 650, 700], ["wait", 950, 1000]]' trace.json
+	make_store plain @ 'app;main 1'
+	run -1 carom export plain --format firefox -o plain.json
+	contains "$output" --snapshot --trace
+}

@@ -330,3 +330,35 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	open_page both.html
 	[ -z "$(shown '#vitals')" ]
 }
+
+# lane ROW MILLISECONDS: a place in the lanes of one second.
+lane() {
+	ask "(at => [at.x + at.width * $2 / 1000, at.y + ($1 + 0.5) * LANE])(byId('lane-canvas').getBoundingClientRect())"
+}
+
+@test "lanes show what each thread did, and select a period, a wait or a thread" {
+	make_trace trace
+	carom flame trace -o trace.html
+	open_page trace.html
+	[ "$(shown '#lane-names' | xargs)" = 'ui 7 db 8' ]
+	[ -z "$(shown '#bars')" ]
+	for expected in '150 running for 100 ms' '500 waiting for 400 ms' '675 preempted for 50 ms'; do
+		mouse "$(lane 0 "${expected%% *}")"
+		contains "$(shown '#tip')" "${expected#* }"
+	done
+	mouse "$(lane 1 250)" down "$(lane 1 850)" up
+	contains "$(shown '#zoomed')" ' 3 samples'
+	click "$(lane 0 500)"
+	contains "$(shown '#lane-period')" '00:00:00.200 to 00:00:00.600 (400 ms)'
+	contains "$(shown '#zoomed')" ' 2 samples'
+	click "$(part '#lane-zoom')"
+	go refresh
+	[ "$(shown '#lane-from')" = 00:00:00.200 ]
+	keys "$ESCAPE"
+	click "$(part '#lane-names > :nth-child(2)')"
+	contains "$(shown '#zoomed')" ' 3 samples'
+
+	carom flame trace --event wait -o waits.html
+	open_page 'waits.html#from=1772323200.05&to=1772323200.25'
+	contains "$(tip_of lock)" '50.00%'
+}

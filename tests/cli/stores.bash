@@ -36,3 +36,11 @@ many_stacks() {
 
 # on_terminal COMMAND: run that shell command with a terminal as its output, and print what it shows.
 on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
+
+# make_trace NAME: a second in which ui waits from 200 to 600 ms, and db works meanwhile.
+make_trace() {
+	make_store "$1" '@ seconds=1' '+100 7 wait 90 ui;main;sleep' '+150 7 cpu-clock 10 ui;main;draw' \
+		'+300 8 cpu-clock 10 db;main;scan' '+400 8 cpu-clock 10 db;main;scan' '+400 7 wait 200+ ui;main;lock' \
+		'+600 7 wait 200 ui;main;lock' '+700 7 preempted 50 ui;main;draw' '+800 8 cpu-clock 10 db;main;sort' \
+		'+900 7 cpu-clock 10 ui;main;draw' '+1000 7 wait 50 ui;main;sleep'
+}

@@ -41,12 +41,26 @@ function sumCells(self, cells, first, last, columnStep) {
 	}
 }
 
+/* A wait counts for its part in the period. Times are in microseconds, and its weight in nanoseconds. */
+function sumTimedCells(self, { cells, cellsLast }, from, to, lane) {
+	self.fill(0);
+	for (let i = 0; i < cells.length; i += 5) {
+		const at = AMOUNT * cells[i + 1], end = cells[i + 2], whole = cells[i + 4];
+		const weight = cellsLast ? Math.min(whole, 1e3 * (end - from)) - 1e3 * Math.max(end - to, 0) : whole;
+
+		if ((lane < 0 || cells[i] === lane) && end > from && (cellsLast ? weight > 0 : end <= to)) {
+			self[at] += weight;
+			self[at + 1] += cells[i + 3];
+		}
+	}
+}
+
 /* Returns how many nodes have samples. */
 function sumSubtrees(total, parent) {
 	let sampled = 0;
 
 	for (let node = parent.length - 1; node; node--)
-		if (total[AMOUNT * node + 1] + total[AMOUNT * node + 3] > 0) {
+		if (total[AMOUNT * node] + total[AMOUNT * node + 1] + total[AMOUNT * node + 3] > 0) {
 			addAmount(total, parent[node], total, node);
 			sampled++;
 		}
@@ -134,6 +148,16 @@ class Model {
 		this.data.thinning.forEach((thinning, i) => {
 			this.periodSelf[AMOUNT * this.data.cells[4 * i + 1] + 4 + this.data.cells[4 * i]] = thinning;
 		});
+		this.sumPeriod();
+	}
+
+	/* The same by the times of a profile with lanes. A `lane` below 0 is all of them. */
+	selectTimes(from, to, lane) {
+		sumTimedCells(this.periodSelf, this.data.lanes, from, to, lane);
+		this.sumPeriod();
+	}
+
+	sumPeriod() {
 		this.sampledNodes = this.sumKept(null);
 		this.all = this.total.slice(0, AMOUNT);
 		this.scales = this.data.percentPerWeight || [100 / (this.all[0] || 1), 0];
@@ -156,8 +180,9 @@ class Model {
 		return sumSubtrees(this.total, this.parent);
 	}
 
+	/* The middle of a long wait has weight alone. */
 	hasSamples(amounts, index) {
-		return amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 3] > 0;
+		return amounts[AMOUNT * index] + amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 3] > 0;
 	}
 
 	percent(amount, side = 0) {

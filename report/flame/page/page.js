@@ -4,7 +4,8 @@
  * A new part takes the address, keeps its state under keys of its own, and joins `parts`, whose
  * update() is called after every change, when the model has the selected period.
  */
-/* global Address, Model, Zoom, Search, Flames, Timeline, Table, Vitals, byId, element, swatches, amountText */
+/* global Address, Model, Zoom, Search, Flames, Lanes, Timeline, Table, Vitals */
+/* global byId, element, swatches, amountText */
 /* exported page */
 'use strict';
 
@@ -25,8 +26,10 @@ class Page {
 		this.search = new Search(this.model, this.address, this.zoom);
 		this.flames = new Flames(this.model, this.address, this.state);
 		this.table = new Table(this.model, this.address, this.state, box => this.find(box));
-		this.timeline = new Timeline(this.model, this.address);
-		this.parts = [this.search, new Vitals(data.vitals || [], this.timeline)];
+		this.timeline = new (data.lanes ? Lanes : Timeline)(this.model, this.address);
+		/* Vital signs are too coarse for lanes, and are then those of the whole profile. */
+		this.parts = [this.search,
+			new Vitals(data.vitals || [], data.lanes ? { bars: [], range: [0, Infinity] } : this.timeline)];
 		this.describe(data);
 		this.listen();
 		darkness.addEventListener('change', () => this.setDark(darkness.matches));
@@ -132,7 +135,7 @@ class Page {
 		if (isApart !== model.isInlinedApart)
 			model.countInlined(isApart);
 		if (this.hasChanged('period', range))
-			model.select(...range);
+			model[model.data.lanes ? 'selectTimes' : 'select'](...range);
 		zoom.read();
 		if (this.hasChanged('stacks', [range, view, isApart, byStart && zoom.node, byEnding && zoom.endingName])) {
 			model.keep(zoom.mask(byStart, byEnding));

@@ -5,6 +5,7 @@
  *   @ KEY=VALUE...                 starts an interval; settings stay until they are changed
  *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text
  *   +MS TID EVENT WEIGHT PROCESS;ROOT;...;LEAF   a timed one; both times are in milliseconds
+ *                                  and a + after the weight makes it no sample, but a wait's piece
  *
  * The keys are board, boot (a number), wall (the time of boot), start and seconds, phase, rate,
  * event, lost, expired=1, snapshot=NAME, and other=TYPE for a record of that type first. An
@@ -183,7 +184,8 @@ static void add_timed_stack(struct profile *profile, char *line)
 			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
 
 	row.stack = add_frames(profile, line);
-	trace_add(profile, row, amount_of(1, strtoull(weight, NULL, 10) * MILLISECOND),
+	trace_add(profile, row,
+		  amount_of(!strchr(weight, '+'), strtoull(weight, NULL, 10) * MILLISECOND),
 		  strtoll(time, NULL, 10) * MILLISECOND);
 }
 
