@@ -19,6 +19,10 @@ unpack_kernel() {
 	tar -xf ".package/usr/src/linux-source-$series.tar.xz" --strip-components=1
 	[[ $1 != *-rt ]] || xzcat ".package/usr/src/linux-patch-$series-rt.patch.xz" | patch -sp1
 	rm -r .package
+	# Up to 6.1, "make tinyconfig" ignores KCONFIG_CONFIG in one place, and then keeps every option's
+	# default. The default kernel is left so, like a product's; the others are to compile quickly.
+	# shellcheck disable=SC2016 # make expands it
+	[ "$1" = 6.1 ] || sed -i '/merge_config.sh/s/ -m .config / -m $(KCONFIG_CONFIG) /' scripts/kconfig/Makefile
 }
 
 # kernel_tree SERIES[-FLAVOUR]: print the folder in which those kernels are built.
