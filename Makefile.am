@@ -34,6 +34,7 @@ libcarom_a_SOURCES = \
 	lib/elf/symbol_table.c lib/elf/symbol_table.h \
 	lib/profile/call_order.c lib/profile/call_order.h \
 	lib/profile/counts.c lib/profile/counts.h \
+	lib/profile/os_release.c lib/profile/os_release.h \
 	lib/profile/fold.c lib/profile/fold.h \
 	lib/profile/merge.c lib/profile/merge.h \
 	lib/profile/profile.c lib/profile/profile.h \
@@ -279,6 +280,7 @@ libreport_a_SOURCES = \
 	report/view/notes.c report/view/notes.h \
 	report/view/quality.c report/view/quality.h \
 	report/view/ratios.c report/view/ratios.h \
+	report/view/shell_words.c report/view/shell_words.h \
 	report/view/table.c report/view/table.h \
 	report/view/text.c \
 	report/view/threads.c report/view/threads.h \
@@ -296,6 +298,8 @@ libreport_a_SOURCES = \
 	report/diff/comparison.c report/diff/comparison.h \
 	report/diff/diff.c \
 	report/diff/print.c \
+	report/diff/ranking.c report/diff/ranking.h \
+	report/diff/ranking_print.c \
 	report/doctor/accuracy.c \
 	report/doctor/black_box.c \
 	report/doctor/doctor.c \
@@ -320,6 +324,7 @@ libreport_a_SOURCES = \
 	report/timeline/bar.h \
 	report/timeline/chart.c report/timeline/chart.h \
 	report/timeline/landmark_list.c report/timeline/landmark_list.h \
+	report/timeline/overview.c report/timeline/overview.h \
 	report/timeline/print.c report/timeline/print.h \
 	report/timeline/signs.c report/timeline/signs.h \
 	report/timeline/timeline.c \

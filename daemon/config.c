@@ -121,6 +121,12 @@ static bool set_board(struct config *config, const char *value, struct error *er
 	return control_check_name(value, error);
 }
 
+static bool set_firmware(struct config *config, const char *value, struct error *error)
+{
+	text_copy(config->firmware, sizeof(config->firmware), value);
+	return control_check_name(value, error);
+}
+
 static bool set_units(struct config *config, const char *value, struct error *error)
 {
 	return harvest_targets_set_units(&config->harvest_targets, value, error);
@@ -185,6 +191,7 @@ static const struct setting {
 	{ "store", "max_size", set_max_size },
 	{ "store", "interval", set_interval },
 	{ "store", "board", set_board },
+	{ "store", "firmware", set_firmware },
 	{ "vitals", "ddr", set_ddr },
 	{ "vitals", "l2", set_l2 },
 	{ "counters", "units", set_units },

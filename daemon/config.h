@@ -25,7 +25,8 @@ struct config {
 	char store[PATH_MAX];
 	uint64_t max_size;
 	int64_t interval;
-	char board[SPAN_NAME_SIZE]; /* empty for the host name */
+	char board[SPAN_NAME_SIZE];    /* empty for the host name */
+	char firmware[SPAN_NAME_SIZE]; /* empty for what os-release says */
 
 	bool counts_ddr, counts_l2;
 

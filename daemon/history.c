@@ -50,6 +50,8 @@ void history_name_span(const struct history *history, struct span *span)
 {
 	if (*history->config->board)
 		text_copy(span->board, sizeof(span->board), history->config->board);
+	if (*history->config->firmware)
+		text_copy(span->firmware, sizeof(span->firmware), history->config->firmware);
 	text_copy(span->phase, sizeof(span->phase), history->phase);
 }
 

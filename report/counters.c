@@ -293,6 +293,8 @@ static void check_options(const struct command *command, const struct options *o
 		cli_misuse(command, "give one of --pid, --core, --dump, --kernel and STORE");
 	if (options->dump->earlier.paths.count && !dumps)
 		cli_misuse(command, "--minus goes with --dump or --kernel");
+	if (selection->firmware)
+		cli_misuse(command, "counters go by build; give --binary in place of --firmware");
 	if (selection->cpu || input->event)
 		cli_misuse(command, "counters have no CPU or event; leave out --cpu and --event");
 	if (reads_memory && (input_has_period(input) || selection->phase || selection->unit ||

@@ -16,9 +16,10 @@ enum format {
 	FORMAT_FOLDED
 };
 
-static const enum grouping groupings[] = { GROUP_FUNCTION, GROUP_OBJECT, GROUP_LINE, GROUP_PROCESS,
-					   GROUP_THREAD,   GROUP_UNIT,	 GROUP_CPU,  GROUP_PID,
-					   GROUP_TID,	   GROUP_PHASE,	 GROUP_BOARD };
+static const enum grouping groupings[] = {
+	GROUP_FUNCTION, GROUP_OBJECT, GROUP_LINE, GROUP_PROCESS, GROUP_THREAD, GROUP_UNIT,
+	GROUP_CPU,	GROUP_PID,    GROUP_TID,  GROUP_PHASE,	 GROUP_BOARD,  GROUP_FIRMWARE
+};
 static const char *const format_names[] = { "text", "json", "csv", "folded", NULL };
 
 struct request {
@@ -272,7 +273,7 @@ const struct command report_command = {
 		"Usage: carom report [STORE...] [OPTION...]\n"
 		"\n"
 		"  --by WHAT                   function (default), object, line, process, thread, unit,\n"
-		"                              cpu, pid, tid, phase or board\n"
+		"                              cpu, pid, tid, phase, board or firmware\n"
 		"  --tree                      the call tree, from the roots down\n"
 		"  --callers FUNCTION          who calls it, and who calls them\n"
 		"  --counters FILE|STORE       add calls and the cost per call, from instrumentation counts\n"

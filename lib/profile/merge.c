@@ -177,6 +177,7 @@ static uint32_t copy_labels(struct merge *merge, uint32_t id)
 {
 	const char *const defaults[][2] = { { LABEL_BOARD, merge->options->board },
 					    { LABEL_PHASE, merge->options->phase },
+					    { LABEL_FIRMWARE, merge->options->firmware },
 					    { LABEL_SLICE, merge->options->slice },
 					    { LABEL_BOOT, merge->options->boot } };
 	struct label copy[PROFILE_MAX_LABELS];

@@ -10,6 +10,7 @@ struct selection {
 	const char *cpu;     /* ranges such as 0-2 are allowed */
 	const char *phase;
 	const char *board;
+	const char *firmware; /* a reader of stores applies this, to whole intervals */
 };
 
 /* Whether `value`, which may be NULL, is one of `patterns`. NULL patterns match everything. */
@@ -22,7 +23,7 @@ bool selection_matches_unit(const char *patterns, const char *unit);
 struct merge_options {
 	const struct selection *selection;
 	/* Given to every row that lacks them, unless NULL or empty. */
-	const char *board, *phase, *slice, *boot;
+	const char *board, *phase, *firmware, *slice, *boot;
 	const char *dropped_labels; /* keys, with commas between; or NULL */
 	const char *only_label;	    /* a key, or "" to keep none; NULL keeps the others too */
 	/* Under this key, the values that are marked, by string, become LABEL_OTHERS. */

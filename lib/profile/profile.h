@@ -99,6 +99,7 @@ struct timed_row {
 #define LABEL_UNIT "unit"
 #define LABEL_PHASE "phase"
 #define LABEL_BOARD "board"
+#define LABEL_FIRMWARE "firmware"
 #define LABEL_SLICE "slice" /* a part of a view's timeline; never stored */
 #define LABEL_BOOT "boot"   /* never stored */
 /* The value that stands for the smallest of too many. */

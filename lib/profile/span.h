@@ -47,6 +47,7 @@ enum boot_ending {
 struct span {
 	char board[SPAN_NAME_SIZE];
 	char phase[SPAN_NAME_SIZE];
+	char firmware[SPAN_NAME_SIZE]; /* its version; empty if that is not known */
 	uint8_t boot_id[16];
 	int64_t start, end;
 	int64_t wall_offset; /* wall clock minus time since boot, as last seen */

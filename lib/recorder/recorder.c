@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "profile/os_release.h"
 #include "recorder/builder.h"
 #include "sampler/sampler.h"
 #include "tasks/file_helper.h"
@@ -255,6 +256,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	}
 	recorder->is_system_wide = !options->request.pid;
 	span_identify_machine(&recorder->machine);
+	os_release_read_version(recorder->machine.firmware);
 	if (!start(recorder, options, error))
 		return NULL;
 	recorder->slept = time_asleep();

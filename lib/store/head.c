@@ -18,6 +18,7 @@ enum head_section {
 	HEAD_TIMED = 8,
 	HEAD_SNAPSHOT = 9,
 	HEAD_ENDING = 10,
+	HEAD_FIRMWARE = 11,
 };
 
 /* Joining records from a damaged store may give any sum; the new record must still be readable. */
@@ -104,6 +105,9 @@ static void put_sections(uint32_t link, const struct span *span, struct buffer *
 		put_time(&section, phase->time, 1);
 	}
 	put_section(head, HEAD_PHASES, &section);
+	if (*span->firmware)
+		buffer_string(&section, span->firmware);
+	put_section(head, HEAD_FIRMWARE, &section);
 	vitals_encode(span, &section);
 	put_section(head, HEAD_VITALS, &section);
 }
@@ -195,6 +199,8 @@ static bool get_sections(struct reader *head, struct record_kind *kind, struct s
 			span->recording = reader_varint(&section);
 		else if (tag == HEAD_VITALS)
 			vitals_decode(&section, span);
+		else if (tag == HEAD_FIRMWARE)
+			text_copy(span->firmware, sizeof(span->firmware), reader_string(&section));
 		else if (tag == HEAD_PHASES)
 			get_phases(&section, span);
 		else if (tag == HEAD_TIMED)
@@ -228,6 +234,7 @@ bool head_decode(struct reader head, struct record_kind *kind, struct span *span
 	    !record_is_landmark(kind->type))
 		return !head.failed;
 	span->recording = 0;
+	*span->firmware = 0;
 	span->snapshot = (struct snapshot_tag){ 0 };
 	span->ending = ENDING_NONE;
 	span->loads.count = 0;

@@ -15,8 +15,7 @@
 
 struct batch {
 	const struct store_query *query;
-	struct buffer
-		intervals; /* of each: link, whether it counts, board, phase and packed body */
+	struct buffer intervals; /* of each: link, whether it counts, labels and packed body */
 	pthread_t thread;
 	bool is_running;
 
@@ -44,6 +43,7 @@ static bool add_next(struct batch *batch, struct record_codec *codec, struct lex
 	bool counts = reader_varint(in);
 
 	options.board = reader_string(in);
+	options.firmware = reader_string(in);
 	options.phase = reader_string(in);
 
 	CLEANUP(profile_freep)
@@ -167,6 +167,7 @@ static bool queue_interval(void *context, struct segment_cursor *cursor, struct 
 		buffer_varint(queue, link);
 		buffer_varint(queue, link == cursor->link);
 		buffer_string(queue, cursor->span.board);
+		buffer_string(queue, cursor->span.firmware);
 		buffer_string(queue, cursor->span.phase);
 		buffer_blob(queue, body.next, body.left);
 	} while (link != cursor->link);

@@ -106,7 +106,8 @@ static bool belongs_to_window(const struct window *window, const struct span *ne
 	const struct span *span = &window->span;
 
 	return span_same_boot(span, next) && span->recording == next->recording &&
-	       next->start >= span->end && span_same_clock(span->wall_offset, next->wall_offset) &&
+	       !strcmp(span->firmware, next->firmware) && next->start >= span->end &&
+	       span_same_clock(span->wall_offset, next->wall_offset) &&
 	       (window->joins_phases || !strcmp(span->phase, next->phase));
 }
 

@@ -242,6 +242,8 @@ static bool walk_record(struct walk *walk, struct segment_cursor *cursor, bool *
 	bool is_held = walk->store < walk->set->held && !query->visits_held, is_new = true;
 	/* A selector means the name that the board had. */
 	bool is_selected = selection_matches(query->selection.board, cursor->span.board) &&
+			   (query->is_for_counters ||
+			    selection_matches(query->selection.firmware, cursor->span.firmware)) &&
 			   span_part_in_phases(&cursor->span, query->selection.phase) > 0;
 	const struct boot *boot = place_record(walk, cursor);
 
@@ -400,6 +402,7 @@ bool store_merge_interval(struct segment_cursor *cursor, struct profile *profile
 		return !error->code;
 	}
 	labelled.board = cursor->span.board;
+	labelled.firmware = cursor->span.firmware;
 	labelled.phase = cursor->span.phase;
 	labelled.time_shift = cursor->span.wall_offset;
 	if (options->selection)

@@ -106,6 +106,9 @@ void input_take_option(struct input *input, const struct command *command, int o
 	case OPTION_BOARD:
 		add_selector(input, &selection->board);
 		break;
+	case OPTION_FIRMWARE:
+		add_selector(input, &selection->firmware);
+		break;
 	case OPTION_EVENT:
 		input->event = optarg;
 		break;
@@ -294,7 +297,7 @@ static void list_label_values(const struct profile *profile, const char *key,
 static bool has_selectors(const struct selection *selection)
 {
 	return selection->phase || selection->process || selection->unit || selection->cpu ||
-	       selection->board;
+	       selection->board || selection->firmware;
 }
 
 static bool fail_to_match(struct input *input, struct error *error)
@@ -303,7 +306,7 @@ static bool fail_to_match(struct input *input, struct error *error)
 	const char *const selectors[][2] = {
 		{ LABEL_PHASE, selection->phase }, { LABEL_PROCESS, selection->process },
 		{ LABEL_UNIT, selection->unit },   { LABEL_CPU, selection->cpu },
-		{ LABEL_BOARD, selection->board },
+		{ LABEL_BOARD, selection->board }, { LABEL_FIRMWARE, selection->firmware },
 	};
 	struct store_query unselected = { .since = input->query.since,
 					  .until = input->query.until,

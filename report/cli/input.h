@@ -18,6 +18,7 @@ enum input_option {
 	OPTION_UNIT,
 	OPTION_CPU,
 	OPTION_BOARD,
+	OPTION_FIRMWARE,
 	OPTION_EVENT,
 	OPTION_SYSROOT,
 	OPTION_DEBUG_DIR,
@@ -37,6 +38,7 @@ enum input_option {
 	{ "unit", required_argument, NULL, OPTION_UNIT }, \
 	{ "cpu", required_argument, NULL, OPTION_CPU }, \
 	{ "board", required_argument, NULL, OPTION_BOARD }, \
+	{ "firmware", required_argument, NULL, OPTION_FIRMWARE }, \
 	{ "event", required_argument, NULL, OPTION_EVENT }, \
 	{ "sysroot", required_argument, NULL, OPTION_SYSROOT }, \
 	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR }, \
@@ -54,7 +56,7 @@ enum input_option {
 	"  --boot N                    0 is the newest boot, and -1 the one before\n" \
 	"  --snapshot NAME|NUMBER      the newest snapshot of that name, in place of the history\n" \
 	"  --phase NAME                from 'carom mark NAME' to the next mark\n" \
-	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME\n" \
+	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME, --firmware VERSION\n" \
 	"  --event NAME                the event to show; default: the first one recorded\n" \
 	"\n" \
 	"Symbols (only files with the recorded build ID are used):\n" \

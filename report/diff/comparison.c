@@ -13,18 +13,27 @@
 #define NOTABLE_LOAD_RATIO 1.25
 
 const char *const normalisation_names[] = { "share", "time", "none", NULL };
-static const char *const side_names[] = { "before", "after" };
+const char *const side_names[] = { "before", "after" };
+
+void comparison_forget(struct comparison *comparison)
+{
+	for (size_t side = 0; side < 2; side++) {
+		profile_free(TAKE(comparison->sides[side].profile));
+		comparison->sides[side].input.findings = (struct store_findings){ 0 };
+	}
+	flame_graph_free(&comparison->graph);
+	comparison->graph = (struct flame_graph){ 0 };
+	vec_free(&comparison->changes);
+}
 
 void comparison_free(struct comparison *comparison)
 {
-	for (size_t side = 0; side < 2; side++) {
+	for (size_t side = 0; side < 2; side++)
 		symbolizer_free(comparison->sides[side].symbolizer);
+	comparison_forget(comparison);
+	for (size_t side = 0; side < 2; side++)
 		input_free(&comparison->sides[side].input);
-		profile_free(comparison->sides[side].profile);
-	}
 	intern_free(&comparison->notes);
-	flame_graph_free(&comparison->graph);
-	vec_free(&comparison->changes);
 }
 
 static bool read_samples(struct side *side, struct error *error)
@@ -44,6 +53,7 @@ static bool read_side(struct side *side, const char *name, struct error *error)
 	if (!read_samples(side, error))
 		return fail(error, "%s: %s", name, error->message);
 	side->duration = (int64_t)profile_fact_sum(side->profile, FACT_DURATION);
+	symbolizer_free(side->symbolizer);
 	side->symbolizer = symbolizer_new(&side->input.symbols);
 	return side->symbolizer || fail_memory(error);
 }
@@ -271,6 +281,5 @@ bool comparison_make(struct comparison *comparison, struct error *error)
 				 .amounts = { scales->before.total, scales->after.total } };
 	judge(&comparison->whole, scales, comparison->changes.count);
 	judge_changes(comparison);
-	digest_print(&comparison->notes);
 	return true;
 }

@@ -10,7 +10,7 @@ enum normalisation {
 	NORMALISE_NONE,	 /* as they are, for runs of the same work; likewise */
 };
 
-extern const char *const normalisation_names[];
+extern const char *const normalisation_names[], *const side_names[];
 
 struct side {
 	struct input input;
@@ -42,7 +42,9 @@ struct comparison {
 };
 
 void comparison_free(struct comparison *comparison);
-/* Reads both sides and fills in the rest. What limits the data is printed. */
+/* Drops the results, so that it can be made again with other selectors. */
+void comparison_forget(struct comparison *comparison);
+/* Reads both sides and fills in the rest. What limits the data goes to the digest. */
 bool comparison_make(struct comparison *comparison, struct error *error);
 /* Fills a zeroed graph with the call trees of both sides. */
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,

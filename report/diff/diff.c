@@ -2,11 +2,13 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/output.h"
-#include "diff/comparison.h"
+#include "diff/ranking.h"
 
 #define DIVIDER "--vs"
 #define TEXT_ROWS 30
+#define TEXT_BOARDS 15
 #define MAX_FAILURES_SHOWN 10
 
 enum format {
@@ -21,6 +23,7 @@ struct request {
 	bool has_normalisation, has_limit, shows_all;
 	double limit_percent;
 	uint64_t rows;
+	char *const *typed; /* the command, in the order that getopt() spoils */
 };
 
 static bool write_flame(struct comparison *comparison, const struct request *request,
@@ -72,6 +75,12 @@ static bool is_blind(const struct comparison *comparison, double limit)
 					    comparison->changes.count);
 }
 
+static bool fail_for_growth(size_t count, double limit, struct buffer *list, struct error *error)
+{
+	return fail(error, "%zu grew by more than --fail-above %g%%, and by more than noise:%s",
+		    count, limit, buffer_text(list));
+}
+
 static bool check_growth(const struct comparison *comparison, double limit, struct error *error)
 {
 	CLEANUP(buffer_free) struct buffer list = { 0 };
@@ -84,9 +93,51 @@ static bool check_growth(const struct comparison *comparison, double limit, stru
 		text_print_message(
 			"there are too few samples to tell a growth of %g%% from noise; record for longer or at a higher rate",
 			limit);
-	return !count ||
-	       fail(error, "%zu grew by more than --fail-above %g%%, and by more than noise:%s",
-		    count, limit, buffer_text(&list));
+	return !count || fail_for_growth(count, limit, &list, error);
+}
+
+static size_t rows_to_show(const struct request *request, size_t brief, size_t count)
+{
+	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all;
+
+	return (size_t)MIN(request->rows ?: is_brief ? brief : count, count);
+}
+
+static bool check_boards(const struct ranking *ranking, double limit, struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer list = { 0 };
+	size_t count = 0;
+
+	vec_for_each(row, &ranking->rows)
+		list_if_above(&(struct change){ .name = row->board,
+						.after = row->growth,
+						.is_noise = row->is_noise },
+			      limit, &count, &list);
+	return !count || fail_for_growth(count, limit, &list, error);
+}
+
+static bool show_boards(struct comparison *comparison, const struct request *request,
+			struct error *error)
+{
+	CLEANUP(ranking_free) struct ranking ranking = { 0 };
+	bool ok;
+
+	if (!ranking_make(&ranking, comparison, error))
+		return false;
+	digest_print(&comparison->notes);
+
+	size_t rows = rows_to_show(request, TEXT_BOARDS, ranking.rows.count);
+
+	if (request->format == FORMAT_TEXT)
+		ok = ranking_print_text(&ranking, comparison, rows, request->typed);
+	else if (request->format == FORMAT_JSON)
+		ok = ranking_print_json(&ranking, comparison, rows);
+	else
+		ok = ranking_print_csv(&ranking, rows);
+	if (!ok)
+		return fail_memory(error);
+	fflush(stdout);
+	return !request->has_limit || check_boards(&ranking, request->limit_percent, error);
 }
 
 static bool show(struct comparison *comparison, const struct request *request, struct error *error)
@@ -94,13 +145,16 @@ static bool show(struct comparison *comparison, const struct request *request, s
 	static bool (*const printers[])(const struct comparison *,
 					size_t) = { comparison_print_text, comparison_print_json,
 						    comparison_print_csv };
-	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all;
-	uint64_t rows = request->rows ?: is_brief ? TEXT_ROWS : UINT64_MAX;
 
-	if (!comparison_make(comparison, error) ||
-	    (request->flame && !write_flame(comparison, request, error)))
+	if (comparison->by.by == GROUP_BOARD)
+		return show_boards(comparison, request, error);
+	if (!comparison_make(comparison, error))
 		return false;
-	if (!printers[request->format](comparison, (size_t)MIN(rows, comparison->changes.count)))
+	digest_print(&comparison->notes);
+	if (request->flame && !write_flame(comparison, request, error))
+		return false;
+	if (!printers[request->format](comparison,
+				       rows_to_show(request, TEXT_ROWS, comparison->changes.count)))
 		return fail_memory(error);
 	/* The verdict comes after the table, also in a log that has both streams. */
 	fflush(stdout);
@@ -123,7 +177,8 @@ static bool take_option(const struct command *command, int option, struct reques
 			struct comparison *comparison)
 {
 	static const enum grouping kinds[] = { GROUP_FUNCTION, GROUP_OBJECT, GROUP_PROCESS,
-					       GROUP_THREAD,   GROUP_UNIT,   GROUP_CPU };
+					       GROUP_THREAD,   GROUP_UNIT,   GROUP_CPU,
+					       GROUP_BOARD };
 	struct error error;
 
 	if (option == OPTION_BY) {
@@ -206,6 +261,7 @@ static void inherit_selectors(struct input *after, const struct input *before)
 	own->cpu = own->cpu ?: first->cpu;
 	own->phase = own->phase ?: first->phase;
 	own->board = own->board ?: first->board;
+	own->firmware = own->firmware ?: first->firmware;
 	after->event = after->event ?: before->event;
 }
 
@@ -231,10 +287,14 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	CLEANUP(comparison_free) struct comparison comparison = { .by.by = GROUP_FUNCTION };
 	struct input *before = &comparison.sides[0].input, *after = &comparison.sides[1].input;
-	struct request request = { 0 };
+	CLEANUP(freep) char **typed = calloc((size_t)argc + 1, sizeof(*typed));
+	struct request request = { .typed = typed };
 	struct error error;
 	int divider = 1;
 
+	if (!typed)
+		return cli_finish(fail_memory(&error), &error);
+	memcpy(typed, argv, (size_t)argc * sizeof(*typed));
 	while (divider < argc && strcmp(argv[divider], DIVIDER))
 		divider++;
 	parse_side(command, divider, argv, &request, &comparison, before);
@@ -246,6 +306,11 @@ static int run(const struct command *command, int argc, char **argv)
 			   " between two selections, as in --phase idle " DIVIDER " --phase busy");
 	if (request.flame && !strcmp(request.flame, "-"))
 		cli_misuse(command, "the table goes to standard output; name a file for --flame");
+	if (comparison.by.by == GROUP_BOARD && request.flame)
+		cli_misuse(command, "a ranking of boards has no graph; choose one with --board");
+	if (comparison.by.by == GROUP_BOARD && request.has_normalisation &&
+	    comparison.normalisation != NORMALISE_TIME)
+		cli_misuse(command, "boards compare per second recorded; leave out --normalize");
 	if (!output_check(request.flame, before, &error) ||
 	    !output_check(request.flame, after, &error))
 		return cli_finish(false, &error);
@@ -260,7 +325,9 @@ static int run(const struct command *command, int argc, char **argv)
 	     share_symbols(&after->symbols, &before->symbols) &&
 	     share_symbols(&before->symbols, &after->symbols);
 	if (!request.has_normalisation)
-		comparison.normalisation = shares_stores ? NORMALISE_TIME : NORMALISE_SHARE;
+		comparison.normalisation = shares_stores || comparison.by.by == GROUP_BOARD
+						   ? NORMALISE_TIME
+						   : NORMALISE_SHARE;
 	return cli_finish(ok ? show(&comparison, &request, &error) : fail_memory(&error), &error);
 }
 
@@ -279,13 +346,15 @@ const struct command diff_command = {
 		"  --normalize none            for two runs of the same work\n"
 		"  --fail-above PERCENT        exit 1 if a row grew by more of the whole, and beyond noise\n"
 		"  -o, --flame FILE            also write a differential flame graph, .html or .svg\n"
-		"  --by WHAT                   function (default), object, process, thread, unit or cpu\n"
+		"  --by WHAT                   function (default), object, process, thread, unit or cpu;\n"
+		"                              or board, which ranks the boards, each against itself\n"
 		"  --measure self|total        a function's own samples (default), or with its callees\n"
 		"  --inline, --no-inline       whether inlined functions count apart; by default they do not\n"
 		"  --format FORMAT             text (default), json or csv\n"
 		"  --all, --limit N            every row; the first N\n"
 		"\n" INPUT_USAGE "\n"
 		"Example: carom diff old.store new.store --fail-above 2% -o diff.html\n"
-		"Example: carom diff --phase idle --vs --phase playback\n",
+		"Example: carom diff --phase idle --vs --phase playback\n"
+		"Example: carom diff fleet --firmware 1.4 --vs --firmware 1.5 --by board\n",
 	.run = run,
 };

@@ -134,8 +134,9 @@ static void take_option(const struct command *command, int option, struct reques
 			struct input *input)
 {
 	static const char *const formats[] = { "html", "svg", NULL };
-	static const enum grouping roots[] = { GROUP_NONE, GROUP_PROCESS, GROUP_THREAD, GROUP_UNIT,
-					       GROUP_CPU,  GROUP_PHASE,	  GROUP_BOARD };
+	static const enum grouping roots[] = { GROUP_NONE,  GROUP_PROCESS, GROUP_THREAD,
+					       GROUP_UNIT,  GROUP_CPU,	   GROUP_PHASE,
+					       GROUP_BOARD, GROUP_FIRMWARE };
 
 	if (option == 'o') {
 		request->output = optarg;
@@ -190,7 +191,7 @@ const struct command flame_command = {
 		"                              - is standard output\n"
 		"  --format html|svg           whatever the file's name\n"
 		"  --root WHAT                 what stacks start from: process (default), thread, unit, cpu,\n"
-		"                              phase, board or none\n"
+		"                              phase, board, firmware or none\n"
 		"  --no-inline                 inlined functions get no boxes of their own\n"
 		"  --title TEXT\n"
 		"\n" INPUT_USAGE "\n"

@@ -208,7 +208,7 @@ static bool selects_all(const struct store_query *query)
 
 	return query->since == INT64_MIN && query->until == INT64_MAX && !query->boots.is_only &&
 	       !query->snapshot.number && !selection->process && !selection->unit &&
-	       !selection->cpu && !selection->phase && !selection->board;
+	       !selection->cpu && !selection->phase && !selection->board && !selection->firmware;
 }
 
 /* Records of other types, such as counter readings, build on each other: it is all or none. */

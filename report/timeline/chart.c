@@ -79,15 +79,24 @@ static bool survey(void *context, struct segment_cursor *cursor, struct error *e
 	return true;
 }
 
+static const int64_t steps[] = {
+	100 * MILLISECOND, 200 * MILLISECOND, 500 * MILLISECOND, SECOND,      2 * SECOND,
+	5 * SECOND,	   10 * SECOND,	      30 * SECOND,	 MINUTE,      2 * MINUTE,
+	5 * MINUTE,	   10 * MINUTE,	      15 * MINUTE,	 30 * MINUTE, HOUR,
+	2 * HOUR,	   3 * HOUR,	      6 * HOUR,		 12 * HOUR,   DAY,
+	2 * DAY,	   7 * DAY,	      14 * DAY,		 28 * DAY,
+};
+
+int64_t chart_wider_step(int64_t step, int64_t unit)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		if (steps[i] > step && steps[i] % unit == 0)
+			return steps[i];
+	return 2 * step;
+}
+
 static int64_t choose_step(const struct builder *builder, unsigned rows)
 {
-	static const int64_t steps[] = {
-		100 * MILLISECOND, 200 * MILLISECOND, 500 * MILLISECOND, SECOND,      2 * SECOND,
-		5 * SECOND,	   10 * SECOND,	      30 * SECOND,	 MINUTE,      2 * MINUTE,
-		5 * MINUTE,	   10 * MINUTE,	      15 * MINUTE,	 30 * MINUTE, HOUR,
-		2 * HOUR,	   3 * HOUR,	      6 * HOUR,		 12 * HOUR,   DAY,
-		2 * DAY,	   7 * DAY,	      14 * DAY,		 28 * DAY,
-	};
 	/* A load is always a little longer than it was meant to be. */
 	int64_t least = builder->chart->resolution / 4 * 3;
 	size_t i = 0;
@@ -160,8 +169,7 @@ static void add_breaks(struct builder *builder, uint32_t board, const struct spa
 	pen->has_rebooted = false;
 }
 
-/* Rows start at round local times. */
-static int64_t row_number(const struct load *load, int64_t step)
+int64_t chart_row_number(const struct load *load, int64_t step)
 {
 	int64_t middle = load->start + (load->end - load->start) / 2;
 	struct tm local = { 0 };
@@ -201,7 +209,7 @@ static void add_load(struct builder *builder, uint32_t board, struct load load,
 	load.start += cursor->span.wall_offset;
 	load.end += cursor->span.wall_offset;
 
-	int64_t number = row_number(&load, builder->chart->step);
+	int64_t number = chart_row_number(&load, builder->chart->step);
 
 	if (!pen->is_row_open || number != pen->row_number)
 		add_entry(builder, board, ENTRY_LOAD, &cursor->span, load.start, load.end);
@@ -240,7 +248,9 @@ static bool needs_samples(const struct builder *builder)
 static bool narrow_loads(struct builder *builder, struct segment_cursor *cursor)
 {
 	const struct selection *wanted = &builder->input->query.selection;
-	struct selection selection = { wanted->process, wanted->unit, wanted->cpu, NULL, NULL };
+	struct selection selection = { .process = wanted->process,
+				       .unit = wanted->unit,
+				       .cpu = wanted->cpu };
 	struct store_findings *findings = &builder->input->findings;
 	struct span *span = &cursor->span;
 	struct error error;

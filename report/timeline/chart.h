@@ -58,6 +58,10 @@ struct chart {
 bool chart_build(struct chart *chart, struct input *input, int64_t step, unsigned rows,
 		 struct error *error);
 void chart_free(struct chart *chart);
+/* Of the row that holds that load. Rows start at round local times. */
+int64_t chart_row_number(const struct load *load, int64_t step);
+/* The next round step after `step` that is a multiple of `unit`. */
+int64_t chart_wider_step(int64_t step, int64_t unit);
 
 static inline double load_percent(const struct load *load, uint64_t busy)
 {

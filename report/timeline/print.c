@@ -9,11 +9,11 @@
 #include "cli/when.h"
 #include "timeline/bar.h"
 #include "timeline/signs.h"
+#include "view/shell_words.h"
 #include "view/vitals_output.h"
 
 #define MIN_CONSUMER_PERCENT 0.5
 #define DATE_LENGTH 10
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@"
 
 struct period {
 	struct short_text since, until;
@@ -53,6 +53,7 @@ struct printer {
 	const struct track *track;
 	const struct input *input;
 	size_t columns;
+	bool dates_each_row;
 	char date[DATE_LENGTH + 1];
 	struct buffer scratch;
 };
@@ -83,12 +84,12 @@ static size_t print_time(struct printer *printer, int64_t time)
 {
 	struct short_text text = format_time(time);
 
-	if (strncmp(text.text, printer->date, DATE_LENGTH)) {
+	if (!printer->dates_each_row && strncmp(text.text, printer->date, DATE_LENGTH)) {
 		text_copy(printer->date, sizeof(printer->date), text.text);
 		puts(printer->date);
 	}
 
-	int width = printf("%s", text.text + DATE_LENGTH + 1);
+	int width = printf("%s", text.text + (printer->dates_each_row ? 0 : DATE_LENGTH + 1));
 
 	if (printer->chart->step < SECOND)
 		width += printf(".%d", (int)(time % SECOND / (SECOND / 10)));
@@ -133,42 +134,28 @@ static void print_entry(struct printer *printer, const struct entry *entry)
 		puts(" == end of the phase");
 }
 
-/* As a shell will read it back. */
-static void print_argument(struct printer *printer, const char *option, const char *value)
-{
-	if (!value)
-		return;
-	printf("%s%s ", *option ? " " : "", option);
-	if (*value && !value[strspn(value, PLAIN_CHARACTERS)]) {
-		fputs(value, stdout);
-		return;
-	}
-
-	const char *escaped = text_printable(&printer->scratch, value, "'\\");
-
-	printf("%s'%s'", strcmp(escaped, value) ? "$" : "", escaped);
-}
-
 static void print_report_command(struct printer *printer, const struct track *track)
 {
 	const struct input *input = printer->input;
 	const struct selection *selection = &input->query.selection;
 	struct period period = period_of(&track->peak.load);
+	struct buffer *command = &printer->scratch;
 
-	fputs("  carom report", stdout);
+	command->count = 0;
 	vec_for_each(store, &input->stores.paths)
-		print_argument(printer, "", *store);
-	print_argument(printer, "--snapshot", input->snapshot);
-	print_argument(printer, "--since", period.since.text);
-	print_argument(printer, "--until", period.until.text);
+		shell_add_argument(command, "", *store);
+	shell_add_argument(command, "--snapshot", input->snapshot);
+	shell_add_argument(command, "--since", period.since.text);
+	shell_add_argument(command, "--until", period.until.text);
 	if (track->peak.boot.confused_with <= 0 || track->peak.boot.is_confused_with_earlier)
-		printf(" --boot %d", track->peak.boot.number);
-	print_argument(printer, "--board",
-		       selection->board || printer->chart->tracks.count > 1 ? track->board : NULL);
-	print_argument(printer, "--process", selection->process);
-	print_argument(printer, "--unit", selection->unit);
-	print_argument(printer, "--cpu", selection->cpu);
-	putchar('\n');
+		buffer_printf(command, " --boot %d", track->peak.boot.number);
+	shell_add_argument(command, "--board",
+			   selection->board || printer->chart->tracks.count > 1 ? track->board
+										: NULL);
+	shell_add_argument(command, "--process", selection->process);
+	shell_add_argument(command, "--unit", selection->unit);
+	shell_add_argument(command, "--cpu", selection->cpu);
+	printf("  carom report%s\n", buffer_text(command));
 }
 
 static void print_peak(struct printer *printer, const struct track *track)
@@ -232,6 +219,50 @@ bool chart_print_text(const struct chart *chart, const struct input *input, size
 		else if (track->peak.load.capacity)
 			print_peak(&printer, track);
 	}
+
+	bool ok = !printer.scratch.failed;
+
+	buffer_free(&printer.scratch);
+	return ok;
+}
+
+static void print_overview_row(struct printer *printer, const struct overview_row *row)
+{
+	double mean = load_percent(&row->load, row->load.busy), peak = row->busiest->peak_percent;
+	size_t column = print_time(printer, row->load.start);
+
+	column += (size_t)printf(" %6zu %3.0f%% %3.0f%% |%s| %s:", row->boards, mean, peak,
+				 chart_bar(mean, peak).text,
+				 printable(printer, row->busiest_track->board));
+	print_consumers(printer, &row->busiest->load, column);
+}
+
+static double peak_percent(const struct track *track)
+{
+	return load_percent(&track->peak.load, track->peak.load.busy);
+}
+
+bool chart_print_overview(const struct chart *chart, const struct overview *overview,
+			  const struct input *input, size_t columns)
+{
+	/* Each row has its date, as a line for each day would double their number. */
+	struct printer printer = {
+		.chart = chart, .input = input, .columns = columns, .dates_each_row = true
+	};
+	const struct track *busiest = chart->tracks.items;
+
+	printf("%zu boards: load in percent of all cores, %s a row; from %s\n\n",
+	       chart->tracks.count, format_duration(overview->step).text,
+	       printable(&printer, input->source));
+	printf("%-*s Boards Mean Peak  %-*s  Board with the peak\n",
+	       DATE_LENGTH + (chart->step < SECOND ? 11 : 9), "Time", BAR_WIDTH, "# mean, - peak");
+	vec_for_each(row, &overview->rows)
+		print_overview_row(&printer, row);
+	puts("(--board NAME charts one board, and --all each)");
+	vec_for_each(track, &chart->tracks)
+		busiest = peak_percent(track) > peak_percent(busiest) ? track : busiest;
+	if (busiest->peak.load.capacity)
+		print_peak(&printer, busiest);
 
 	bool ok = !printer.scratch.failed;
 

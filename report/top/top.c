@@ -166,7 +166,7 @@ static enum source_kind choose_source(const struct command *command, const struc
 	const struct selection *selection = &input->query.selection;
 	const char *live_option = request->sampling_option ?: request->live_option;
 	bool browses = input->stores.paths.count || input_has_period(input) || selection->phase ||
-		       selection->board;
+		       selection->board || selection->firmware;
 
 	if (browses && live_option)
 		cli_misuse(

@@ -17,6 +17,7 @@ static const struct {
 	[GROUP_TID] = { LABEL_TID, "TID" },
 	[GROUP_PHASE] = { LABEL_PHASE, "Phase" },
 	[GROUP_BOARD] = { LABEL_BOARD, "Board" },
+	[GROUP_FIRMWARE] = { LABEL_FIRMWARE, "Firmware" },
 };
 
 const char *grouping_name(enum grouping grouping)

@@ -17,6 +17,7 @@ enum grouping {
 	GROUP_TID,
 	GROUP_PHASE,
 	GROUP_BOARD,
+	GROUP_FIRMWARE,
 	GROUP_COUNT
 };
 

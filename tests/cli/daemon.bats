@@ -54,6 +54,16 @@ reload() {
 	contains "$output" 'the service has that period' 'nothing was recorded'
 }
 
+@test "daemon: the firmware's version is from os-release, unless a setting overrides it" {
+	watch_spin
+	eventually daemon_status '.samples > 0'
+	reload '[store]' 'firmware = 1.5 beta'
+	eventually has '.samples > 0' store --firmware '1.5*'
+	# shellcheck disable=SC1091
+	own=$(. /etc/os-release && echo "${IMAGE_VERSION:-${VERSION_ID:-${BUILD_ID:-[none]}}}")
+	[ "$(field '.rows[].name' store --by firmware | sort)" = "$(printf '%s\n' '1.5 beta' "$own" | sort)" ]
+}
+
 @test "daemon: a second one is refused, and a dead one blocks nothing" {
 	watch_spin
 	run -1 "$CAROMD" --config caromd.conf --store store --socket other --pid "$target"

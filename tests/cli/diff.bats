@@ -113,3 +113,53 @@ END
 	run -0 carom diff day cycles
 	contains "$output" 'may move their shares'
 }
+
+# Loads from 1% to 90% of a core, runs of different lengths, sampling noise, and work that drifts by
+# up to 5%. With 1.5, three boards spend longer in one function. Some have only one version.
+fleet_of_200() {
+	awk 'function noisy(mean) { return int(mean + sqrt(-2 * mean * log(1 - rand())) * cos(6.2832 * rand()) + 0.5) }
+	function run(board, version, load, extra,    seconds, samples) {
+		seconds = 600 + int(rand() * 3000)
+		samples = seconds * load * (0.95 + rand() / 10)
+		printf "@ board=till%d boot=%d firmware=%s start=0 wall=%d seconds=%d\n", board, version * 10, version,
+			1772323200 + version * 864000, seconds
+		print "ui;main;paint", noisy(samples * 0.6)
+		print "ui;main;layout", noisy(samples * (0.2 + (board == 7) * extra))
+		print "sync;main;parse", noisy(samples * (0.2 + (board != 7) * extra))
+	}
+	BEGIN {
+		srand(1)
+		print "> fleet"
+		for (board = 1; board <= 203; board++) {
+			load = board == 7 ? 2 : board == 150 ? 80 : 1 + rand() * 89
+			if (board <= 202) run(board, 1.4, load, 0)
+			if (board <= 200 || board == 203) run(board, 1.5, load, board == 7 ? 0.9 : board == 42 ? 0.55 : board == 150 ? 0.3 : 0)
+		}
+	}' | make_stores
+}
+
+@test "of 200 boards, the three that regressed come first, with their functions" {
+	fleet_of_200
+	sides=(fleet --firmware 1.4 --vs --firmware 1.5)
+	carom diff "${sides[@]}" --by board --format json >ranking
+	[ "$(jq -r '.rows[:3][] | .name, .grew_most.name' ranking | xargs)" = 'till7 layout till42 parse till150 parse' ]
+	jq -e '(.rows | length) == 200 and .only_before == 2 and .only_after == 1 and
+		(.median_change | fabs) < 2 and .rows[3].change < 18' ranking
+	run -0 --separate-stderr carom diff "${sides[@]}" --by board
+	holds "${#lines[@]} <= 23"
+	[ "${lines[-1]}" = "  carom diff --board till7 ${sides[*]}" ]
+	[ "$(eval "${lines[-1]} --format csv" | sed -n '2s/,.*//p')" = layout ]
+	run -1 carom diff "${sides[@]}" --by board --fail-above 18%
+	contains "$output" '3 grew by more'
+	run -1 carom diff fleet --firmware 1.4 --vs --firmware 2.0 --by board
+	contains "$output" 'after: ' '--firmware can be: 1.4, 1.5'
+}
+
+@test "a board that was idle, has few samples or changed its event does not mislead the ranking" {
+	make_store s '@ board=woke firmware=a' '@ firmware=b' 'p;f 500' '@ board=quiet firmware=a' 'p;f 1' '@ firmware=b' 'p;f 4' \
+		'@ board=grew firmware=a' 'p;f 500' '@ firmware=b' 'p;f 750' \
+		'@ board=other firmware=a' 'p;f 5' '@ firmware=b event=cycles' 'p;f 900'
+	run -0 --separate-stderr carom diff s --firmware a --vs --firmware b --by board --format csv
+	[ "$(cut -d, -f1,4,5,9 <<<"$output" | tail -n +2 | xargs)" = 'woke,,false, grew,50.000,false,f quiet,300.000,true,' ]
+	contains "$stderr" 'different events: 1'
+}

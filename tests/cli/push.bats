@@ -42,7 +42,7 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 	run -0 push s
 	contains "$output" "sent $(field .samples s) samples"
 	pprof_equals_report s taken/*
-	[ "$(pprof -tags taken/* | awk '/Total/ { print $1 }' | grep -v unit | sort | xargs)" = 'board: process:' ]
+	[ "$(pprof -tags taken/* | awk '/Total/ { print $1 }' | grep -v unit | sort | xargs)" = 'board: firmware: process:' ]
 	count=$(requests length)
 	URL+=/
 	run -0 push s
@@ -52,14 +52,14 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 
 @test "each request is as the ingest API has it" {
 	start_server
-	make_store s '@ board=a,b} phase=run' 'ui;f 1' 'db;f 2' '@ event=cpu-cycles board=b2 boot=2 start=10' 'ui;f 4'
+	make_store s '@ board=a,b} phase=run firmware=1.5' 'ui;f 1' 'db;f 2' '@ event=cpu-cycles board=b2 boot=2 start=10' 'ui;f 4'
 	URL+=/ingest
 	push s --name shop/till-7 --label 'site=Köln &=+ 1' --label v=2 --tenant team-a
 	[ "$(requests '.[0].query')" = \
 		'{"name":"shop/till-7{site=Köln &=+ 1,v=2}","format":"pprof","spyName":"carom","from":"1772323200","until":"1772323210"}' ]
 	[ "$(requests 'map([.status, .time, .types, .headers["x-scope-orgid"]] | join(" ")) | join(", ")')" = \
 		'200 1772323200000 samples/count cpu/nanoseconds[dflt] team-a, 200 1772323210000 samples/count cpu_cycles/count[dflt] team-a' ]
-	contains "$(pprof -tags taken/1.pb.gz)" ': a,b}' ': run' ': ui' ': db'
+	contains "$(pprof -tags taken/1.pb.gz)" ': a,b}' ': run' 'firmware:' ': 1.5' ': ui' ': db'
 }
 
 @test "passing failures are retried after growing delays, or the one that the server asks for" {

@@ -160,3 +160,15 @@ has_spun() { [ "$(chart '[.rows[] | select(.phase == "work").consumers[]?.proces
 	contains "$output" Busiest 'mark: steady'
 	lacks "$output" 'rolled up'
 }
+
+@test "the timeline of 200 boards fits a screen, and leads to the worst moment" {
+	for board in {1..200}; do
+		echo "till$board 1 - $((NIGHT + board * 7200)) 100 10 ui=$((board == 77 ? 95 : 10))"
+	done | write_load fleet
+	run -0 carom timeline fleet
+	holds "${#lines[@]} <= 20"
+	contains "$output" '200 boards' ' 24  14%  95% |' 'till77: ui 95%' '--board till77'
+	[ "$(awk '/\|$|\| till/ { sum += $3 } END { print sum }' <<<"$output")" = 200 ]
+	[ "$(carom timeline fleet --all | grep -c Busiest)" = 200 ]
+	contains "$(carom timeline fleet --board till1 --process ui)" 'till1: load'
+}

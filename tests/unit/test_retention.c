@@ -91,6 +91,27 @@ static void roll_ups_keep_totals_phases_and_boots_apart(UNUSED void **state)
 	assert_int_equal(sums.samples, 3 * 13 * SAMPLES);
 }
 
+static void roll_ups_keep_firmware_versions_apart(UNUSED void **state)
+{
+	struct archive *archive = open_archive(RETENTION_MIN_CAP);
+	struct store_query query = STORE_QUERY_ALL;
+	struct store_sums sums;
+
+	for (unsigned i = 0; i < 1200; i++) {
+		CLEANUP(profile_freep) struct profile *profile = fixture_profile(i, SAMPLES);
+		CLEANUP(span_free)
+		struct span span = fixture_span(1, i * 10 * SECOND, 10 * SECOND, profile);
+
+		strcpy(span.firmware, i < 7 ? "1.4" : "1.5");
+		archive_add(archive, &span, profile, 10 * SECOND);
+	}
+	assert_true(archive_close(archive));
+	query.selection.firmware = "1.4";
+	assert_works(read_sums, "store", query, &sums);
+	assert_int_equal(sums.findings.intervals, 1);
+	assert_int_equal(sums.samples, 7 * SAMPLES);
+}
+
 static void thirty_days_stay_in_the_cap(UNUSED void **state)
 {
 	struct archive *archive = open_archive(RETENTION_MIN_CAP);
@@ -219,6 +240,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(roll_ups_keep_totals_phases_and_boots_apart),
+		scratch_test(roll_ups_keep_firmware_versions_apart),
 		scratch_test(thirty_days_stay_in_the_cap),
 		scratch_test(marks_evict_nothing_and_keep_their_totals),
 		scratch_test(few_phases_with_many_marks_stay_exact),

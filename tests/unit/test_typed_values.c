@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "board/cpus.h"
 #include "cli/when.h"
+#include "profile/os_release.h"
 #include "sampler/request.h"
 
 /* Thursday 2026-03-05 12:00:00 in Berlin, where summer time starts on 29 March. */
@@ -107,6 +108,26 @@ static void cpu_lists_are_checked_against_the_machine(UNUSED void **state)
 	assert_string_equal(list, "0,2-4,7");
 }
 
+static void os_release_gives_the_version(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "ID=poky\nVERSION=\"5.0.3 (scarthgap)\"\nVERSION_ID=5.0.3\n", "5.0.3" },
+		{ "IMAGE_VERSION=\"1.5\"\r\nVERSION_ID='12'\r\n", "1.5" },
+		{ "IMAGE_VERSION=\"\"\n#VERSION_ID=1\n BUILD_ID=rolling # a remark", "rolling" },
+		{ "VERSION_ID=1\nVERSION_ID=\"2,1 \\\"rc\\\"\"", "2.1 \"rc\"" },
+		{ "VERSION_ID='a\\", "a\\" },
+		{ "NAME=x\nVERSION_ID", "" },
+	};
+	char version[SPAN_NAME_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP(freep) char *text = strdup(cases[i][0]);
+
+		os_release_parse_version(text, version);
+		assert_string_equal(version, cases[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -114,6 +135,7 @@ int main(void)
 		cmocka_unit_test(doubtful_times_are_refused_with_the_cause),
 		cmocka_unit_test(sizes_and_counts_take_their_units),
 		cmocka_unit_test(cpu_lists_are_checked_against_the_machine),
+		cmocka_unit_test(os_release_gives_the_version),
 	};
 
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);

@@ -7,8 +7,8 @@
  *   +MS TID EVENT WEIGHT PROCESS;ROOT;...;LEAF   a timed one; both times are in milliseconds
  *                                  and a + after the weight makes it no sample, but a wait's piece
  *
- * The keys are board, boot (a number), wall (the time of boot), start and seconds, phase, rate,
- * event, lost, expired=1, snapshot=NAME, and other=TYPE for a record of that type first. An
+ * The keys are board, firmware, boot (a number), wall (the time of boot), start and seconds, phase,
+ * rate, event, lost, expired=1, snapshot=NAME, and other=TYPE for a record of that type first. An
  * interval follows the last one unless `start` is given.
  */
 #include <zstd.h>
@@ -85,6 +85,8 @@ static void set(struct maker *maker, const char *key, const char *value)
 
 	if (!strcmp(key, "board"))
 		text_copy(span->board, sizeof(span->board), value);
+	else if (!strcmp(key, "firmware"))
+		text_copy(span->firmware, sizeof(span->firmware), value);
 	else if (!strcmp(key, "phase"))
 		text_copy(span->phase, sizeof(span->phase), value);
 	else if (!strcmp(key, "event"))
