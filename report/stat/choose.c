@@ -73,15 +73,40 @@ static void add_event(struct tally *tally, struct event event)
 	tally->events[tally->event_count++].event = event;
 }
 
-bool tally_choose_events(struct tally *tally, const struct board_description *board,
-			 struct error *error)
+/* A process counts wherever it runs. */
+static bool choose_cpus(struct tally *tally, const struct notices *notices, struct error *error)
+{
+	cpu_set_t online, left_out;
+	char list[128];
+
+	cpus_read("", "online", &online);
+	if (!CPU_COUNT(&online))
+		return fail(error, "cannot list the online CPUs; mount /sys");
+	CPU_ZERO(&left_out);
+	if (CPU_COUNT(&tally->request.cpus))
+		CPU_XOR(&left_out, &online, &tally->request.cpus);
+	else if (!tally->request.pid)
+		cpus_read_isolated("", &left_out);
+	CPU_AND(&left_out, &left_out, &online);
+	CPU_XOR(&tally->cpus, &online, &left_out);
+	cpus_format(&left_out, list, sizeof(list));
+	if (*list && !CPU_COUNT(&tally->request.cpus))
+		notice(notices,
+		       "isolated CPUs are left out (%s); to count there too, give --cpus all",
+		       list);
+	return CPU_COUNT(&tally->cpus) ||
+	       fail(error, "none of the CPUs to count on is online; choose among %s", list);
+}
+
+bool tally_choose(struct tally *tally, const struct board_description *board, struct error *error)
 {
 	CLEANUP(pmu_diagnosis_free) struct pmu_diagnosis diagnosis = { .verdict = PMU_ABSENT };
 	const struct notices notices = notes_collector(&tally->notes);
 	const char *named = tally->request.events;
 	struct event_list list;
 
-	if (!event_list_parse(named ?: USUAL_EVENTS, board, &list, error) ||
+	if (!choose_cpus(tally, &notices, error) ||
+	    !event_list_parse(named ?: USUAL_EVENTS, board, &list, error) ||
 	    !perf_probe(&tally->features, error))
 		return false;
 	if (!tally->request.pid && !tally->features.has_cpu_events) {

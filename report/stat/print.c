@@ -153,9 +153,9 @@ void tally_write_text(const struct tally *tally, struct buffer *text)
 	bool has_estimate = false;
 
 	buffer_printf(text, "%16.3f s  elapsed\n", seconds_of((uint64_t)tally->elapsed));
-	buffer_printf(text, "%16.3f s  %-24s %.2f of %zu cores\n", seconds_of(tally->cpu_time),
+	buffer_printf(text, "%16.3f s  %-24s %.2f of %d cores\n", seconds_of(tally->cpu_time),
 		      "CPU time", per_second(tally, tally->cpu_time) / SECOND,
-		      tally->idle.cpus.count);
+		      CPU_COUNT(&tally->cpus));
 	for (size_t i = 0; i < tally->event_count; i++) {
 		write_event(tally, &tally->events[i], text);
 		has_estimate |= is_known(&tally->events[i]) && is_estimate(&tally->events[i]);
@@ -219,7 +219,7 @@ void tally_write_json(const struct tally *tally, struct buffer *text)
 	}
 	json_append(json_pack("{s:f, s:f, s:i, s:o, s:o, s:o, s:o, s:o}", "seconds",
 			      seconds_of((uint64_t)tally->elapsed), "cpu_seconds",
-			      seconds_of(tally->cpu_time), "cores", (int)tally->idle.cpus.count,
+			      seconds_of(tally->cpu_time), "cores", CPU_COUNT(&tally->cpus),
 			      "events", events, "ipc", real_or_null(has_ipc, ipc), "ddr",
 			      tally->ddr.is_known ? ddr_json(&tally->ddr.counts) : json_null(),
 			      "l2", tally->l2.is_known ? l2_json(&tally->l2.counts) : json_null(),

@@ -121,6 +121,7 @@ static int count(const struct request *request)
 
 enum {
 	OPTION_DURATION = OPTION_FIRST_OWN,
+	OPTION_CPUS,
 	OPTION_FORMAT,
 	OPTION_DDR,
 	OPTION_L2,
@@ -151,6 +152,9 @@ static void take_option(const struct command *command, int option, struct reques
 		if (!request->duration)
 			cli_misuse(command, "the duration must be above zero");
 		break;
+	case OPTION_CPUS:
+		cli_check(command, parse_cpus(optarg, &request->tally.cpus, &error), &error);
+		break;
 	case OPTION_FORMAT:
 		request->wants_json = cli_choose(command, "--format", optarg, formats);
 		break;
@@ -170,6 +174,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "all", no_argument, NULL, 'a' },
 		{ "pid", required_argument, NULL, 'p' },
 		{ "duration", required_argument, NULL, OPTION_DURATION },
+		{ "cpus", required_argument, NULL, OPTION_CPUS },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "ddr", no_argument, NULL, OPTION_DDR },
 		{ "l2", no_argument, NULL, OPTION_L2 },
@@ -189,6 +194,8 @@ static int run(const struct command *command, int argc, char **argv)
 			"say what to count: a command after --, -p PID, or -a for the whole system");
 	if (request.is_system_wide && request.tally.pid)
 		cli_misuse(command, "give -a or -p, not both");
+	if (CPU_COUNT(&request.tally.cpus) && !request.is_system_wide)
+		cli_misuse(command, "--cpus needs -a: a process counts wherever it runs");
 	if (request.tally.pid && !find_target(&request.tally.pid, &error))
 		return cli_finish(false, &error);
 	if (!output_check(request.output, &(struct input){ 0 }, &error))
@@ -203,6 +210,7 @@ const struct command stat_command = {
 		"Usage: carom stat [OPTION...] [-a | -p PID] [-- COMMAND...]\n"
 		"\n"
 		"  -a, --all            the whole system\n"
+		"      --cpus LIST      with -a: such as 0,2-3, or all; default: all but the isolated ones\n"
 		"  -p, --pid PID        that process and its descendants\n"
 		"      --duration TIME  stop after that long, and end COMMAND\n"
 		"  -e, --event LIST     such as instructions, r68 or @cache; see 'carom events'\n"

@@ -37,13 +37,10 @@ static bool open_all(struct tally *tally, pid_t tid, int cpu, struct error *erro
 
 static bool open_on_cpus(struct tally *tally, struct error *error)
 {
-	cpu_set_t online;
-
-	cpus_read("", "online", &online);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &online) && !open_all(tally, -1, cpu, error))
+		if (CPU_ISSET(cpu, &tally->cpus) && !open_all(tally, -1, cpu, error))
 			return false;
-	return CPU_COUNT(&online) || fail(error, "cannot list the online CPUs; mount /sys");
+	return true;
 }
 
 static bool descends_from(uint32_t pid, uint32_t ancestor)
@@ -92,7 +89,7 @@ bool tally_open(struct tally *tally, const struct tally_request *request, struct
 
 	tally->request = *request;
 	tally->clock.event = task_clock;
-	if (!board_describe("", &board, error) || !tally_choose_events(tally, &board, error))
+	if (!board_describe("", &board, error) || !tally_choose(tally, &board, error))
 		return false;
 	if (request->wants_ddr &&
 	    !traffic_meter_open(&tally->ddr.meter, TRAFFIC_DDR, &board, error))
@@ -166,7 +163,8 @@ static uint64_t system_busy_time(const struct tally *tally)
 
 	idle_times_read(&now);
 	vec_for_each(cpu, &now.cpus)
-		if (idle_times_find_busy(&tally->idle, cpu, tally->elapsed, &busy))
+		if (CPU_ISSET(cpu->cpu, &tally->cpus) &&
+		    idle_times_find_busy(&tally->idle, cpu, tally->elapsed, &busy))
 			sum += busy;
 	return sum;
 }

@@ -10,6 +10,7 @@
 struct tally_request {
 	const char *events; /* NULL for those of the usual ones that work here */
 	pid_t pid;	    /* with its descendants; 0 for the whole system */
+	cpu_set_t cpus;	    /* of the whole system; empty for all but the isolated ones */
 	bool starts_at_exec;
 	bool wants_ddr, wants_l2;
 };
@@ -31,6 +32,7 @@ struct traffic_tally {
 /* Zero it first, and free it even on failure. */
 struct tally {
 	struct tally_request request;
+	cpu_set_t cpus; /* those that count */
 	struct perf_features features;
 	size_t event_count;
 	struct event_tally events[MAX_EVENTS];
@@ -54,7 +56,6 @@ void tally_poll(struct tally *tally);
 void tally_stop(struct tally *tally);
 void tally_free(struct tally *tally);
 
-/* choose.c. Sets the features, the events and `needs_polling`, from the request. */
-bool tally_choose_events(struct tally *tally, const struct board_description *board,
-			 struct error *error);
+/* choose.c. Sets the CPUs, the features, the events and `needs_polling`, from the request. */
+bool tally_choose(struct tally *tally, const struct board_description *board, struct error *error);
 struct perf_event_attr tally_attr(const struct tally *tally, const struct event *event);

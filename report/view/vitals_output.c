@@ -5,10 +5,10 @@
 #define MEGA 1e6
 
 const struct vital_label vital_labels[] = {
-	{ VITAL_MEMORY_AVAILABLE, "Available", "MiB", 1 << 20, 1 },
-	{ VITAL_FREQUENCY, "Clock", "MHz", MEGA, 0 },
-	{ VITAL_TEMPERATURE, "Chip", "C", 1, 1 },
-	{ VITAL_DDR, "DDR", "MB/s", MEGA, 0 },
+	{ "Available", "MiB", 1 << 20, VITAL_MEMORY_AVAILABLE, 1 },
+	{ "Clock", "MHz", MEGA, VITAL_FREQUENCY, 0 },
+	{ "Chip", "C", 1, VITAL_TEMPERATURE, 1 },
+	{ "DDR", "MB/s", MEGA, VITAL_DDR, 0 },
 	{ 0 },
 };
 

@@ -6,9 +6,9 @@
 #include "view/json_output.h"
 
 struct vital_label {
-	enum vital which;
 	const char *name, *unit_name;
 	double unit;
+	enum vital which;
 	int decimals;
 };
 

@@ -40,7 +40,7 @@ id -u carom >user
 stat -c '%a %U %G' /var/lib/carom /run/carom/control >modes
 systemctl start busy
 
-printf '[sampling]\nrate = 200\n' >/etc/carom/caromd.conf
+printf '[sampling]\nrate = 200\n[vitals]\nddr = yes\n' >/etc/carom/caromd.conf
 systemctl reload caromd
 # That only sends a signal.
 until show StatusText | grep -q '200 Hz'; do usleep 100000; done
@@ -74,6 +74,8 @@ END
 	contains "$(cat out/journal)" caromd.conf:2 'Watchdog timeout'
 	near "$(jq '.rows[] | select(.name == "busy.service").self' out/units.json)" 30 5
 	board_json '.rows[0].name == "loop1"' store --unit busy
+	carom timeline out/store --format json |
+		jq -e '.boards[0].vitals | .available_bytes and .ddr_mb_per_second and any(.processes[]; .process == "systemd")'
 	contains "$(cat out/again)" samples
 	[ "$(cat out/result)" = success ]
 }
