@@ -41,6 +41,7 @@ libcarom_a_SOURCES = \
 	lib/profile/row_cost.c lib/profile/row_cost.h \
 	lib/profile/span.c lib/profile/span.h \
 	lib/profile/thin.c lib/profile/thin.h \
+	lib/profile/waits.c lib/profile/waits.h \
 	lib/profile/trace.c lib/profile/trace.h \
 	lib/profile/vitals.c lib/profile/vitals.h \
 	lib/store/catalog.c lib/store/catalog.h \
@@ -117,6 +118,7 @@ libcarom_a_SOURCES = \
 	lib/tasks/live_images.c lib/tasks/live_images.h \
 	lib/tasks/live_tasks.c lib/tasks/live_tasks.h \
 	lib/tasks/moved_code.c lib/tasks/moved_code.h \
+	lib/tasks/named_tasks.c lib/tasks/named_tasks.h \
 	lib/tasks/packed_names.c lib/tasks/packed_names.h \
 	lib/tasks/proc_files.c lib/tasks/proc_files.h \
 	lib/tasks/proc_maps.c lib/tasks/proc_maps.h \
@@ -157,6 +159,15 @@ libcarom_a_SOURCES = \
 	lib/recorder/recorder.c lib/recorder/recorder.h \
 	lib/recorder/used_images.c lib/recorder/used_images.h \
 	lib/recorder/user_stack.c lib/recorder/user_stack.h \
+	lib/recorder/sighting.c lib/recorder/sighting.h \
+	lib/recorder/wait_book.c lib/recorder/wait_book.h \
+	lib/recorder/wait_guess.c lib/recorder/wait_guess.h \
+	lib/recorder/wait_looks.c lib/recorder/wait_looks.h \
+	lib/recorder/wait_watch.c lib/recorder/wait_watch.h \
+	lib/waits/look.c lib/waits/look.h \
+	lib/waits/switch_events.c lib/waits/switch_events.h \
+	lib/waits/switches.c lib/waits/switches.h \
+	lib/waits/wake_event.c lib/waits/wake_event.h \
 	lib/control/client.c lib/control/client.h \
 	lib/control/protocol.c lib/control/protocol.h
 libcarom_libs = libcarom.a $(CORE_LIBS) $(PFM_LIBS)
@@ -180,6 +191,10 @@ libanalysis_a_SOURCES = \
 	analysis/symbols/starts_arm.c \
 	analysis/symbols/starts_eh_frame.c \
 	analysis/symbols/symbolizer.c analysis/symbols/symbolizer.h \
+	analysis/wall/causes.c analysis/wall/causes.h \
+	analysis/wall/choice.c analysis/wall/choice.h \
+	analysis/wall/idle_threads.c analysis/wall/idle_threads.h \
+	analysis/wall/own_code.c analysis/wall/own_code.h \
 	analysis/code/code.c analysis/code/code.h \
 	analysis/code/decoder.h \
 	analysis/code/graph.c analysis/code/graph.h \
@@ -260,12 +275,14 @@ libreport_a_SOURCES = \
 	report/cli/period.c report/cli/period.h \
 	report/cli/progress.c report/cli/progress.h \
 	report/cli/scan.c report/cli/scan.h \
+	report/cli/time_events.c report/cli/time_events.h \
 	report/cli/service.c report/cli/service.h \
 	report/cli/snapshot_choice.c report/cli/snapshot_choice.h \
 	report/cli/when.c report/cli/when.h \
 	report/view/breakdown.c report/view/breakdown.h \
 	report/view/call_tree.c report/view/call_tree.h \
 	report/view/callers.c \
+	report/view/cause_formats.c report/view/cause_formats.h \
 	report/view/csv.c \
 	report/view/cuts.c \
 	report/view/folded.c \
@@ -276,6 +293,7 @@ libreport_a_SOURCES = \
 	report/view/join_formats.c \
 	report/view/json.c \
 	report/view/json_output.c report/view/json_output.h \
+	report/view/measure.c report/view/measure.h \
 	report/view/noise.c report/view/noise.h \
 	report/view/notes.c report/view/notes.h \
 	report/view/quality.c report/view/quality.h \
@@ -318,6 +336,8 @@ libreport_a_SOURCES = \
 	report/record/child.c report/record/child.h \
 	report/record/record.c \
 	report/stat/choose.c \
+	report/stacks/gather.c report/stacks/gather.h \
+	report/stacks/stacks.c \
 	report/stat/print.c report/stat/print.h \
 	report/stat/stat.c \
 	report/stat/tally.c report/stat/tally.h \
@@ -359,7 +379,6 @@ libdaemon_a_SOURCES = \
 	daemon/harvest/books.c daemon/harvest/books.h \
 	daemon/harvest/harvester.c daemon/harvest/harvester.h \
 	daemon/harvest/host.h \
-	daemon/harvest/targets.c daemon/harvest/targets.h \
 	daemon/blackbox/failed_units.c daemon/blackbox/failed_units.h \
 	daemon/blackbox/guard.c daemon/blackbox/guard.h \
 	daemon/blackbox/pstore.c daemon/blackbox/pstore.h \
@@ -509,7 +528,8 @@ nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
 	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
-	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/workaround.md docs/yocto.md
+	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md \
+	docs/workaround.md docs/yocto.md
 
 dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5
 nodist_man_MANS = carom.1

@@ -203,6 +203,7 @@ static void begin_snapshot(struct black_box *box, struct recorder *recorder,
 {
 	struct snapshot_job *job = &box->job;
 
+	recorder_count_young_waits(recorder);
 	history_end_interval(box->history, recorder);
 	*job = (struct snapshot_job){ .settings = box->config->snapshots, .span.snapshot = *tag };
 	reel_copy(box->reel, &job->blocks);
@@ -267,10 +268,11 @@ void black_box_ask(struct black_box *box, struct recorder *recorder, const char 
 static void check_triggers(struct black_box *box, struct recorder *recorder, int64_t now)
 {
 	const struct snapshot_settings *settings = &box->config->snapshots;
+	int64_t longest_wait = recorder_take_longest_wait(recorder);
 	struct snapshot_tag tag;
 
 	if (!box->is_saving && triggers_exist(settings) &&
-	    triggers_check(&box->triggers, settings, 0, now, &tag))
+	    triggers_check(&box->triggers, settings, longest_wait, now, &tag))
 		begin_snapshot(box, recorder, &tag);
 }
 

@@ -22,6 +22,8 @@ static const struct config defaults = {
 	.interval = DEFAULT_INTERVAL,
 	.harvest_interval = MINUTE,
 	.snapshots = DEFAULT_SNAPSHOT_SETTINGS,
+	.wait_threshold = 50 * MILLISECOND,
+	.max_switches = 5000,
 	.socket = DEFAULT_SOCKET_PATH,
 	.user = "carom",
 };
@@ -129,12 +131,12 @@ static bool set_firmware(struct config *config, const char *value, struct error 
 
 static bool set_units(struct config *config, const char *value, struct error *error)
 {
-	return harvest_targets_set_units(&config->harvest_targets, value, error);
+	return named_tasks_set_units(&config->harvest_targets, value, error);
 }
 
 static bool set_processes(struct config *config, const char *value, struct error *error)
 {
-	return harvest_targets_set_processes(&config->harvest_targets, value, error);
+	return named_tasks_set_processes(&config->harvest_targets, value, error);
 }
 
 static bool set_harvest_interval(struct config *config, const char *value, struct error *error)
@@ -158,6 +160,33 @@ static bool set_l2(struct config *config, const char *value, struct error *error
 static bool set_pstore(struct config *config, const char *value, struct error *error)
 {
 	return parse_switch(value, &config->snapshots.uses_pstore, error);
+}
+
+static bool set_wait_units(struct config *config, const char *value, struct error *error)
+{
+	return named_tasks_set_units(&config->wait_targets, value, error);
+}
+
+static bool set_wait_processes(struct config *config, const char *value, struct error *error)
+{
+	return named_tasks_set_processes(&config->wait_targets, value, error);
+}
+
+static bool set_wait_threshold(struct config *config, const char *value, struct error *error)
+{
+	return parse_duration(value, &config->wait_threshold, error) &&
+	       ((config->wait_threshold >= 5 * MILLISECOND &&
+		 config->wait_threshold <= 10 * SECOND) ||
+		fail(error, "write a time from 5ms to 10s, with its unit, not '%s'", value));
+}
+
+static bool set_max_switches(struct config *config, const char *value, struct error *error)
+{
+	config->max_switches = 0;
+	return !strcasecmp(value, "none") ||
+	       (parse_count(value, &config->max_switches, error) &&
+		((config->max_switches >= 100 && config->max_switches <= 1000000) ||
+		 fail(error, "write a number from 100 to 1M, or 'none', not '%s'", value)));
 }
 
 static bool set_socket(struct config *config, const char *value, struct error *error)
@@ -205,6 +234,10 @@ static const struct setting {
 	{ "snapshots", "on_low_memory", config_set_on_low_memory },
 	{ "snapshots", "on_failed_units", config_set_on_failed_units },
 	{ "snapshots", "pause", config_set_snapshot_pause },
+	{ "waits", "units", set_wait_units },
+	{ "waits", "processes", set_wait_processes },
+	{ "waits", "threshold", set_wait_threshold },
+	{ "waits", "max_switches", set_max_switches },
 	{ "service", "socket", set_socket },
 	{ "service", "user", set_user },
 	{ "service", "realtime_priority", config_set_realtime_priority },
@@ -225,7 +258,7 @@ static bool fail_on_key(const char *section, const char *key, struct error *erro
 	if (!keys.count)
 		return fail(
 			error,
-			"unknown key '%s' in [%s]; the sections are [sampling], [store], [vitals], [counters], [snapshots] and [service]",
+			"unknown key '%s' in [%s]; the sections are [sampling], [store], [vitals], [counters], [waits], [snapshots] and [service]",
 			key, section);
 	return fail(error, "unknown key '%s'; [%s] has %s", key, section, buffer_text(&keys));
 }
@@ -289,6 +322,20 @@ struct sampling_request config_sampling_request(const struct config *config)
 	};
 }
 
+static bool names_process(const void *targets, const struct process *process)
+{
+	return named_tasks_match(targets, process);
+}
+
+struct wait_options config_wait_options(const struct config *config)
+{
+	return (struct wait_options){ .is_on = named_tasks_exist(&config->wait_targets),
+				      .watches = names_process,
+				      .context = &config->wait_targets,
+				      .threshold = config->wait_threshold,
+				      .max_switches = config->max_switches };
+}
+
 bool config_check_reloadable(const struct config *old, const struct config *next,
 			     struct error *error)
 {
@@ -298,7 +345,8 @@ bool config_check_reloadable(const struct config *old, const struct config *next
 	if (next->realtime_priority != old->realtime_priority ||
 	    next->snapshots.uses_pstore != old->snapshots.uses_pstore)
 		return fail(error, "pstore and realtime_priority change only with a restart");
-	if (memcmp(&next->harvest_targets, &old->harvest_targets, sizeof(old->harvest_targets)))
+	if (memcmp(&next->harvest_targets, &old->harvest_targets, sizeof(old->harvest_targets)) ||
+	    memcmp(&next->wait_targets, &old->wait_targets, sizeof(old->wait_targets)))
 		return fail(error, "units and processes change only with a restart");
 	return true;
 }
@@ -307,5 +355,7 @@ bool config_samples_alike(const struct config *left, const struct config *right)
 {
 	return left->rate == right->rate && !strcmp(left->events, right->events) &&
 	       left->mode == right->mode && left->has_call_stacks == right->has_call_stacks &&
-	       left->stack_size == right->stack_size && CPU_EQUAL(&left->cpus, &right->cpus);
+	       left->stack_size == right->stack_size && CPU_EQUAL(&left->cpus, &right->cpus) &&
+	       left->wait_threshold == right->wait_threshold &&
+	       left->max_switches == right->max_switches;
 }

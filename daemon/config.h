@@ -4,9 +4,9 @@
 #include <limits.h>
 
 #include "blackbox/settings.h"
-#include "harvest/targets.h"
 #include "profile/span.h"
-#include "sampler/request.h"
+#include "recorder/wait_watch.h"
+#include "tasks/named_tasks.h"
 
 #define DEFAULT_CONFIG_PATH "/etc/carom/caromd.conf"
 
@@ -30,8 +30,12 @@ struct config {
 
 	bool counts_ddr, counts_l2;
 
-	struct harvest_targets harvest_targets;
+	struct named_tasks harvest_targets;
 	int64_t harvest_interval;
+
+	struct named_tasks wait_targets;
+	int64_t wait_threshold;
+	uint64_t max_switches;
 
 	struct snapshot_settings snapshots;
 
@@ -52,6 +56,8 @@ bool config_load(const struct config_source *source, struct config *config, stru
 bool config_absolute_path(char path[PATH_MAX], const char *given, struct error *error);
 /* It points into `config`. */
 struct sampling_request config_sampling_request(const struct config *config);
+/* So does this. */
+struct wait_options config_wait_options(const struct config *config);
 /* Fails if they differ in a setting that takes a restart. */
 bool config_check_reloadable(const struct config *old, const struct config *next,
 			     struct error *error);

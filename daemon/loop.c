@@ -102,7 +102,7 @@ static bool loop(struct daemon *daemon, struct error *error)
 		int64_t harvest_due = harvester_advance(daemon->harvester, now);
 		int64_t box_due = black_box_advance(daemon->black_box, daemon->recorder, now);
 
-		due = MIN(due, MIN(harvest_due, box_due));
+		due = MIN(MIN(due, recorder_due(daemon->recorder)), MIN(harvest_due, box_due));
 		keep_budget(daemon, now);
 		if (watchdog_period && now >= watchdog_due) {
 			supervisor_tell("WATCHDOG=1");

@@ -23,12 +23,33 @@ struct daemon *daemon_new(const struct config_source *source, const struct confi
 	return daemon->black_box ? TAKE(daemon) : NULL;
 }
 
-/* In the helper. Any path may be asked for, so those are opened with no more rights than the
+/* In the helper, as are the next two. */
+static bool may_read_for_daemon(void *context, const struct proc_file *file)
+{
+	const struct config *config = context;
+	char unit[UNIT_NAME_SIZE];
+
+	if (file->kind != PROC_SYSCALL ||
+	    named_tasks_include(&config->wait_targets, &direct_access, file->pid, unit))
+		return true;
+	errno = ESRCH;
+	return false;
+}
+
+static int open_memory(const struct config *config, const struct proc_file *file)
+{
+	int fd = named_tasks_open_memory(&config->wait_targets, file);
+
+	return fd >= 0 || errno != ESRCH ? fd
+					 : named_tasks_open_memory(&config->harvest_targets, file);
+}
+
+/* Any path may be asked for, so those are opened with no more rights than the
  * daemon's. */
-static int open_for_daemon(void *targets, const struct proc_file *file)
+static int open_for_daemon(void *config, const struct proc_file *file)
 {
 	if (file->kind == PROC_MEMORY)
-		return harvest_targets_open_memory(targets, file);
+		return open_memory(config, file);
 	if (file->kind != PROC_PATH)
 		return proc_file_open(file);
 	if (!privileges_use(false))
@@ -68,7 +89,8 @@ bool daemon_divide_privileges(struct daemon *daemon, struct error *error)
 {
 	const struct passwd *user = privileges_find_user(&daemon->config, &daemon->notices);
 	struct file_helper_options helper = { "caromd-files", privileges_keep_for_opening,
-					      open_for_daemon, &daemon->config.harvest_targets };
+					      open_for_daemon, may_read_for_daemon,
+					      &daemon->config };
 
 	if (!make_folders(&daemon->config, user, error))
 		return false;
@@ -115,8 +137,11 @@ void daemon_choose_vitals(const struct daemon *daemon)
 bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 {
 	struct recorder_options options = { config_sampling_request(&daemon->config),
-					    access_of(daemon), daemon_limits(daemon),
-					    daemon->notices, true };
+					    access_of(daemon),
+					    daemon_limits(daemon),
+					    daemon->notices,
+					    true,
+					    config_wait_options(&daemon->config) };
 
 	daemon->recorder = recorder_new(&options, error);
 	daemon->divisor = 1;
@@ -159,7 +184,7 @@ static bool start_harvester(struct daemon *daemon, struct error *error)
 {
 	const struct config *config = &daemon->config;
 
-	if (!harvest_targets_exist(&config->harvest_targets))
+	if (!named_tasks_exist(&config->harvest_targets))
 		return true;
 	daemon->harvest_host = (struct harvest_host){
 		.access = access_of(daemon),

@@ -4,12 +4,12 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&record_command,       &stat_command,	  &report_command,   &top_command,
-	&timeline_command,     &flame_command,	  &diff_command,     &annotate_command,
-	&import_command,       &pgo_command,	  &counters_command, &status_command,
-	&mark_command,	       &snapshot_command, &doctor_command,   &events_command,
-	&export_command,       &merge_command,	  &pack_command,     &push_command,
-	&unwind_table_command,
+	&record_command,   &stat_command,	  &stacks_command,   &report_command,
+	&top_command,	   &timeline_command,	  &flame_command,    &diff_command,
+	&annotate_command, &import_command,	  &pgo_command,	     &counters_command,
+	&status_command,   &mark_command,	  &snapshot_command, &doctor_command,
+	&events_command,   &export_command,	  &merge_command,    &pack_command,
+	&push_command,	   &unwind_table_command,
 };
 
 static void print_overview(FILE *to)

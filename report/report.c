@@ -4,9 +4,11 @@
 #include "cli/input.h"
 #include "view/formats.h"
 #include "view/join.h"
+#include "view/measure.h"
 #include "view/notes.h"
 
 #define TEXT_ROWS 40
+#define TEXT_CAUSES 8
 #define TEXT_TREE_PERCENT 0.5
 
 enum format {
@@ -81,18 +83,18 @@ static size_t trim_rows(struct table *table, const struct request *request, size
 	vec_for_each(row, &table->rows) {
 		const struct amount *shown =
 			request->is_tree || request->sorts_by_total ? row->total : row->self;
-		uint64_t samples = 0;
+		bool has_any = false;
 
 		for (size_t event = 0; event < event_count; event++)
-			samples += row->total[event].samples;
-		bool is_noise =
-			is_brief && !row->self->samples && table_percent(table, row->total, 0) < 1;
+			has_any |= !amount_is_empty(row->total[event]);
+		bool is_noise = is_brief && amount_is_empty(*row->self) &&
+				table_percent(table, row->total, 0) < 1;
 
-		if (samples && !is_noise && kept < limit &&
+		if (has_any && !is_noise && kept < limit &&
 		    table_percent(table, shown, 0) >= min_percent)
 			table->rows.items[kept++] = *row;
 		else
-			left_out += samples > 0;
+			left_out += has_any;
 	}
 	table->rows.count = kept;
 	return left_out;
@@ -108,14 +110,24 @@ static bool make_table(struct table *table, struct breakdown *breakdown,
 	       fail_memory(error);
 }
 
+static const char *unit_of(const char *event, enum format format)
+{
+	if (!event_is_time(event))
+		return "samples";
+	return format == FORMAT_FOLDED ? "microseconds" : "seconds";
+}
+
 static void explain(const struct report *report, const struct request *request,
 		    struct symbolizer *symbolizer, const struct notices *notices)
 {
 	const char *event = report->breakdown->events[0];
 
 	if (request->format == FORMAT_CSV || request->format == FORMAT_FOLDED)
-		notice_graded(notices, GRAVITY_UTMOST, "samples of %s from %s; mode: %s", event,
-			      report->source, report->modes);
+		notice_graded(notices, GRAVITY_UTMOST, "%s of %s from %s; mode: %s",
+			      unit_of(event, request->format), event, report->source,
+			      report->modes);
+	if (!event_is_time(event) && profile_has_fact(report->profile, FACT_WAITS, ""))
+		notice(notices, "waits were recorded too; --event wait shows them");
 	quality_explain_sampling(report->profile, notices);
 	quality_explain_store(report->findings, notices);
 	if (grouping_is_label(request->by))
@@ -135,6 +147,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
 	CLEANUP(table_free) struct table table = { 0 };
 	CLEANUP(join_free) struct join join = { 0 };
+	CLEANUP(wait_causes_free) struct wait_causes causes = { 0 };
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 	struct breakdown_options options = {
 		.by = request->by,
@@ -168,6 +181,13 @@ static bool show(struct input *input, const struct request *request, struct erro
 		.has_objects = request->by == GROUP_FUNCTION || request->by == GROUP_LINE,
 	};
 
+	if (!strcmp(options.event, EVENT_WAIT) || !strcmp(options.event, EVENT_WALL)) {
+		if (!wait_causes_find(&causes, input->with_waits, input->waits.longer_than,
+				      symbolizer))
+			return fail_memory(error);
+		report.causes = &causes;
+		report.max_causes = request->shows_all ? SIZE_MAX : TEXT_CAUSES;
+	}
 	explain(&report, request, symbolizer, &digest_notices);
 	digest_print(&notes);
 	if (!make_table(&table, &breakdown, request, error))
@@ -262,6 +282,9 @@ static int run(const struct command *command, int argc, char **argv)
 	input.query.only_label = grouping_is_label(request.by) ? grouping_name(request.by) : "";
 	if (request.format == FORMAT_FOLDED)
 		input.query.only_label = grouping_is_label(request.by) ? NULL : LABEL_PROCESS;
+	input.waits.ends_at_own_code = !request.is_tree;
+	input.waits.drops_idle_threads = request.format == FORMAT_TEXT && !request.shows_all &&
+					 !grouping_is_label(request.by);
 	input_serve_view(&input);
 	return cli_finish(show(&input, &request, &error), &error);
 }

@@ -130,7 +130,7 @@ void harvester_read(struct harvester *harvester)
 	proc_list_processes(host->access, &pids);
 	vec_for_each(pid, &pids.ids)
 		if ((!host->root || descends_from(host->access, *pid, (uint32_t)host->root)) &&
-		    harvest_targets_include(host->targets, host->access, *pid, unit))
+		    named_tasks_include(host->targets, host->access, *pid, unit))
 			read_process(harvester, *pid, unit);
 	books_end_reading(&harvester->books);
 	intern_free(&harvester->were_plain);

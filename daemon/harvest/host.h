@@ -1,8 +1,8 @@
 /* What the harvester needs of the daemon. What the pointers lead to may change between calls. */
 #pragma once
 
-#include "harvest/targets.h"
 #include "store/record.h"
+#include "tasks/named_tasks.h"
 
 struct store_state {
 	uint64_t bytes_written;
@@ -12,7 +12,7 @@ struct store_state {
 
 struct harvest_host {
 	const struct file_access *access;
-	const struct harvest_targets *targets;
+	const struct named_tasks *targets;
 	pid_t root; /* only it and its descendants are read; 0 for all */
 	const int64_t *interval;
 	const char *store;

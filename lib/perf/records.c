@@ -223,6 +223,7 @@ bool record_parse_sample(struct reader record, const struct perf_event_attr *att
 		reader_of(NULL, 0);
 	sample->has_registers = sample->is_32_bit = false;
 	sample->cookie = 0;
+	sample->missing_registers = 0;
 	sample->read_format = attr->read_format;
 	if (fields & PERF_SAMPLE_READ)
 		sample->values = read_values(&record, attr->read_format);

@@ -39,6 +39,7 @@ struct sample_record {
 	uint64_t cookie; /* unless 0, the user chain comes later, in a record with this */
 	bool has_registers, is_32_bit;
 	uint64_t registers[UNWIND_MAX_REGISTERS]; /* those that were wanted */
+	uint64_t missing_registers; /* a bit for each of those, in a look from outside */
 	struct reader stack;
 
 	/* Of PERF_SAMPLE_READ; see sample_next_value(). */

@@ -4,6 +4,9 @@
 
 #include "perf/kernel.h"
 
+/* After one of these, the processor finds the next by itself. */
+#define SMALL_RECORD 128
+
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -59,7 +62,8 @@ struct reader ring_peek(struct ring *ring)
 	if (available < sizeof(struct perf_event_header))
 		return reader_of(NULL, 0);
 	ring->record_size = next_record_size(ring, start, available);
-	prefetch_next(ring, start);
+	if (ring->record_size > SMALL_RECORD)
+		prefetch_next(ring, start);
 	if (start + ring->record_size <= ring->size)
 		return reader_of(ring->data + start, ring->record_size);
 

@@ -20,6 +20,12 @@ bool ring_map(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
 /* Makes visible what the kernel has written so far. */
 void ring_refresh(struct ring *ring);
+
+static inline size_t ring_room(const struct ring *ring)
+{
+	return ring->size - (uint32_t)(ring->head - ring->tail);
+}
+
 /* The oldest visible record with its header, valid until ring_consume(). Empty if there is none. */
 struct reader ring_peek(struct ring *ring);
 void ring_consume(struct ring *ring);

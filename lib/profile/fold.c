@@ -1,9 +1,12 @@
 #include "profile/fold.h"
 
 #include "profile/merge.h"
+#include "profile/waits.h"
 
 /* Threads give way until they have this many times fewer names than the next label. */
 #define THREAD_DISADVANTAGE 64
+#define ROUNDED_CAVEAT \
+	"a roll-up rounded the lengths of waits down to one or two digits; their times are exact"
 
 struct value {
 	uint32_t string;
@@ -64,8 +67,36 @@ static int compare_values(const void *left, const void *right)
 	return COMPARE(b->samples, a->samples) ?: COMPARE(a->string, b->string);
 }
 
+static bool replace_with_copy(struct profile **profile, const struct merge_options *options)
+{
+	struct profile *copy = profile_copy(*profile, options);
+
+	if (!copy)
+		return false;
+	profile_free(*profile);
+	*profile = copy;
+	return true;
+}
+
+/* A name is worth more than a length's last digits. */
+static bool round_lengths(struct profile **profile, size_t max_sets)
+{
+	for (unsigned digits = 2; digits && (*profile)->label_sets.count > max_sets; digits--) {
+		if (!profile_fact_sum(*profile, FACT_WAITS))
+			break;
+		if (!replace_with_copy(profile, &(struct merge_options){ .length_digits = digits }))
+			return false;
+		if (!profile_has_fact(*profile, FACT_CAVEAT, ROUNDED_CAVEAT))
+			profile_add_fact(*profile, FACT_CAVEAT, ROUNDED_CAVEAT,
+					 profile_fact_sum(*profile, FACT_DURATION));
+	}
+	return true;
+}
+
 bool profile_fold_labels(struct profile **profile, size_t max_sets)
 {
+	if (!round_lengths(profile, max_sets))
+		return false;
 	while ((*profile)->label_sets.count > max_sets) {
 		CLEANUP(freep)
 		struct value *values = calloc((*profile)->strings.count, sizeof(*values));
@@ -85,13 +116,8 @@ bool profile_fold_labels(struct profile **profile, size_t max_sets)
 		qsort(values, count, sizeof(*values), compare_values);
 		for (size_t i = count / 2; i < count; i++)
 			is_folded[values[i].string] = true;
-
-		struct profile *folded = profile_copy(*profile, &options);
-
-		if (!folded)
+		if (!replace_with_copy(profile, &options))
 			return false;
-		profile_free(*profile);
-		*profile = folded;
 	}
 	return true;
 }

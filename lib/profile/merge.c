@@ -1,7 +1,10 @@
 #include "profile/merge.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
+
+#include "profile/waits.h"
 
 /* A row's label set that the selection turns down. */
 #define REJECTED UINT32_MAX
@@ -162,6 +165,16 @@ static bool keeps_label(const struct merge_options *options, const char *key)
 	return !options->dropped_labels || !selection_matches(options->dropped_labels, key);
 }
 
+static uint32_t round_length(const struct merge *merge, uint32_t value)
+{
+	uint64_t length = strtoull(profile_string(merge->from, value), NULL, 10);
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64,
+		 round_down_to_digits(length, merge->options->length_digits));
+	return profile_add_string(merge->into, text);
+}
+
 static struct label copy_label(struct merge *merge, struct label label)
 {
 	const struct merge_options *options = merge->options;
@@ -170,6 +183,8 @@ static struct label copy_label(struct merge *merge, struct label label)
 	if (options->folded_key && options->is_folded[label.value] &&
 	    !strcmp(profile_string(merge->from, label.key), options->folded_key))
 		return (struct label){ key, profile_add_string(merge->into, LABEL_OTHERS) };
+	if (options->length_digits && !strcmp(profile_string(merge->from, label.key), LABEL_LENGTH))
+		return (struct label){ key, round_length(merge, label.value) };
 	return (struct label){ key, copy_string(merge, label.value) };
 }
 
@@ -203,10 +218,11 @@ static void copy_row(struct merge *merge, uint32_t id)
 {
 	const struct amount *replacements = merge->options->amounts;
 	struct amount amount = (replacements ?: merge->from->amounts.items)[id];
-	struct row row = *profile_row(merge->from, id);
+	struct row row =
+		merge->options->rows ? merge->options->rows[id] : *profile_row(merge->from, id);
 	uint32_t *labels = &merge->label_sets[row.labels];
 
-	if (replacements && !amount.samples && !amount.weight)
+	if (replacements && amount_is_empty(amount))
 		return;
 	if (!*labels)
 		*labels = copy_labels(merge, row.labels) + 1;
@@ -265,18 +281,22 @@ static void copy_all_stacks(struct merge *merge)
 	}
 }
 
+static void copy_symbol(struct merge *merge, struct saved_symbol symbol)
+{
+	symbol.object = copy_object(merge, symbol.object);
+	symbol.name = copy_string(merge, symbol.name);
+	profile_add_symbol(merge->into, symbol);
+}
+
 static void copy_symbols(struct merge *merge)
 {
 	const bool *is_kept = merge->options->keeps_symbol;
 
 	for (uint32_t id = 0; id < merge->from->symbols.count; id++) {
-		struct saved_symbol symbol = *profile_symbol(merge->from, id);
+		const struct saved_symbol *symbol = profile_symbol(merge->from, id);
 
-		if (!merge->objects[symbol.object] || (is_kept && !is_kept[id]))
-			continue;
-		symbol.object = copy_object(merge, symbol.object);
-		symbol.name = copy_string(merge, symbol.name);
-		profile_add_symbol(merge->into, symbol);
+		if (merge->objects[symbol->object] && (!is_kept || is_kept[id]))
+			copy_symbol(merge, *symbol);
 	}
 }
 
@@ -316,27 +336,42 @@ static void copy_facts(struct merge *merge)
 	}
 }
 
+/* The caller frees `strings`, which holds all the maps. */
+static bool make_maps(struct merge *merge, bool maps_rows)
+{
+	const struct profile *from = merge->from;
+	size_t size = (size_t)from->strings.count + from->objects.count + from->frames.count +
+		      from->stacks.count + from->label_sets.count +
+		      (maps_rows ? from->rows.count : 0);
+
+	merge->strings = calloc(size, sizeof(*merge->strings));
+	if (!merge->strings)
+		return false;
+	merge->objects = merge->strings + from->strings.count;
+	merge->frames = merge->objects + from->objects.count;
+	merge->stacks = merge->frames + from->frames.count;
+	merge->label_sets = merge->stacks + from->stacks.count;
+	merge->rows = maps_rows ? merge->label_sets + from->label_sets.count : NULL;
+	merge->stacks[0] = 1;
+	return true;
+}
+
+static void merge_free(struct merge *merge)
+{
+	free(merge->strings);
+	vec_free(&merge->path);
+}
+
 bool profile_merge(struct profile *into, const struct profile *from,
 		   const struct merge_options *options)
 {
 	static const struct merge_options everything = { 0 };
+	CLEANUP(merge_free)
 	struct merge merge = { .into = into, .from = from, .options = options ?: &everything };
 	bool keeps_times = merge.options->keeps_times && from->is_timed;
-	size_t map_size = (size_t)from->strings.count + from->objects.count + from->frames.count +
-			  from->stacks.count + from->label_sets.count +
-			  (keeps_times ? from->rows.count : 0);
-	CLEANUP(freep) uint32_t *maps = calloc(map_size, sizeof(*maps));
 
-	if (!maps)
+	if (!make_maps(&merge, keeps_times))
 		return false;
-	merge.strings = maps;
-	merge.objects = merge.strings + from->strings.count;
-	merge.frames = merge.objects + from->objects.count;
-	merge.stacks = merge.frames + from->frames.count;
-	merge.label_sets = merge.stacks + from->stacks.count;
-	merge.rows = keeps_times ? merge.label_sets + from->label_sets.count : NULL;
-	merge.stacks[0] = 1;
-
 	if (!reject_label_sets(&merge) && !merge.options->amounts && from->label_sets.count > 1)
 		copy_all_stacks(&merge);
 	for (uint32_t id = 0; id < from->rows.count && !profile_failed(into); id++)
@@ -345,7 +380,6 @@ bool profile_merge(struct profile *into, const struct profile *from,
 		copy_trace(&merge);
 	copy_symbols(&merge);
 	copy_facts(&merge);
-	vec_free(&merge.path);
 	return !profile_failed(into);
 }
 
@@ -354,4 +388,35 @@ struct profile *profile_copy(const struct profile *from, const struct merge_opti
 	CLEANUP(profile_freep) struct profile *copy = profile_new();
 
 	return copy && profile_merge(copy, from, options) ? TAKE(copy) : NULL;
+}
+
+void stack_places_add(struct stack_places *places, uint32_t *place)
+{
+	if (*place && !vec_push(&places->all, place))
+		*place = 0;
+}
+
+static void copy_symbols_of_frame(struct merge *merge, const struct frame *frame)
+{
+	uint64_t offset = frame->offset - frame->is_return;
+
+	for (uint32_t id = 0; id < merge->from->symbols.count; id++) {
+		const struct saved_symbol *symbol = profile_symbol(merge->from, id);
+
+		if (symbol->object == frame->object && offset - symbol->offset < symbol->size)
+			copy_symbol(merge, *symbol);
+	}
+}
+
+void profile_carry_stacks(struct profile *into, const struct profile *from,
+			  const struct stack_places *places)
+{
+	CLEANUP(merge_free) struct merge merge = { .into = into, .from = from };
+	bool can_copy = from && make_maps(&merge, false);
+
+	vec_for_each(place, &places->all)
+		**place = can_copy ? copy_stack(&merge, **place) : 0;
+	for (uint32_t id = 0; can_copy && id < from->frames.count; id++)
+		if (merge.frames[id] && !profile_frame(from, id)->saved_name)
+			copy_symbols_of_frame(&merge, profile_frame(from, id));
 }

@@ -31,6 +31,8 @@ struct merge_options {
 	const bool *is_folded;
 	/* Unless NULL, by row: taken in place of its own. An empty one leaves the row out. */
 	const struct amount *amounts;
+	const struct row *rows;	  /* likewise */
+	unsigned length_digits;	  /* to which the lengths of waits are rounded down, unless 0 */
 	const bool *keeps_symbol; /* by saved symbol, or NULL for all */
 	double time_left_out;	  /* from 0 to 1; the facts lose that part of their numbers */
 	bool keeps_times;
@@ -42,3 +44,15 @@ bool profile_merge(struct profile *into, const struct profile *from,
 		   const struct merge_options *options);
 /* A new profile with what profile_merge() would add, or NULL. */
 struct profile *profile_copy(const struct profile *from, const struct merge_options *options);
+
+/* Where numbers of stacks are kept. A zeroed one is empty. */
+struct stack_places {
+	VEC(uint32_t *) all;
+};
+
+/* Without memory, the stack there becomes 0. */
+void stack_places_add(struct stack_places *places, uint32_t *place);
+/* Copies those stacks with their saved symbols, and puts their new numbers in their places. They
+ * become 0 if `from` is NULL. */
+void profile_carry_stacks(struct profile *into, const struct profile *from,
+			  const struct stack_places *places);

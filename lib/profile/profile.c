@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/waits.h"
+
 #include <string.h>
 
 _Static_assert(sizeof(struct object) == 15 + sizeof(struct build_id), "keys have no padding");
@@ -221,13 +223,19 @@ bool profile_has_fact(const struct profile *profile, const char *key, const char
 struct amount profile_total(const struct profile *profile, const char *event)
 {
 	struct amount total = { 0 };
-	uint32_t name = 0;
+	uint32_t last = UINT32_MAX;
+	bool is_counted = false;
 
-	if (event && !intern_find(&profile->strings, event, strlen(event) + 1, &name))
-		return total;
-	for (uint32_t id = 0; id < profile->rows.count; id++)
-		if (!event || profile_row(profile, id)->event == name)
+	for (uint32_t id = 0; id < profile->rows.count; id++) {
+		uint32_t name = profile_row(profile, id)->event;
+
+		if (name != last)
+			is_counted = event ? !strcmp(profile_string(profile, name), event)
+					   : !event_is_time(profile_string(profile, name));
+		last = name;
+		if (is_counted)
 			amount_add(&total, profile->amounts.items[id]);
+	}
 	return total;
 }
 

@@ -79,6 +79,7 @@ struct amount {
 	 * is the excess, which adds up as the others do. See amount_real_samples().
 	 */
 	uint64_t thinning;
+	uint64_t longest; /* of its waits; views fill it in from the labels */
 };
 
 /* One sample, or one piece of a wait. See profile/trace.h. */
@@ -202,7 +203,7 @@ bool profile_next_fact(const struct profile *profile, const char *key, uint32_t 
 		       struct fact *fact);
 uint64_t profile_fact_sum(const struct profile *profile, const char *key);
 bool profile_has_fact(const struct profile *profile, const char *key, const char *text);
-/* The total of one event, or of all for NULL. */
+/* The total of one event; for NULL, of all that are sampled, which leaves out waits. */
 struct amount profile_total(const struct profile *profile, const char *event);
 /* The event that views show unless told: the leading one for longest. "" if there is none. */
 const char *profile_main_event(const struct profile *profile);
@@ -212,6 +213,13 @@ static inline void amount_add(struct amount *sum, struct amount amount)
 	sum->samples += amount.samples;
 	sum->weight += amount.weight;
 	sum->thinning += amount.thinning;
+	sum->longest = MAX(sum->longest, amount.longest);
+}
+
+/* A wait that has not ended has a weight, but is no sample yet. */
+static inline bool amount_is_empty(struct amount amount)
+{
+	return !amount.samples && !amount.weight;
 }
 
 static inline struct amount amount_of(uint64_t samples, uint64_t weight)

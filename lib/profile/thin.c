@@ -176,6 +176,10 @@ static struct amount serve_pick(struct group *group)
 		group->sum.samples / group->picks + (turn < group->sum.samples % group->picks);
 	uint64_t rest = turn ? 0 : group->sum.weight - group->sum.samples * period;
 
+	/* The pieces of long waits have a weight, but no samples to share it out by. */
+	if (group->sum.samples < group->picks)
+		return amount_of(samples, group->sum.weight / group->picks +
+						  (turn < group->sum.weight % group->picks));
 	return amount_thinned(samples, samples * period + rest, 1);
 }
 

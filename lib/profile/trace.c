@@ -1,20 +1,26 @@
 #include "profile/trace.h"
 
 #include "profile/merge.h"
+#include "profile/waits.h"
 
 bool trace_event_lasts(const char *event)
 {
-	return !strcmp(event, "wait") || !strcmp(event, "preempted");
+	return event_is_wait(event);
 }
 
-void trace_add(struct profile *profile, struct row row, struct amount amount, int64_t time)
+void trace_add_time(struct profile *profile, uint32_t row, struct amount amount, int64_t time)
 {
-	struct timed_row timed = { time, amount.weight, profile_add_amount(profile, row, amount),
+	struct timed_row timed = { time, amount.weight, row,
 				   (uint32_t)MIN(amount.samples, UINT32_MAX) };
 
 	profile->is_timed = true;
 	if (!profile_failed(profile) && !vec_push(&profile->trace, timed))
 		profile->failed = true;
+}
+
+void trace_add(struct profile *profile, struct row row, struct amount amount, int64_t time)
+{
+	trace_add_time(profile, profile_add_amount(profile, row, amount), amount, time);
 }
 
 static int compare_times(const void *left, const void *right)

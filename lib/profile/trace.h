@@ -13,6 +13,8 @@ static inline struct amount timed_amount(const struct timed_row *timed)
 
 /* Counts `amount` for the row, and keeps its time. */
 void trace_add(struct profile *profile, struct row row, struct amount amount, int64_t time);
+/* Keeps only the time, for a row that has counted the amount already. */
+void trace_add_time(struct profile *profile, uint32_t row, struct amount amount, int64_t time);
 /* By time; the builder gives them only roughly so. */
 void trace_sort(struct profile *profile);
 /*

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "profile/trace.h"
+#include "profile/waits.h"
 #include "recorder/user_stack.h"
 
 struct builder {
@@ -17,7 +18,7 @@ struct builder {
 static void turn_to(struct builder *builder, struct profile *next)
 {
 	user_stacks_turn_to(&builder->user, next);
-	id_cache_clear(&builder->kernel.objects);
+	kernel_stacks_forget(&builder->kernel);
 	id_cache_clear(&builder->labels);
 	builder->profile = next;
 	if (next)
@@ -33,8 +34,6 @@ void builder_free(struct builder *builder)
 	unwinder_free(builder->user.unwinder);
 	free(builder);
 }
-
-DEFINE_CLEANUP(struct builder, builder_free)
 
 struct builder *builder_new(const struct builder_options *options)
 {
@@ -59,40 +58,52 @@ void builder_set_machine(struct builder *builder, enum unwind_machine machine)
 	builder->user.machine = machine;
 }
 
-static struct label number_label(struct profile *profile, const char *key, uint32_t number)
+static struct label number_label(struct profile *profile, const char *key, int64_t number)
 {
-	char text[16];
+	char text[24];
 
-	snprintf(text, sizeof(text), "%" PRId32, (int32_t)number);
+	snprintf(text, sizeof(text), "%" PRId64, number);
 	return profile_make_label(profile, key, text);
 }
 
-static uint32_t add_labels(struct profile *profile, const struct sample *sample)
+static uint32_t add_labels(struct profile *profile, const struct process *process,
+			   const struct thread *thread, int cpu, uint64_t length)
 {
-	struct label labels[6];
+	struct label labels[7];
 	size_t count = 0;
 
-	labels[count++] = profile_make_label(profile, LABEL_PROCESS, sample->process->name);
-	labels[count++] = number_label(profile, LABEL_PID, sample->process->pid);
-	labels[count++] = profile_make_label(profile, LABEL_THREAD, sample->thread->name);
-	labels[count++] = number_label(profile, LABEL_TID, (uint32_t)sample->thread->tid);
-	if (sample->record.cpu >= 0)
-		labels[count++] = number_label(profile, LABEL_CPU, (uint32_t)sample->record.cpu);
-	if (sample->process->unit)
-		labels[count++] = profile_make_label(profile, LABEL_UNIT, sample->process->unit);
+	labels[count++] = profile_make_label(profile, LABEL_PROCESS, process->name);
+	labels[count++] = number_label(profile, LABEL_PID, (int32_t)process->pid);
+	labels[count++] = profile_make_label(profile, LABEL_THREAD, thread->name);
+	labels[count++] = number_label(profile, LABEL_TID, (int32_t)thread->tid);
+	if (cpu >= 0)
+		labels[count++] = number_label(profile, LABEL_CPU, cpu);
+	if (process->unit)
+		labels[count++] = profile_make_label(profile, LABEL_UNIT, process->unit);
+	if (length != NO_LENGTH)
+		labels[count++] = number_label(profile, LABEL_LENGTH, (int64_t)length);
 	return profile_add_labels(profile, labels, count);
 }
 
-static uint32_t labels_of(struct builder *builder, const struct sample *sample)
+/* A sample has a CPU and a wait has a length; none has both. */
+static uint32_t labels_of(struct builder *builder, const struct process *process,
+			  const struct thread *thread, int cpu, uint64_t length)
 {
-	struct id_key key = { sample->process->serial, sample->thread->serial, sample->record.cpu };
+	struct id_key key = { process->serial, thread->serial,
+			      length == NO_LENGTH ? cpu : CPU_UNKNOWN - 1 - (int64_t)length };
 	uint32_t id;
 
 	if (id_cache_find(&builder->labels, key, &id))
 		return id;
-	id = add_labels(builder->profile, sample);
+	id = add_labels(builder->profile, process, thread, cpu, length);
 	id_cache_add(&builder->labels, key, id);
 	return id;
+}
+
+uint32_t builder_label_wait(struct builder *builder, const struct process *process,
+			    const struct thread *thread, uint64_t length)
+{
+	return labels_of(builder, process, thread, CPU_UNKNOWN, length);
 }
 
 static void note_overuse(struct builder *builder, const struct sample *sample)
@@ -106,16 +117,32 @@ static void note_overuse(struct builder *builder, const struct sample *sample)
 		builder_add_fact(builder, FACT_OVER_TIME, process->name, sample->scale);
 }
 
+uint32_t builder_stack(struct builder *builder, const struct sample *sample)
+{
+	uint32_t stack = user_stack_add(&builder->user, sample);
+
+	if (!sample->record.in_kernel)
+		return stack;
+	return kernel_stack_add(&builder->kernel, builder->profile, &sample->record, stack);
+}
+
 struct row builder_place(struct builder *builder, const struct sample *sample)
 {
-	struct row row = { .stack = user_stack_add(&builder->user, sample) };
+	struct row row = { .stack = builder_stack(builder, sample) };
 
-	if (sample->record.in_kernel)
-		row.stack = kernel_stack_add(&builder->kernel, builder->profile, &sample->record,
-					     row.stack);
-	row.labels = labels_of(builder, sample);
+	row.labels =
+		labels_of(builder, sample->process, sample->thread, sample->record.cpu, NO_LENGTH);
 	note_overuse(builder, sample);
 	return row;
+}
+
+uint32_t builder_place_look(struct builder *builder, const struct sample *sample,
+			    const char *kernel_function)
+{
+	uint32_t stack = user_stack_add(&builder->user, sample);
+
+	return kernel_function ? kernel_stack_add_name(builder->profile, kernel_function, stack)
+			       : stack;
 }
 
 void builder_count(struct builder *builder, struct row row, const char *event, struct amount amount)
@@ -124,16 +151,26 @@ void builder_count(struct builder *builder, struct row row, const char *event, s
 	profile_add_amount(builder->profile, row, amount);
 }
 
-void builder_count_at(struct builder *builder, struct row row, const char *event,
-		      struct amount amount, struct moment at)
+uint32_t builder_count_at(struct builder *builder, struct row row, const char *event,
+			  struct amount amount, struct moment at)
 {
-	int64_t time = (int64_t)at.time + builder->time_offset;
-
 	row.event = profile_add_string(builder->profile, event);
+
+	uint32_t id = profile_add_amount(builder->profile, row, amount);
+
 	if (builder->keeps_times)
-		trace_add(builder->profile, row, amount, time);
-	else
-		profile_add_amount(builder->profile, row, amount);
+		trace_add_time(builder->profile, id, amount,
+			       (int64_t)at.time + builder->time_offset);
+	return id;
+}
+
+void builder_count_again(struct builder *builder, uint32_t row, struct amount amount, int64_t time)
+{
+	if (row >= builder->profile->amounts.count)
+		return;
+	amount_add(&builder->profile->amounts.items[row], amount);
+	if (builder->keeps_times)
+		trace_add_time(builder->profile, row, amount, time + builder->time_offset);
 }
 
 void builder_set_time_offset(struct builder *builder, int64_t offset)

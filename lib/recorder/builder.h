@@ -6,6 +6,7 @@
 #include "tasks/tasks.h"
 
 #define MAX_CAVEATS 8
+#define NO_LENGTH UINT64_MAX
 
 struct builder_options {
 	struct tasks *tasks; /* it must outlive the builder */
@@ -32,19 +33,29 @@ struct builder;
 /* NULL when memory runs out. */
 struct builder *builder_new(const struct builder_options *options);
 void builder_free(struct builder *builder);
+DEFINE_CLEANUP(struct builder, builder_free)
 /* The machine that the next samples are of; at first, this one. */
 void builder_set_machine(struct builder *builder, enum unwind_machine machine);
 
 /* The sample's stack and labels, to be counted for one event or more. */
 struct row builder_place(struct builder *builder, const struct sample *sample);
+uint32_t builder_stack(struct builder *builder, const struct sample *sample);
+/* The stack of a look from outside. `kernel_function` may be NULL. */
+uint32_t builder_place_look(struct builder *builder, const struct sample *sample,
+			    const char *kernel_function);
+/* `length` is as wait_rounded_length() gives it, or NO_LENGTH. */
+uint32_t builder_label_wait(struct builder *builder, const struct process *process,
+			    const struct thread *thread, uint64_t length);
 void builder_count(struct builder *builder, struct row row, const char *event,
 		   struct amount amount);
 /*
  * The same, and keeps the time if times are kept. The weight of "wait" and "preempted" is a length
  * that ends at that moment; a long one may come in pieces, of which only the last is a sample.
  */
-void builder_count_at(struct builder *builder, struct row row, const char *event,
-		      struct amount amount, struct moment at);
+uint32_t builder_count_at(struct builder *builder, struct row row, const char *event,
+			  struct amount amount, struct moment at);
+/* For the row whose number that gave, in the same profile. */
+void builder_count_again(struct builder *builder, uint32_t row, struct amount amount, int64_t time);
 /* What makes the samples' clock the time since boot, from now on. */
 void builder_set_time_offset(struct builder *builder, int64_t offset);
 void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number);

@@ -5,7 +5,7 @@
 
 struct id_key {
 	uint64_t first, second;
-	int64_t cpu;
+	int64_t detail;
 };
 
 /* A zeroed one is empty. */

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 #define MAX_KERNEL_FRAMES 256
+/* Waits come back to the same few; samples seldom do. */
+#define MAX_KNOWN_CHAINS 512
 
 static bool is_named(const char *name, const char *const *patterns, size_t count)
 {
@@ -95,8 +97,8 @@ static size_t kernel_addresses(const struct sample_record *record,
 	return count;
 }
 
-uint32_t kernel_stack_add(struct kernel_stacks *kernel, struct profile *profile,
-			  const struct sample_record *record, uint32_t stack)
+static uint32_t add_frames(struct kernel_stacks *kernel, struct profile *profile,
+			   const struct sample_record *record, uint32_t stack, bool *is_lasting)
 {
 	uint64_t addresses[MAX_KERNEL_FRAMES];
 	bool is_return[MAX_KERNEL_FRAMES];
@@ -106,13 +108,59 @@ uint32_t kernel_stack_add(struct kernel_stacks *kernel, struct profile *profile,
 	find_returns(&kernel->names, addresses, count, is_return);
 	while (count--) {
 		uint32_t frame = add_frame(kernel, profile, addresses[count], is_return[count]);
+		const struct frame *added = profile_frame(profile, frame);
 
+		/* A module, or code in no part, may give way to another. */
+		*is_lasting &= added->saved_name &&
+			       profile_object(profile, added->object)->kind == OBJECT_KERNEL;
 		/* A run of frames with hidden addresses becomes one. */
-		if (frame != last || profile_frame(profile, frame)->saved_name)
+		if (frame != last || added->saved_name)
 			stack = profile_add_stack(profile, stack, frame);
 		last = frame;
 	}
 	return stack;
+}
+
+static uint64_t mix_chain(struct reader chain)
+{
+	uint64_t mixed = chain.left;
+
+	while (chain.left) {
+		mixed = (mixed ^ reader_u64(&chain)) * UINT64_C(0x9e3779b97f4a7c15);
+		mixed ^= mixed >> 32;
+	}
+	return mixed;
+}
+
+uint32_t kernel_stack_add(struct kernel_stacks *kernel, struct profile *profile,
+			  const struct sample_record *record, uint32_t stack)
+{
+	struct id_key key = { record->pc, mix_chain(record->kernel_chain), stack };
+	bool is_lasting = true;
+
+	if (id_cache_find(&kernel->chains, key, &stack))
+		return stack;
+	stack = add_frames(kernel, profile, record, stack, &is_lasting);
+	if (is_lasting && kernel->chains.ids.count < MAX_KNOWN_CHAINS)
+		id_cache_add(&kernel->chains, key, stack);
+	return stack;
+}
+
+uint32_t kernel_stack_add_name(struct profile *profile, const char *function, uint32_t stack)
+{
+	struct frame frame = {
+		.object = profile_add_object(profile, "kernel",
+					     (struct object){ .kind = OBJECT_KERNEL }),
+	};
+
+	frame.saved_name = profile_add_string(profile, function);
+	return profile_add_stack(profile, stack, profile_add_frame(profile, frame));
+}
+
+void kernel_stacks_forget(struct kernel_stacks *kernel)
+{
+	id_cache_clear(&kernel->objects);
+	id_cache_clear(&kernel->chains);
 }
 
 bool kernel_stack_is_in_softirq(const struct kernel_names *names,

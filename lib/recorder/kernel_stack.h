@@ -15,12 +15,16 @@ struct kernel_names {
 /* Zero it, then set the first member. */
 struct kernel_stacks {
 	struct kernel_names names;
-	struct id_cache objects; /* to be cleared with each new profile */
+	struct id_cache objects, chains;
 };
 
 /* Puts the kernel's frames on top of `stack`, which may be 0. */
 uint32_t kernel_stack_add(struct kernel_stacks *kernel, struct profile *profile,
 			  const struct sample_record *record, uint32_t stack);
+/* The same for a function that is known only by its name. */
+uint32_t kernel_stack_add_name(struct profile *profile, const char *function, uint32_t stack);
+/* For each new profile. */
+void kernel_stacks_forget(struct kernel_stacks *kernel);
 /* Whether a sample of the idle task caught it doing deferred interrupt work. */
 bool kernel_stack_is_in_softirq(const struct kernel_names *names,
 				const struct sample_record *record);

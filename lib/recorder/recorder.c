@@ -32,6 +32,8 @@ struct recorder {
 	struct kernel_symbols *kernel; /* NULL if the kernel is not sampled */
 	struct builder *builder;
 	struct sampler *sampler;
+	struct wait_watch *waits; /* or NULL */
+	bool counts_young_waits, is_stopped;
 	bool is_system_wide;
 	struct span machine;
 	int64_t polled_at;
@@ -135,6 +137,8 @@ static void add_sample(void *context, const struct sample *sample,
 			recorder->first_event.samples += sample->scale;
 			recorder->first_event.weight += weights[i] * sample->scale;
 		}
+		if (i == 0 && recorder->waits)
+			wait_watch_sample(recorder->waits, sample, row);
 	}
 }
 
@@ -241,9 +245,15 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 						       options->keeps_times });
 	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
 		return fail_memory(error);
+	if (options->waits.is_on)
+		recorder->waits = wait_watch_new(&options->waits, &options->request, &plan,
+						 recorder->builder, recorder->tasks, error);
+	if (options->waits.is_on && !recorder->waits)
+		return false;
 	recorder->sampler = sampler_new(&options->request, &plan, recorder->tasks, sink,
 					options->notices, error);
-	return recorder->sampler;
+	return recorder->sampler &&
+	       (!recorder->waits || wait_watch_start(recorder->waits, recorder->sampler, error));
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct error *error)
@@ -277,6 +287,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	wait_watch_free(recorder->waits);
 	sampler_free(recorder->sampler);
 	builder_free(recorder->builder);
 	kernel_symbols_free(recorder->kernel);
@@ -290,6 +301,21 @@ void recorder_free(struct recorder *recorder)
 int recorder_fd(const struct recorder *recorder)
 {
 	return sampler_fd(recorder->sampler);
+}
+
+int64_t recorder_due(const struct recorder *recorder)
+{
+	return recorder->waits ? wait_watch_due(recorder->waits) : INT64_MAX;
+}
+
+int64_t recorder_take_longest_wait(struct recorder *recorder)
+{
+	return recorder->waits ? wait_watch_take_longest(recorder->waits) : 0;
+}
+
+void recorder_count_young_waits(struct recorder *recorder)
+{
+	recorder->counts_young_waits = true;
 }
 
 void recorder_poll(struct recorder *recorder)
@@ -312,6 +338,7 @@ bool recorder_count_traffic(struct recorder *recorder, enum traffic_kind kind, b
 void recorder_stop(struct recorder *recorder)
 {
 	sampler_stop(recorder->sampler);
+	recorder->is_stopped = true;
 }
 
 void recorder_set_divisor(struct recorder *recorder, unsigned divisor)
@@ -375,6 +402,19 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 	return load;
 }
 
+/* Each piece of a wait has the length so far, so a wait that has just begun is better left whole.
+ */
+static void settle_waits(struct recorder *recorder, const struct span *span)
+{
+	int64_t young = MIN((span->end - span->start) / 10, SECOND);
+
+	if (recorder->is_stopped)
+		wait_watch_stop(recorder->waits);
+	wait_watch_settle(recorder->waits,
+			  recorder->polled_at - (recorder->counts_young_waits ? 0 : young));
+	recorder->counts_young_waits = false;
+}
+
 struct profile *recorder_take(struct recorder *recorder, struct span *span)
 {
 	recorder_poll(recorder);
@@ -385,13 +425,18 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 
 	struct load load = measure_load(recorder, span->end);
 
+	if (recorder->waits)
+		settle_waits(recorder, span);
 	/* Saving names reads files. */
 	live_tasks_begin_round(recorder->tasks, recorder->polled_at);
 
+	const struct profile *open = builder_profile(recorder->builder);
 	CLEANUP(profile_freep) struct profile *taken = builder_take(recorder->builder, &load);
 
 	load.vitals = vitals_monitor_take(&recorder->vitals, live_tasks_table(recorder->tasks),
 					  load.end - load.start);
+	if (recorder->waits && builder_profile(recorder->builder) != open)
+		wait_watch_turn(recorder->waits, taken);
 	live_tasks_end_round(recorder->tasks);
 	begin_interval(recorder, span->end);
 	recorder->dropped += recorder->samples;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/span.h"
+#include "recorder/wait_watch.h"
 #include "sampler/plan.h"
 #include "tasks/file_access.h"
 #include "tasks/shares.h"
@@ -15,6 +16,7 @@ struct recorder_options {
 	struct share_limits limits;
 	struct notices notices;
 	bool keeps_times; /* in the profiles */
+	struct wait_options waits;
 };
 
 struct recorder;
@@ -29,7 +31,17 @@ uint64_t recorder_rate(const struct recorder *recorder);
 
 /* Call recorder_poll() when this is readable, and a few times a second. */
 int recorder_fd(const struct recorder *recorder);
+/* And by this time, on CLOCK_MONOTONIC. */
+int64_t recorder_due(const struct recorder *recorder);
 void recorder_poll(struct recorder *recorder);
+/*
+ * The longest stall of a watched thread since the last call, also one that is still going on. A
+ * stall is a wait for a mutex, or one that follows a wait under the threshold.
+ */
+int64_t recorder_take_longest_wait(struct recorder *recorder);
+/* Has the next profile count waits that have only just begun, which are else left for the one
+ * after. */
+void recorder_count_young_waits(struct recorder *recorder);
 void recorder_set_limits(struct recorder *recorder, struct share_limits limits);
 /* Adds DDR or L2 traffic to the vital signs, or leaves it out as at first. */
 bool recorder_count_traffic(struct recorder *recorder, enum traffic_kind kind, bool is_wanted,

@@ -155,6 +155,7 @@ static struct unwind_result unwind(struct user_stacks *user, struct address_spac
 		.is_32_bit = record->is_32_bit,
 		.in_kernel = record->in_kernel,
 		.registers = record->registers,
+		.missing_registers = record->missing_registers,
 		.stack = record->stack.next,
 		.stack_size = record->stack.left,
 		.locate = locate,

@@ -19,6 +19,7 @@ struct sampler {
 	struct sampling_request request;
 	struct plan plan;
 	struct sampler_sink sink;
+	struct sampler_follower follower; /* or zeros */
 	struct notices notices;
 	struct live_tasks *live;
 	struct tasks *tasks; /* its table */
@@ -160,10 +161,8 @@ static bool start_cpus(struct sampler *sampler, struct error *error)
 		if (CPU_ISSET(number, &possible) &&
 		    !vec_push(&sampler->cpus, (struct cpu_sampler){ .cpu = number, .ring_fd = -1 }))
 			return fail_memory(error);
-	vec_for_each(entry, &sampler->tasks->processes)
-		for (size_t i = 0; entry->process && i < entry->process->threads.count; i++)
-			if (!vec_push(&tids.ids, (uint32_t)entry->process->threads.items[i].tid))
-				return fail_memory(error);
+	if (!tasks_list_threads(sampler->tasks, &tids))
+		return fail_memory(error);
 
 	if (!map_rings(sampler, &online, error))
 		return false;
@@ -233,6 +232,11 @@ void sampler_free(struct sampler *sampler)
 	vec_free(&sampler->cpus);
 	closep(&sampler->epoll_fd);
 	free(sampler);
+}
+
+void sampler_set_follower(struct sampler *sampler, const struct sampler_follower *follower)
+{
+	sampler->follower = *follower;
 }
 
 const struct plan *sampler_plan(const struct sampler *sampler)
@@ -351,6 +355,9 @@ static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu)
 		break;
 	default:
 		tasks_apply(sampler->tasks, cpu->next, cpu->next_time);
+		if (sampler->follower.context)
+			sampler->follower.note_task(sampler->follower.context, cpu->next,
+						    cpu->next_time);
 	}
 }
 
@@ -366,7 +373,11 @@ static void peek(struct cpu_sampler *cpu)
  */
 static void merge_rings(struct sampler *sampler, int64_t now)
 {
+	const struct sampler_follower *follower = &sampler->follower;
+
 	live_tasks_begin_round(sampler->live, now);
+	if (follower->context)
+		follower->begin_round(follower->context);
 	vec_for_each(cpu, &sampler->cpus) {
 		ring_refresh(&cpu->ring);
 		peek(cpu);
@@ -380,10 +391,14 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 				earliest = cpu;
 		if (!earliest)
 			break;
+		if (follower->context)
+			follower->reach(follower->context, earliest->next_time);
 		handle_record(sampler, earliest);
 		ring_consume(&earliest->ring);
 		peek(earliest);
 	}
+	if (follower->context)
+		follower->end_round(follower->context, now);
 	live_tasks_end_round(sampler->live);
 }
 
@@ -418,6 +433,8 @@ static void follow_hot_plug(struct sampler *sampler)
 			continue;
 		if (start_cpu(sampler, cpu, NULL, &error)) {
 			sampler->needs_scan = true;
+			if (sampler->follower.context)
+				sampler->follower.note_new_cpu(sampler->follower.context);
 		} else if (error.code != ENODEV) {
 			sampler->sink.fact(sampler->sink.context, FACT_CAVEAT, error.message,
 					   CHECK_INTERVAL);

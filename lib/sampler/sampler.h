@@ -16,6 +16,19 @@ struct sampler_sink {
 	void *context;
 };
 
+/* For what has rings of its own, and must read them in step with the sampler's. */
+struct sampler_follower {
+	void (*begin_round)(void *context);
+	/* Before each record. */
+	void (*reach)(void *context, int64_t time);
+	/* After the tasks have taken that record in. */
+	void (*note_task)(void *context, struct reader record, int64_t time);
+	void (*note_new_cpu)(void *context);
+	/* Files may still be read. */
+	void (*end_round)(void *context, int64_t now);
+	void *context;
+};
+
 struct sampler;
 
 /* Sampling starts at once, or at the target's exec. `tasks` must outlive the sampler. */
@@ -24,6 +37,7 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 			    struct notices notices, struct error *error);
 void sampler_free(struct sampler *sampler);
 
+void sampler_set_follower(struct sampler *sampler, const struct sampler_follower *follower);
 const struct plan *sampler_plan(const struct sampler *sampler);
 /* Readable when a ring is filling up. */
 int sampler_fd(const struct sampler *sampler);

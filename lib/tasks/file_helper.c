@@ -235,7 +235,7 @@ static bool receive_into(struct file_helper *helper, struct buffer *body, size_t
 /* The other texts wait for the process's own locks, which it holds while its files are read. */
 static bool never_blocks(const struct proc_file *file)
 {
-	return file->kind != PROC_MAPS && file->kind != PROC_STAT;
+	return file->kind < PROC_STAT;
 }
 
 /* With hidepid=, only the helper's privileges show other users' processes. */
@@ -336,7 +336,7 @@ static void close_all_but(int kept)
 static _Noreturn void be_helper(const struct file_helper_options *options,
 				const struct root_devices *root, int control)
 {
-	struct file_server server = { *root, options->open, options->context };
+	struct file_server server = { *root, options->open, options->may_read, options->context };
 	struct error error;
 	sigset_t all;
 

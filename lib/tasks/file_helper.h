@@ -11,9 +11,10 @@
 
 struct file_helper_options {
 	const char *name; /* of the process */
-	/* Both are optional, and run in the child. It ends if `prepare` fails. */
+	/* These are optional, and run in the child. It ends if `prepare` fails. */
 	bool (*prepare)(struct error *error);
 	int (*open)(void *context, const struct proc_file *file);
+	bool (*may_read)(void *context, const struct proc_file *file); /* a text */
 	void *context;
 };
 

@@ -119,6 +119,8 @@ static bool serve(const struct file_server *server, const struct file_request *r
 {
 	switch (request->operation) {
 	case FILE_READ_TEXT:
+		if (server->may_read && !server->may_read(server->context, &request->file))
+			return false;
 		return proc_file_read_text(&request->file, &reply->body, &reply->answer.user);
 	case FILE_OPEN:
 		return serve_open(server, &request->file, reply);

@@ -46,6 +46,7 @@ struct file_server {
 	struct root_devices root;
 	/* In place of proc_file_open(), for a helper with privileges; or NULL. */
 	int (*open)(void *context, const struct proc_file *file);
+	bool (*may_read)(void *context, const struct proc_file *file);
 	void *context;
 };
 

@@ -235,3 +235,12 @@ void live_tasks_scan(struct live_tasks *live)
 	}
 	shares_meter(&tasks->shares, NULL);
 }
+
+void live_tasks_read_process(struct live_tasks *live, uint32_t pid)
+{
+	struct process *process =
+		tasks_find(&live->tasks, pid) ?: tasks_add(&live->tasks, pid, NULL);
+
+	if (process)
+		read_process(live, process);
+}

@@ -23,3 +23,5 @@ void live_tasks_begin_round(struct live_tasks *live, int64_t now);
 void live_tasks_end_round(struct live_tasks *live);
 /* Reads /proc for the processes to follow, and notes those that have gone. */
 void live_tasks_scan(struct live_tasks *live);
+/* The same for one process alone. */
+void live_tasks_read_process(struct live_tasks *live, uint32_t pid);

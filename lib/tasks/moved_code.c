@@ -76,7 +76,7 @@ void moved_code_take(struct moved_code *moved, struct live_images *images, struc
 
 	if (mapping && mapping->image->is_generated && moved->count < ARRAY_SIZE(moved->ranges))
 		moved->ranges[moved->count++] =
-			(struct address_range){ line->start, line->start + line->size };
+			(struct code_range){ line->start, line->start + line->size };
 	if (is_executable)
 		return;
 	if (moved->count && *line->path == '/')

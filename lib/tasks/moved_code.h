@@ -9,7 +9,7 @@
 /* Anonymous code that the lines so far have not explained. A zeroed one is empty. */
 struct moved_code {
 	size_t count;
-	struct address_range ranges[8];
+	struct code_range ranges[8];
 };
 
 /* For each line in turn, after the executable ones have been mapped. */

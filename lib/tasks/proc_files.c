@@ -60,9 +60,9 @@ static uint32_t user_of(uint32_t pid)
 bool proc_file_read_text(const struct proc_file *file, struct buffer *text, uint32_t *user)
 {
 	static const char *const names[] = {
-		[PROC_SIZES] = "statm",	  [PROC_THREADS] = "task",  [PROC_NAME] = "comm",
-		[PROC_CGROUP] = "cgroup", [PROC_STATUS] = "status", [PROC_STAT] = "stat",
-		[PROC_MAPS] = "maps",
+		[PROC_SIZES] = "statm",	  [PROC_THREADS] = "task",    [PROC_NAME] = "comm",
+		[PROC_CGROUP] = "cgroup", [PROC_STATUS] = "status",   [PROC_STAT] = "stat",
+		[PROC_MAPS] = "maps",	  [PROC_SYSCALL] = "syscall", [PROC_WCHAN] = "wchan",
 	};
 	char route[ROUTE_SIZE];
 
@@ -75,6 +75,10 @@ bool proc_file_read_text(const struct proc_file *file, struct buffer *text, uint
 		return false;
 	}
 	route_to(route, file, names[file->kind]);
+	/* By this way the kernel checks that the thread is that process's. */
+	if (file->kind == PROC_SYSCALL)
+		snprintf(route, sizeof(route), "/proc/%" PRIu32 "/task/%" PRIu32 "/syscall",
+			 file->pid, file->tid);
 	return file->kind == PROC_THREADS ? list_numbers(route, text) : read_bounded(route, text);
 }
 
@@ -165,6 +169,14 @@ static int open_mapped_file(const struct proc_file *file)
 	return fd >= 0 ? fd : open_if_named(path, O_NOFOLLOW, path);
 }
 
+uint32_t proc_inner_id(const char *status, const char *line_start, uint32_t otherwise)
+{
+	const char *line = strstr(status, line_start);
+	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n")) : NULL;
+
+	return last ? (uint32_t)strtoul(last, NULL, 10) : otherwise;
+}
+
 /* The ID that the process knows itself by, in the innermost PID namespace. */
 static uint32_t inner_pid(uint32_t pid)
 {
@@ -173,10 +185,7 @@ static uint32_t inner_pid(uint32_t pid)
 	if (!file_read(&status, "/proc/%" PRIu32 "/status", pid))
 		return pid;
 
-	const char *line = strstr(buffer_text(&status), "\nNStgid:");
-	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n")) : NULL;
-
-	return last ? (uint32_t)strtoul(last, NULL, 10) : pid;
+	return proc_inner_id(buffer_text(&status), "\nNStgid:", pid);
 }
 
 static int open_jit_map(const struct proc_file *file)

@@ -15,8 +15,10 @@ enum proc_file_kind {
 	PROC_CGROUP,
 	PROC_SIZES,
 	PROC_STATUS,
-	PROC_STAT,
+	PROC_STAT, /* this and the next ones may wait for the process's locks */
 	PROC_MAPS,
+	PROC_SYSCALL, /* it holds registers, so it is guarded as memory is */
+	PROC_WCHAN,
 
 	/* Files. */
 	PROC_MEMORY,
@@ -49,6 +51,8 @@ struct file_facts {
 
 /* Replaces `text`. `user` gets the process's owner, for PROC_CGROUP. */
 bool proc_file_read_text(const struct proc_file *file, struct buffer *text, uint32_t *user);
+/* The last ID on the line of a status text that starts with `line_start`, or `otherwise`. */
+uint32_t proc_inner_id(const char *status, const char *line_start, uint32_t otherwise);
 /* A read-only descriptor, or -1 with errno set. */
 int proc_file_open(const struct proc_file *file);
 /* Fills in all but `is_on_root`. */

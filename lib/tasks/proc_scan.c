@@ -134,6 +134,7 @@ bool proc_read_life(const struct file_access *access, uint32_t pid, struct proce
 		return false;
 	life->started *= (uint64_t)(SECOND / sysconf(_SC_CLK_TCK));
 	life->is_over = flags & (PF_EXITING | PF_KTHREAD);
+	life->is_runnable = rest[2] == 'R';
 	life->is_fork = flags & PF_FORKNOEXEC;
 	snprintf(life->name, sizeof(life->name), "%.*s", (int)(rest - name - 1), name + 1);
 	return true;

@@ -33,6 +33,7 @@ struct process_life {
 	uint64_t started; /* in nanoseconds since boot */
 	bool is_fork;	  /* it has not called exec, so it may have its parent's counts */
 	bool is_over;	  /* its first thread has ended, or it is the kernel's */
+	bool is_runnable;
 	char name[TASK_NAME_SIZE];
 };
 

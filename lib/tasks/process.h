@@ -18,7 +18,7 @@ struct mapping {
 	int64_t made_at; /* no later than this, on the clock of the records */
 };
 
-struct address_range {
+struct code_range {
 	uint64_t start, end;
 };
 
@@ -44,7 +44,7 @@ struct process {
 	uint64_t code_version;	      /* changes with the mappings; no two processes share one */
 	bool needs_maps;	      /* some of its mappings were missed */
 	bool is_new_program;	      /* its next mapping is the first after an exec */
-	struct address_range program; /* that mapping, which it never unloads */
+	struct code_range program;    /* that mapping, which it never unloads */
 
 	int64_t forked_at;   /* on the clock of the records; 0 if that was not seen */
 	int64_t started_at;  /* since boot; 0 until a source has needed it */

@@ -36,6 +36,15 @@ struct process *tasks_find(const struct tasks *tasks, uint32_t pid)
 	return entry ? entry->process : NULL;
 }
 
+bool tasks_list_threads(const struct tasks *tasks, struct id_list *tids)
+{
+	vec_for_each(entry, &tasks->processes)
+		for (size_t i = 0; entry->process && i < entry->process->threads.count; i++)
+			if (!vec_push(&tids->ids, (uint32_t)entry->process->threads.items[i].tid))
+				return false;
+	return true;
+}
+
 /* The entry itself goes at the next sweep. */
 static void forget(struct tasks *tasks, uint32_t pid)
 {
@@ -242,7 +251,7 @@ static void apply_exec(struct tasks *tasks, struct process *process)
 	process->is_before_exec = false;
 	process->needs_maps = false;
 	process->is_new_program = true;
-	process->program = (struct address_range){ 0 };
+	process->program = (struct code_range){ 0 };
 	/* systemd moves its child to the new unit before the exec, so its own would be wrong. */
 	if (process->pid != 1 && process->unit && !strcmp(process->unit, "init.scope"))
 		process_set_unit(process, NULL);
@@ -292,7 +301,7 @@ bool tasks_map(struct tasks *tasks, struct process *process, const struct mmap_r
 	if (!process_map(process, mapping))
 		return false;
 	if (process->mappings.count == 1 && process->is_new_program)
-		process->program = (struct address_range){ mapping.start, mapping.end };
+		process->program = (struct code_range){ mapping.start, mapping.end };
 	process->is_new_program = false;
 	if (tasks->source.note_mapping)
 		tasks->source.note_mapping(tasks->source.context, process,

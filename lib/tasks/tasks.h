@@ -72,6 +72,9 @@ const struct mapping *tasks_find_code(struct tasks *tasks, struct process *proce
 const struct jit_symbol *tasks_find_generated(struct tasks *tasks, struct process *process,
 					      uint64_t address);
 
+/* False when memory runs out. */
+bool tasks_list_threads(const struct tasks *tasks, struct id_list *tids);
+
 /* For sources. */
 struct process *tasks_find(const struct tasks *tasks, uint32_t pid);
 /* Takes the place of an earlier process with that ID. `parent` may be NULL. */

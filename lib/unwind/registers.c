@@ -25,19 +25,21 @@ uint64_t unwind_register_mask(enum unwind_machine machine)
 	}
 }
 
-static void set_known(struct registers *registers, size_t count)
+static void set_known(struct registers *registers, size_t count, uint64_t missing)
 {
-	registers->known = (UINT64_C(1) << count) - 1;
+	registers->known = ((UINT64_C(1) << count) - 1) & ~missing;
 }
 
-static void load_x86_64(const uint64_t *sampled, struct registers *registers)
+static void load_x86_64(const uint64_t *sampled, uint64_t missing, struct registers *registers)
 {
 	/* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 */
 	static const uint8_t order[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+	registers->known = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 		registers->values[order[i]] = sampled[i];
-	set_known(registers, ARRAY_SIZE(order));
+		registers->known |= (~missing >> i & 1) << order[i];
+	}
 }
 
 const struct machine *registers_load(const struct unwind_input *input, struct registers *registers,
@@ -46,14 +48,14 @@ const struct machine *registers_load(const struct unwind_input *input, struct re
 	const uint64_t *sampled = input->registers;
 
 	if (input->machine == UNWIND_X86_64) {
-		load_x86_64(sampled, registers);
+		load_x86_64(sampled, input->missing_registers, registers);
 		*pc = sampled[X86_64_IP];
 		return input->is_32_bit ? NULL : IF_BUILT(machine_x86_64);
 	}
 	*pc = sampled[(input->machine == UNWIND_ARM ? ARM_COUNT : AARCH64_COUNT) - 1];
 	if (input->machine == UNWIND_AARCH64 && !input->is_32_bit) {
 		memcpy(registers->values, sampled, AARCH64_COUNT * sizeof(*sampled));
-		set_known(registers, AARCH64_COUNT);
+		set_known(registers, AARCH64_COUNT, input->missing_registers);
 		return IF_BUILT(machine_aarch64);
 	}
 	/* On a 64-bit kernel r0 to r14 are the low halves of x0 to x14. */
@@ -61,6 +63,6 @@ const struct machine *registers_load(const struct unwind_input *input, struct re
 		registers->values[i] = (uint32_t)sampled[i];
 	*pc &= machine_arm.code_mask;
 	registers->values[ARM_COUNT - 1] = *pc;
-	set_known(registers, ARM_COUNT);
+	set_known(registers, ARM_COUNT, input->missing_registers & ~(1U << (ARM_COUNT - 1)));
 	return &machine_arm;
 }

@@ -68,6 +68,10 @@ bool walk_search_stack(const struct walk *walk, const struct walk_frame *frame,
 		found->floor = at;
 		found->registers.known = 0;
 		set_register(&found->registers, machine->sp, at);
+		/* A look lacks the frame pointer, and a 64-bit frame record has the caller's. */
+		if (walk->input->missing_registers && machine->word_size == 8 &&
+		    stack_word(walk->input, at - 16 - walk->stack_start, 8, &word))
+			set_register(&found->registers, machine->kept[0], word);
 		walk_find_rule(&trial, found, 0);
 		if (reaches_root(&trial, found, &steps_left))
 			return true;

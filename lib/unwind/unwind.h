@@ -73,6 +73,7 @@ struct unwind_input {
 	bool is_32_bit;		     /* the sample's ABI is PERF_SAMPLE_REGS_ABI_32 */
 	bool in_kernel;		     /* the registers were saved on entry to the kernel */
 	const uint64_t *registers;   /* one for each bit of the mask, lowest first */
+	uint64_t missing_registers;  /* a bit for each of those that is not known */
 	const uint8_t *stack;	     /* from the stack pointer upwards */
 	size_t stack_size;	     /* the valid part: perf's dyn_size */
 	/* Fills `place` and returns true if the address is in an executable mapping. */

@@ -121,6 +121,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (optind == argc || !*(request.name = text_trim(argv[optind++])))
 		cli_misuse(command, "name a function; 'carom report' lists them");
 	input_finish(&input, command, argc, argv);
+	input.waits.ends_at_own_code = true;
 	input_serve_view(&input);
 	input.query.only_label = "";
 

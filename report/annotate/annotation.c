@@ -65,7 +65,7 @@ static void add_hit(struct search *search, const struct frame *frame, struct ann
 	amount_add(&function->amount, amount);
 	if (key.binary && (binary_files(key.binary)->program || binary_files(key.binary)->debug) &&
 	    binary_address(key.binary, profile_object(search->profile, frame->object),
-			   frame->offset, &hit.address))
+			   frame->offset - frame->is_return, &hit.address))
 		search->annotation->failed |= !vec_push(&function->hits, hit);
 }
 
@@ -127,7 +127,7 @@ static bool find_hits(struct search *search)
 				   profile->amounts.items[id]);
 	}
 	for (uint32_t id = 1; by_frame && id < profile->frames.count; id++)
-		if (by_frame[id].samples)
+		if (!amount_is_empty(by_frame[id]))
 			add_frame(search, id, by_frame[id]);
 	return by_frame;
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "view/json_output.h"
+#include "view/measure.h"
 
 #define AMOUNT_WIDTH 15
 
@@ -25,10 +26,10 @@ static const char *string(const struct printer *printer, uint32_t id)
 
 static void put_amount(struct printer *printer, struct amount amount)
 {
-	if (amount.samples)
-		buffer_printf(printer->out, "%5.1f%% %8" PRIu64,
+	if (!amount_is_empty(amount))
+		buffer_printf(printer->out, "%5.1f%% %8s",
 			      annotation_percent(amount, printer->function->amount),
-			      amount.samples);
+			      measure_text(printer->annotation->request->event, amount).text);
 	else
 		buffer_printf(printer->out, "%*s", AMOUNT_WIDTH, "");
 }
@@ -60,23 +61,28 @@ static void put_line(struct printer *printer, const struct annotation_row *row)
 	}
 }
 
+static void put_titles(struct printer *printer, const char *last)
+{
+	buffer_printf(printer->out, "\n Share %8s   %s",
+		      measure_title(printer->annotation->request->event), last);
+}
+
 static void put_row(struct printer *printer, const struct annotation_row *row)
 {
 	if (row->kind != ROW_FILE && row->kind != ROW_SYMBOL)
 		put_amount(printer, row->amount);
 	switch (row->kind) {
 	case ROW_FILE:
-		put_text(printer, "\n Share  Samples   Line  ",
-			 string(printer, row->text ?: row->place.file));
+		put_titles(printer, "Line");
+		put_text(printer, "  ", string(printer, row->text ?: row->place.file));
 		break;
 	case ROW_LINE:
 		put_line(printer, row);
 		break;
 	case ROW_SYMBOL:
+		put_titles(printer, "Address");
 		put_text(printer,
-			 row->place.function == printer->function->name
-				 ? "\n Share  Samples   Address  "
-				 : "\n Share  Samples   Address  inlined in ",
+			 row->place.function == printer->function->name ? "  " : "  inlined in ",
 			 string(printer, strchr(string(printer, row->text), '.')
 						 ? row->text
 						 : row->place.function));
@@ -100,17 +106,19 @@ static void put_function(struct printer *printer)
 {
 	const struct annotated_function *function = printer->function;
 	const struct annotation_row *first = function->code.all.items;
+	const char *event = printer->annotation->request->event;
 
 	put_text(printer, "", string(printer, function->name));
 	put_text(printer, " in ", string(printer, function->object));
-	buffer_printf(printer->out, ": %" PRIu64 " samples, %.1f%%", function->amount.samples,
+	buffer_printf(printer->out, ": %s%s, %.1f%%", measure_text(event, function->amount).text,
+		      event_is_time(event) ? "" : " samples",
 		      annotation_percent(function->amount, printer->annotation->total));
-	put_text(printer, " of ", printer->annotation->request->event);
+	put_text(printer, " of ", event);
 	buffer_printf(printer->out, "\n");
 	vec_for_each(row, &function->source.all)
 		put_row(printer, row);
 	if (function->code.all.count && first->kind != ROW_SYMBOL)
-		buffer_printf(printer->out, "\n Share  Samples   Address\n");
+		put_titles(printer, "Address\n");
 	vec_for_each(row, &function->code.all)
 		put_row(printer, row);
 }
@@ -131,6 +139,14 @@ void annotation_print(const struct annotation *annotation, struct buffer *out)
 static json_t *json_string_of(const struct annotation *annotation, uint32_t id)
 {
 	return id ? json_text(annotation_string(annotation, id)) : json_null();
+}
+
+static json_t *with_seconds(const struct annotation *annotation, json_t *object,
+			    struct amount amount)
+{
+	if (event_is_time(annotation->request->event))
+		json_object_set_new(object, "seconds", json_real(json_seconds(amount.weight)));
+	return object;
 }
 
 static json_t *json_row(const struct annotation *annotation, const struct annotation_row *row,
@@ -165,8 +181,22 @@ static json_t *json_rows(const struct annotation *annotation, const struct annot
 
 	vec_for_each(row, &rows->all)
 		if (row->kind == ROW_LINE || row->kind == ROW_INSTRUCTION || row->kind == ROW_DATA)
-			list = append(list, json_row(annotation, row, whole));
+			list = append(list,
+				      with_seconds(annotation, json_row(annotation, row, whole),
+						   row->amount));
 	return list;
+}
+
+static json_t *json_function(const struct annotation *annotation,
+			     const struct annotated_function *function)
+{
+	return json_pack("{s:o, s:o, s:I, s:f, s:o, s:o}", "name",
+			 json_string_of(annotation, function->name), "object",
+			 json_string_of(annotation, function->object), "samples",
+			 (json_int_t)function->amount.samples, "percent",
+			 annotation_percent(function->amount, annotation->total), "lines",
+			 json_rows(annotation, &function->source, function->amount), "instructions",
+			 json_rows(annotation, &function->code, function->amount));
 }
 
 json_t *annotation_json(const struct annotation *annotation)
@@ -174,16 +204,11 @@ json_t *annotation_json(const struct annotation *annotation)
 	json_t *list = json_array();
 
 	vec_for_each(function, &annotation->functions)
-		list = append(list,
-			      json_pack("{s:o, s:o, s:I, s:f, s:o, s:o}", "name",
-					json_string_of(annotation, function->name), "object",
-					json_string_of(annotation, function->object), "samples",
-					(json_int_t)function->amount.samples, "percent",
-					annotation_percent(function->amount, annotation->total),
-					"lines",
-					json_rows(annotation, &function->source, function->amount),
-					"instructions",
-					json_rows(annotation, &function->code, function->amount)));
-	return json_pack("{s:o, s:I, s:o}", "event", json_text(annotation->request->event),
-			 "samples", (json_int_t)annotation->total.samples, "functions", list);
+		list = append(list, with_seconds(annotation, json_function(annotation, function),
+						 function->amount));
+	return with_seconds(annotation,
+			    json_pack("{s:o, s:I, s:o}", "event",
+				      json_text(annotation->request->event), "samples",
+				      (json_int_t)annotation->total.samples, "functions", list),
+			    annotation->total);
 }

@@ -81,7 +81,7 @@ static void keep_near_samples(const struct annotation_rows *rows, size_t context
 		size_t i = goes_back ? count - 1 - step : step;
 		const struct annotation_row *row = &rows->all.items[i];
 
-		if (row->amount.samples || is_heading(row)) {
+		if (!amount_is_empty(row->amount) || is_heading(row)) {
 			is_kept[i] = true;
 			left = is_heading(row) ? 0 : context;
 		} else if (left && is_counted(row)) {

@@ -25,6 +25,7 @@ extern const struct command diff_command, export_command, flame_command, merge_c
 	pack_command, push_command;
 
 extern const struct command annotate_command, import_command, snapshot_command, stat_command;
+extern const struct command stacks_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;

@@ -7,7 +7,9 @@
 #include "cli/progress.h"
 #include "cli/service.h"
 #include "cli/snapshot_choice.h"
+#include "cli/time_events.h"
 #include "cli/when.h"
+#include "profile/waits.h"
 
 #define MAX_NAMES_SHOWN 12
 
@@ -16,6 +18,7 @@ void input_free(struct input *input)
 	if (input->set.has_open_interval)
 		close(input->open_interval_fd);
 	store_set_free(&input->set);
+	profile_free(TAKE(input->with_waits));
 	vec_free(&input->opened.paths);
 	vec_free(&input->stores.paths);
 	vec_free(&input->symbols.sysroots.paths);
@@ -112,6 +115,14 @@ void input_take_option(struct input *input, const struct command *command, int o
 	case OPTION_EVENT:
 		input->event = optarg;
 		break;
+	case OPTION_LONGER_THAN:
+		cli_check(command, parse_duration(optarg, &input->waits.longer_than, &error),
+			  &error);
+		input->waits.longer_than = MAX(input->waits.longer_than, 1);
+		break;
+	case OPTION_ALL_THREADS:
+		input->waits.has_all_threads = true;
+		break;
 	case OPTION_SYSROOT:
 		require_memory(
 			vec_push(&input->symbols.sysroots.paths, existing_path("--sysroot")));
@@ -132,6 +143,10 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 	struct error error;
 
 	input->symbols.notices = cli_notices;
+	input->waits.notices = digest_notices;
+	if (input->waits.longer_than && !time_event_asked(input))
+		cli_misuse(command, "--longer-than is for waits, so leave out --event %s",
+			   input->event);
 	query->since = INT64_MIN;
 	query->until = INT64_MAX;
 	if (input->since)
@@ -336,12 +351,22 @@ struct profile *input_read(struct input *input, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = profile_new();
 
-	if (!input_open(input, error) ||
-	    !read_stores(input, &input->query, profile, &input->findings, error) ||
+	if (!input_open(input, error))
+		return NULL;
+
+	struct store_query query = input->query;
+
+	/* Waits are chosen by their lengths and their threads. */
+	if (time_event_asked(input))
+		query.only_label = NULL;
+	if (!read_stores(input, &query, profile, &input->findings, error) ||
 	    !input_check_period(input, error))
 		return NULL;
 	if (!profile->rows.count && has_selectors(&input->query.selection) &&
 	    input->findings.intervals && !input->findings.expired && !fail_to_match(input, error))
+		return NULL;
+	if (!input->waits.chooses_later &&
+	    !time_event_choose(input, &profile, input->query.only_label, NULL, error))
 		return NULL;
 	return TAKE(profile);
 }
@@ -351,8 +376,11 @@ const char *input_event(const struct input *input, const struct profile *profile
 {
 	CLEANUP(intern_free) struct intern seen = { 0 };
 	CLEANUP(buffer_free) struct buffer list = { 0 };
+	static const char *const times[] = { EVENT_WAIT, EVENT_PREEMPTED, EVENT_WALL };
 	const char *with_modifier = NULL;
 
+	if (time_event_asked(input))
+		return time_event_check(input, profile, error) ? time_event_asked(input) : NULL;
 	if (!input->event)
 		return profile_main_event(profile);
 	for (uint32_t row = 0, last = 0; row < profile->rows.count;
@@ -368,6 +396,8 @@ const char *input_event(const struct input *input, const struct profile *profile
 			with_modifier = name;
 		add_name(&seen, &list, name);
 	}
+	for (size_t i = 0; profile_has_fact(profile, FACT_WAITS, "") && i < ARRAY_SIZE(times); i++)
+		add_name(&seen, &list, times[i]);
 	if (!with_modifier)
 		error_format(error, 0, "there are no samples of '%s'; --event can be: %s",
 			     input->event, buffer_text(&list));

@@ -20,6 +20,8 @@ enum input_option {
 	OPTION_BOARD,
 	OPTION_FIRMWARE,
 	OPTION_EVENT,
+	OPTION_LONGER_THAN,
+	OPTION_ALL_THREADS,
 	OPTION_SYSROOT,
 	OPTION_DEBUG_DIR,
 	OPTION_VMLINUX,
@@ -40,6 +42,8 @@ enum input_option {
 	{ "board", required_argument, NULL, OPTION_BOARD }, \
 	{ "firmware", required_argument, NULL, OPTION_FIRMWARE }, \
 	{ "event", required_argument, NULL, OPTION_EVENT }, \
+	{ "longer-than", required_argument, NULL, OPTION_LONGER_THAN }, \
+	{ "all-threads", no_argument, NULL, OPTION_ALL_THREADS }, \
 	{ "sysroot", required_argument, NULL, OPTION_SYSROOT }, \
 	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR }, \
 	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX }, \
@@ -58,6 +62,9 @@ enum input_option {
 	"  --phase NAME                from 'carom mark NAME' to the next mark\n" \
 	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME, --firmware VERSION\n" \
 	"  --event NAME                the event to show; default: the first one recorded\n" \
+	"  --event wait|preempted|wall time off the CPU, or all of it; see 'carom record --waits'\n" \
+	"  --longer-than TIME          only the waits of at least that length\n" \
+	"  --all-threads               also the threads that only ever sleep\n" \
 	"\n" \
 	"Symbols (only files with the recorded build ID are used):\n" \
 	"  --sysroot DIR               a copy of the board's root, or of its debug files\n" \
@@ -65,11 +72,24 @@ enum input_option {
 	"  --vmlinux FILE              gives kernel frames lines and inlined calls\n"
 /* clang-format on */
 
+struct wait_view {
+	int64_t longer_than;
+	bool has_all_threads;
+
+	/* The command sets these. */
+	bool drops_idle_threads, ends_at_own_code; /* as in struct event_choice */
+	bool keeps_all_events;			   /* unless one is asked for */
+	bool chooses_later;			   /* by time_event_choose() */
+	struct notices notices;
+};
+
 /* Zero it, give it the options, then call input_finish(). */
 struct input {
 	struct path_list stores;
 	struct store_query query;
 	const char *event; /* as typed, or NULL */
+	struct wait_view waits;
+	struct profile *with_waits; /* all that was read, if the view shows only a part */
 	struct symbol_options symbols;
 	struct store_findings findings; /* of input_read() */
 	const char *source;		/* names the stores for a heading, once they are open */

@@ -1,5 +1,7 @@
 #include "cli/scan.h"
 
+#include "cli/time_events.h"
+
 bool scan_stores(struct scan *scan, struct error *error)
 {
 	struct input *input = scan->input;
@@ -45,6 +47,10 @@ bool scan_fail_for_no_samples(struct input *input, struct error *error)
 
 	if (!profile)
 		return false;
+	if (!time_event_check(input, profile, error))
+		return false;
+	if (time_event_asked(input))
+		return fail(error, "no such wait was recorded in that period");
 	if (input->findings.expired)
 		return fail(
 			error,

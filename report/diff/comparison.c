@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "cli/digest.h"
 #include "cli/scan.h"
+#include "profile/waits.h"
 #include "view/notes.h"
 #include "view/quality.h"
 
@@ -36,15 +37,27 @@ void comparison_free(struct comparison *comparison)
 	intern_free(&comparison->notes);
 }
 
+/* Waits are timed, not sampled. So that a small change still passes for noise, a millisecond is a
+ * sample. */
+static void count_milliseconds(struct profile *profile)
+{
+	vec_for_each(amount, &profile->amounts)
+		if (amount->longest || !amount->samples)
+			*amount = amount_of(MAX(amount->weight / MILLISECOND, 1), amount->weight);
+}
+
 static bool read_samples(struct side *side, struct error *error)
 {
 	input_serve_view(&side->input);
+	side->input.waits.ends_at_own_code = true;
 	side->profile = input_read(&side->input, error);
 	if (!side->profile)
 		return false;
 	if (!side->profile->rows.count)
 		return scan_fail_for_no_samples(&side->input, error);
 	side->event = input_event(&side->input, side->profile, error);
+	if (side->event && event_is_time(side->event))
+		count_milliseconds(side->profile);
 	return side->event;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/digest.h"
 #include "cli/output.h"
 #include "diff/ranking.h"
+#include "view/measure.h"
 
 #define DIVIDER "--vs"
 #define TEXT_ROWS 30
@@ -34,17 +35,18 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 	CLEANUP(flame_graph_free)
 	struct flame_graph graph = { .title = "Differential flame graph" };
 	CLEANUP(buffer_free) struct buffer summary = { 0 };
+	const char *event = comparison->sides[1].event,
+		   *unit = event_is_time(event) ? "" : " samples";
 
 	if (grouping_is_label(comparison->by.by))
 		tree.root = comparison->by.by;
-	buffer_printf(
-		&summary,
-		"Before: %" PRIu64 " samples in %s from %s; after: %" PRIu64
-		" samples of %s in %s from %s; %s",
-		scales->before.total.samples, format_duration(comparison->sides[0].duration).text,
-		comparison->sides[0].input.source, scales->after.total.samples,
-		comparison->sides[1].event, format_duration(comparison->sides[1].duration).text,
-		comparison->sides[1].input.source, comparison_scale_text(comparison));
+	buffer_printf(&summary, "Before: %s%s in %s from %s; after: %s%s of %s in %s from %s; %s",
+		      measure_text(event, scales->before.total).text, unit,
+		      format_duration(comparison->sides[0].duration).text,
+		      comparison->sides[0].input.source,
+		      measure_text(event, scales->after.total).text, unit, event,
+		      format_duration(comparison->sides[1].duration).text,
+		      comparison->sides[1].input.source, comparison_scale_text(comparison));
 	if (tree.with_inlined)
 		buffer_printf(&summary, "; inlined functions count apart");
 	graph.summary = buffer_text(&summary);
@@ -263,6 +265,7 @@ static void inherit_selectors(struct input *after, const struct input *before)
 	own->board = own->board ?: first->board;
 	own->firmware = own->firmware ?: first->firmware;
 	after->event = after->event ?: before->event;
+	after->waits.longer_than = after->waits.longer_than ?: before->waits.longer_than;
 }
 
 static bool fill_if_empty(struct path_list *list, const struct path_list *from)

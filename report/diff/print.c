@@ -7,6 +7,7 @@
 #include "diff/comparison.h"
 #include "view/formats.h"
 #include "view/json_output.h"
+#include "view/measure.h"
 #include "view/notes.h"
 
 const char *comparison_scale_text(const struct comparison *comparison)
@@ -25,17 +26,20 @@ static void print_side(const char *title, const struct side *side, struct amount
 {
 	double per_second = (double)total.weight * SECOND / (double)MAX(side->duration, 1);
 
-	printf("%s %" PRIu64 " samples of %s in %s from %s; ", title, total.samples,
+	printf("%s %s%s of %s in %s from %s; ", title, measure_text(side->event, total).text,
+	       event_is_time(side->event) ? "" : " samples",
 	       text_printable(scratch, side->event, ""), format_duration(side->duration).text,
 	       format_time(side->input.findings.start).text);
 	if (event_name_is_timer(side->event))
 		printf("%.1f%% of one core", 100 * per_second / SECOND);
+	else if (event_is_time(side->event))
+		printf("%.3g threads at a time", per_second / SECOND);
 	else
 		printf("%.4g a second", per_second);
 	printf("; in %s\n", text_printable(scratch, side->input.source, ""));
 }
 
-static void print_change(const struct change *change, struct buffer *scratch)
+static void print_change(const struct change *change, bool is_time, struct buffer *scratch)
 {
 	char relative[32];
 
@@ -44,26 +48,31 @@ static void print_change(const struct change *change, struct buffer *scratch)
 			 100 * (change->after / change->before - 1));
 	else
 		text_copy(relative, sizeof(relative), change->after > 0 ? "new" : "gone");
-	printf("%6.1f%% %6.1f%% %+7.1f %9s  %s\n", change->before, change->after,
-	       change->after - change->before, change->is_noise ? "noise" : relative,
-	       text_printable(scratch, change->name, ""));
+	printf("%6.1f%% %6.1f%% %+7.1f %9s", change->before, change->after,
+	       change->after - change->before, change->is_noise ? "noise" : relative);
+	if (is_time)
+		printf(" %9s %9s", format_length(change->amounts[0].weight).text,
+		       format_length(change->amounts[1].weight).text);
+	printf("  %s\n", text_printable(scratch, change->name, ""));
 }
 
 bool comparison_print_text(const struct comparison *comparison, size_t rows)
 {
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
+	bool is_time = event_is_time(comparison->sides[0].event);
+	const char *own = is_time ? "Own time" : "Own samples";
 	size_t real = 0;
 
 	print_side("Before:", &comparison->sides[0], comparison->scales.before.total, &scratch);
 	print_side("After: ", &comparison->sides[1], comparison->scales.after.total, &scratch);
-	printf("%s; %s (--normalize %s)\n\n Before   After  Change  Relative  %s\n",
-	       comparison->counts_callees ? "With callees" : "Own samples",
-	       comparison_scale_text(comparison), normalisation_names[comparison->normalisation],
-	       grouping_title(comparison->by.by));
+	printf("%s; %s (--normalize %s)\n\n Before   After  Change  Relative%s  %s\n",
+	       comparison->counts_callees ? "With callees" : own, comparison_scale_text(comparison),
+	       normalisation_names[comparison->normalisation],
+	       is_time ? "    Before     After" : "", grouping_title(comparison->by.by));
 	if (!comparison->scales.is_share)
-		print_change(&comparison->whole, &scratch);
+		print_change(&comparison->whole, is_time, &scratch);
 	for (size_t i = 0; i < rows; i++)
-		print_change(&comparison->changes.items[i], &scratch);
+		print_change(&comparison->changes.items[i], is_time, &scratch);
 	if (rows < comparison->changes.count)
 		printf("(%zu more rows; --all shows them)\n", comparison->changes.count - rows);
 	vec_for_each(change, &comparison->changes)
@@ -81,13 +90,22 @@ static json_t *side_json(const struct side *side, struct amount total)
 			 json_rounded((double)side->duration / SECOND));
 }
 
-static json_t *change_json(const struct change *change)
+static json_t *change_json(const struct comparison *comparison, const struct change *change)
 {
-	return json_pack("{so sf sf sf sb sI sI}", "name", json_text(change->name), "before",
-			 json_rounded(change->before), "after", json_rounded(change->after),
-			 "change", json_rounded(change->after - change->before), "noise",
-			 change->is_noise, "before_samples", (json_int_t)change->amounts[0].samples,
-			 "after_samples", (json_int_t)change->amounts[1].samples);
+	const struct amount *amounts = change->amounts;
+	json_t *object = json_pack(
+		"{so sf sf sf sb}", "name", json_text(change->name), "before",
+		json_rounded(change->before), "after", json_rounded(change->after), "change",
+		json_rounded(change->after - change->before), "noise", change->is_noise);
+
+	json_object_update_new(
+		object,
+		event_is_time(comparison->sides[0].event)
+			? json_pack("{sf sf}", "before_seconds", json_seconds(amounts[0].weight),
+				    "after_seconds", json_seconds(amounts[1].weight))
+			: json_pack("{sI sI}", "before_samples", (json_int_t)amounts[0].samples,
+				    "after_samples", (json_int_t)amounts[1].samples));
+	return object;
 }
 
 bool comparison_print_json(const struct comparison *comparison, size_t rows)
@@ -96,7 +114,8 @@ bool comparison_print_json(const struct comparison *comparison, size_t rows)
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < rows; i++)
-		ok = json_array_append_new(list, change_json(&comparison->changes.items[i])) == 0;
+		ok = json_array_append_new(
+			     list, change_json(comparison, &comparison->changes.items[i])) == 0;
 	return json_print(json_pack(
 		       "{so so ss ss ss so so so}", "before",
 		       side_json(&comparison->sides[0], comparison->scales.before.total), "after",
@@ -104,21 +123,29 @@ bool comparison_print_json(const struct comparison *comparison, size_t rows)
 		       "normalize", normalisation_names[comparison->normalisation], "by",
 		       grouping_name(comparison->by.by), "measure",
 		       comparison->counts_callees ? "total" : "self", "notes", notes, "all",
-		       change_json(&comparison->whole), "rows", list)) &&
+		       change_json(comparison, &comparison->whole), "rows", list)) &&
 	       ok;
 }
 
 bool comparison_print_csv(const struct comparison *comparison, size_t rows)
 {
-	puts("name,before,after,change,noise,before_samples,after_samples");
+	bool is_time = event_is_time(comparison->sides[0].event);
+	const char *unit = is_time ? "seconds" : "samples";
+
+	printf("name,before,after,change,noise,before_%s,after_%s\n", unit, unit);
 	for (size_t i = 0; i < rows; i++) {
 		const struct change *change = &comparison->changes.items[i];
+		const struct amount *amounts = change->amounts;
 
 		csv_print_cell("", change->name, "");
-		printf(",%.3f,%.3f,%.3f,%s,%" PRIu64 ",%" PRIu64 "\n", change->before,
-		       change->after, change->after - change->before,
-		       change->is_noise ? "true" : "false", change->amounts[0].samples,
-		       change->amounts[1].samples);
+		printf(",%.3f,%.3f,%.3f,%s", change->before, change->after,
+		       change->after - change->before, change->is_noise ? "true" : "false");
+		if (is_time)
+			printf(",%.6f,%.6f\n", json_seconds(amounts[0].weight),
+			       json_seconds(amounts[1].weight));
+		else
+			printf(",%" PRIu64 ",%" PRIu64 "\n", amounts[0].samples,
+			       amounts[1].samples);
 	}
 	return true;
 }

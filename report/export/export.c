@@ -9,6 +9,7 @@
 #include "export/firefox.h"
 #include "export/pprof.h"
 #include "profile/trace.h"
+#include "view/measure.h"
 #include "view/notes.h"
 
 struct named_profile {
@@ -89,9 +90,9 @@ static bool export(struct input *input, const char *output, bool is_for_firefox,
 	if (!ok || !file_replace(output, &out, error))
 		return false;
 	if (strcmp(output, "-"))
-		text_print_message("wrote %" PRIu64 " samples of %s from %s to %s",
-				   profile_total(profile, event).samples, event, input->source,
-				   output);
+		text_print_message("wrote %s from %s to %s",
+				   measure_phrase(event, profile_total(profile, event)).text,
+				   input->source, output);
 	return true;
 }
 
@@ -123,6 +124,7 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(command, "name the file to write, as in -o profile.pb.gz");
 	if (!output_check(output, &input, &error))
 		return cli_finish(false, &error);
+	input.waits.keeps_all_events = true;
 	input_serve_view(&input);
 	input.query.keeps_times = is_for_firefox;
 	return cli_finish(export(&input, output, is_for_firefox, &error), &error);

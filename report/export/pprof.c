@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "pprof.pb-c.h"
+#include "profile/waits.h"
 #include "view/notes.h"
 
 #define MAPPING_ALIGNMENT (UINT64_C(1) << 24)
@@ -161,7 +162,10 @@ static void fill_label(struct encoder *encoder, const struct label *label, Pprof
 
 	pprof__label__init(entry);
 	entry->key = add_string(encoder, key);
-	if (!strcmp(key, LABEL_CPU) || !strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)) {
+	if (!strcmp(key, LABEL_LENGTH)) {
+		entry->number = strtoll(value, NULL, 10);
+		entry->number_unit = add_string(encoder, "microseconds");
+	} else if (!strcmp(key, LABEL_CPU) || !strcmp(key, LABEL_PID) || !strcmp(key, LABEL_TID)) {
 		entry->number = strtoll(value, NULL, 10);
 		entry->number_unit = add_string(encoder, "count");
 	} else {
@@ -227,7 +231,7 @@ static void put_types(struct encoder *encoder, const struct pprof_options *optio
 						 : value_type(encoder, event, "_samples", "count");
 
 		weight = value_type(encoder, leads && is_timer ? "cpu" : event, "",
-				    is_timer ? "nanoseconds" : "count");
+				    is_timer || event_is_time(event) ? "nanoseconds" : "count");
 		PUT_ENTRY(encoder, sample_types, &samples);
 		PUT_ENTRY(encoder, sample_types, &weight);
 	}
@@ -263,6 +267,13 @@ static void put_program(struct encoder *encoder)
 	}
 }
 
+/* These tell of the same time as other events do, so they go only where they are asked for. */
+static bool repeats_time(const char *event)
+{
+	return !strcmp(event, EVENT_RUNNING) || !strcmp(event, EVENT_HELD) ||
+	       !strcmp(event, EVENT_WOKEN);
+}
+
 static bool prepare(struct encoder *encoder, const struct pprof_options *options)
 {
 	const struct profile *profile = encoder->profile;
@@ -270,7 +281,7 @@ static bool prepare(struct encoder *encoder, const struct pprof_options *options
 	for (uint32_t id = 0; !options->has_one_event && id < profile->rows.count; id++) {
 		const char *event = profile_string(profile, profile_row(profile, id)->event);
 
-		if (strcmp(event, options->event))
+		if (strcmp(event, options->event) && !repeats_time(event))
 			intern_add_string(&encoder->events, event);
 	}
 	intern_add_string(&encoder->events, options->event);

@@ -4,9 +4,12 @@
 #include "base/text.h"
 #include "cli/digest.h"
 #include "cli/output.h"
+#include "cli/scan.h"
+#include "cli/time_events.h"
 #include "flame/graph.h"
 #include "flame/lanes.h"
 #include "flame/vital_strips.h"
+#include "view/measure.h"
 #include "view/notes.h"
 
 /* Beyond this, the timeline is made coarser to keep the page light. No sample is left out. */
@@ -47,8 +50,8 @@ static const char *summarise(struct buffer *summary, const struct profile *profi
 	const struct store_findings *findings = &input->findings;
 	CLEANUP(buffer_free) struct buffer modes = { 0 };
 
-	buffer_printf(summary, "%" PRIu64 " samples of %s%s in %s; mode: %s; %s to %s; from %s",
-		      profile_total(profile, event).samples, event,
+	buffer_printf(summary, "%s%s in %s; mode: %s; %s to %s; from %s",
+		      measure_phrase(event, profile_total(profile, event)).text,
 		      profile_has_fact(profile, FACT_ESTIMATE, event) ? " (estimate)" : "",
 		      format_duration((int64_t)profile_fact_sum(profile, FACT_DURATION)).text,
 		      quality_modes(&modes, profile), format_time(findings->start).text,
@@ -70,8 +73,10 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	CLEANUP(profile_freep) struct profile *profile = timeline_read(&timeline, input, error);
 	const char *event = profile ? input_event(input, profile, error) : NULL;
 
-	if (!event)
+	if (!event || !time_event_choose(input, &profile, NULL, NULL, error))
 		return false;
+	if (!profile->rows.count)
+		return scan_fail_for_no_samples(input, error);
 
 	CLEANUP(intern_free) struct intern notes = { 0 };
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
@@ -117,9 +122,9 @@ static bool draw(struct input *input, struct request *request, struct error *err
 	if (!graph_write(&graph, request->output, request->format, error))
 		return false;
 	if (strcmp(request->output, "-"))
-		text_print_message("wrote %" PRIu64 " samples of %s from %s to %s",
-				   profile_total(profile, event).samples, event, input->source,
-				   request->output);
+		text_print_message("wrote %s from %s to %s",
+				   measure_phrase(event, profile_total(profile, event)).text,
+				   input->source, request->output);
 	return true;
 }
 
@@ -177,6 +182,7 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(command, "name the file to write, as in -o flame.html or -o flame.svg");
 	if (!output_check(request.output, &input, &error))
 		return cli_finish(false, &error);
+	input.waits.drops_idle_threads = true;
 	input_serve_view(&input);
 	return cli_finish(draw(&input, &request, &error), &error);
 }

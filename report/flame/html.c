@@ -8,6 +8,7 @@
 #include "flame/lanes.h"
 #include "flame/timeline.h"
 #include "flame_page.inc"
+#include "profile/waits.h"
 #include "view/notes.h"
 
 /* With no '<' in it, nothing can end the script element or start a comment there. */
@@ -172,6 +173,7 @@ static void put_data(const struct flame_graph *graph, struct buffer *out)
 {
 	put_string(out, "{\"summary\":", graph->summary);
 	put_string(out, ",\"event\":", graph->event);
+	buffer_printf(out, ",\"isTime\":%s", event_is_time(graph->event) ? "true" : "false");
 	buffer_printf(out, ",\"isTimer\":%s", event_name_is_timer(graph->event) ? "true" : "false");
 	put_notes(graph->notes, out);
 	if (graph->timeline)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "flame/graph.h"
+#include "view/measure.h"
 
 #define WIDTH 1200
 #define MARGIN 10
@@ -112,8 +113,9 @@ static void put_plain_box(const struct drawing *drawing, const struct placed *no
 	buffer_printf(drawing->out, "%s%s", box->kind == BOX_INLINED ? " (inlined)" : "",
 		      *object ? "\n" : "");
 	markup_text(drawing->out, object);
-	buffer_printf(drawing->out, "\n%.2f%%, %" PRIu64 " samples",
-		      100 * node->width / drawing->nodes->width, node->totals[0].samples);
+	buffer_printf(drawing->out, "\n%.2f%%, %s%s", 100 * node->width / drawing->nodes->width,
+		      measure_text(drawing->graph->event, node->totals[0]).text,
+		      event_is_time(drawing->graph->event) ? "" : " samples");
 }
 
 static void put_compared_box(const struct drawing *drawing, const struct placed *node,

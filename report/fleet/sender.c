@@ -7,7 +7,9 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/scan.h"
+#include "cli/time_events.h"
 #include "export/pprof.h"
+#include "profile/waits.h"
 #include "view/quality.h"
 
 /* A power cut repeats no more than this much sending, and flash is spared a write per request. */
@@ -135,6 +137,22 @@ static bool send_profile(struct sender *sender, const struct span *span, struct 
 	return count_delivery(sender, delivery, error);
 }
 
+/* The server would make a series of each length of wait. */
+static bool choose_rows(const struct sender *sender, struct profile **profile, struct error *error)
+{
+	if (!profile_has_fact(*profile, FACT_WAITS, ""))
+		return true;
+	sender->input->waits.keeps_all_events = true;
+	if (!time_event_choose(sender->input, profile, NULL, sender->symbolizer, error))
+		return false;
+
+	CLEANUP(profile_freep) struct profile *with_lengths = *profile;
+
+	*profile = profile_copy(with_lengths,
+				&(struct merge_options){ .dropped_labels = LABEL_LENGTH });
+	return *profile || fail_memory(error);
+}
+
 static bool send_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
@@ -169,7 +187,8 @@ static bool send_interval(void *context, struct segment_cursor *cursor, struct e
 		return false;
 	if (!cursor->sizes.body)
 		position_add(sender->position, span);
-	return !profile || send_profile(sender, span, profile, covered, error);
+	return !profile || (choose_rows(sender, &profile, error) &&
+			    send_profile(sender, span, profile, covered, error));
 }
 
 static void summarise(const struct sender *sender)

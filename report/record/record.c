@@ -8,6 +8,7 @@
 #include "cli/destination.h"
 #include "cli/digest.h"
 #include "cli/input.h"
+#include "profile/waits.h"
 #include "record/child.h"
 #include "recorder/recorder.h"
 
@@ -20,7 +21,7 @@
 struct request {
 	struct sampling_request sampling;
 	const char *store;
-	bool counts_ddr, counts_l2;
+	bool counts_ddr, counts_l2, has_waits;
 	bool appends, is_traced, is_system_wide, has_rate, has_stack_size, has_no_stacks;
 	int64_t duration, interval;
 	char **command; /* or NULL */
@@ -32,7 +33,7 @@ struct session {
 	struct destination destination;
 	struct recorder *recorder;
 	int signal_fd;
-	uint64_t samples, lost;
+	uint64_t samples, waits, lost;
 	bool ran_out_of_time;
 };
 
@@ -52,6 +53,7 @@ static bool start(struct session *session, struct error *error)
 					    .keeps_times = request->is_traced };
 	sigset_t original;
 
+	options.waits.is_on = request->has_waits;
 	if (!child_take_signals(&session->signal_fd, &original, error))
 		return false;
 	if (request->command && !child_prepare(&session->child, request->command, &original, error))
@@ -84,6 +86,7 @@ static bool write_interval(struct session *session, struct error *error)
 	if (!profile)
 		return fail_memory(error);
 	session->samples += profile_total(profile, NULL).samples;
+	session->waits += profile_total(profile, EVENT_WAIT).samples;
 	session->lost += profile_fact_sum(profile, FACT_LOST);
 	span.recording = (uint64_t)getpid();
 	return store_writer_add(session->destination.writer, &span, profile, error);
@@ -121,8 +124,11 @@ static bool sample_until_done(struct session *session, struct error *error)
 				break;
 			target_seen = now;
 		}
+
+		int64_t due = MIN(now + POLL_INTERVAL, recorder_due(session->recorder));
+
 		poll(fds, ARRAY_SIZE(fds),
-		     milliseconds_until(MIN(now + POLL_INTERVAL, MIN(end, interval_end)), now));
+		     milliseconds_until(MIN(due, MIN(end, interval_end)), now));
 		recorder_poll(session->recorder);
 		now = clock_ns(CLOCK_MONOTONIC);
 	}
@@ -154,6 +160,9 @@ static int record(const struct request *request)
 			   session.samples,
 			   format_size(store_writer_bytes_written(session.destination.writer)).text,
 			   session.destination.path, session.lost);
+	if (request->has_waits)
+		text_print_message("and %" PRIu64 " waits; 'carom report --event wait' shows them",
+				   session.waits);
 	return session.ran_out_of_time ? EXIT_SUCCESS : session.child.status;
 }
 
@@ -168,6 +177,7 @@ enum {
 	OPTION_CPUS,
 	OPTION_TRACE,
 	OPTION_APPEND,
+	OPTION_WAITS,
 };
 
 static bool parse_positive(bool is_parsed, bool is_positive, const char *option,
@@ -214,6 +224,9 @@ static bool take_option(int option, struct request *request, struct buffer *even
 		return true;
 	case OPTION_CPUS:
 		return parse_cpus(optarg, &sampling->cpus, error);
+	case OPTION_WAITS:
+		request->has_waits = true;
+		return true;
 	case OPTION_DDR:
 		request->counts_ddr = true;
 		return true;
@@ -251,6 +264,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "trace", no_argument, NULL, OPTION_TRACE },
 		{ "append", no_argument, NULL, OPTION_APPEND },
 		CLI_VERBOSE_OPTION,
+		{ "waits", no_argument, NULL, OPTION_WAITS },
 		CLI_HELP_OPTION,
 		{ 0 },
 	};
@@ -271,6 +285,10 @@ static int run(const struct command *command, int argc, char **argv)
 			"say what to record: a command after --, -p PID, or -a for the whole system");
 	if (request.is_system_wide && request.sampling.pid)
 		cli_misuse(command, "give -a or -p, not both");
+	if (request.is_system_wide && request.has_waits)
+		cli_misuse(
+			command,
+			"--waits is for a command or -p PID; the service watches what [waits] names");
 	if (request.has_rate && request.sampling.period)
 		cli_misuse(command, "give -F or -c, not both");
 	if (request.has_no_stacks && request.has_stack_size)
@@ -297,6 +315,7 @@ const struct command record_command = {
 		"  -F, --rate HZ        samples per second of a busy core; default: 1000\n"
 		"  -c, --period N       a sample every N events instead (nanoseconds for a timer)\n"
 		"  -e, --event LIST     such as cycles:u, r68 or @cache; see 'carom events'\n"
+		"      --waits          also where each thread was blocked or preempted, and how long\n"
 		"      --mode MODE      auto (default), weighted or timer\n"
 		"      --stack-size N   bytes of stack to unwind from; default: 40KiB, at most 64KiB\n"
 		"      --no-stacks      only the sampled instruction\n"

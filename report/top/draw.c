@@ -7,6 +7,7 @@
 #include "top/health.h"
 #include "top/keys.h"
 #include "top/terminal.h"
+#include "view/measure.h"
 #include "view/quality.h"
 
 #define MIN_COLUMNS 40
@@ -82,7 +83,8 @@ static void describe_sampling(const struct top_view *view, struct buffer *text)
 		      quality_modes(&modes, profile));
 	for (uint32_t cursor = 0; profile_next_fact(profile, FACT_RATE, &cursor, &rate);)
 		buffer_printf(text, ", %s Hz", rate.text);
-	buffer_printf(text, ": %" PRIu64 " samples in %s", view->listing.sum.samples,
+	buffer_printf(text, ": %s%s in %s", measure_text(event, view->listing.sum).text,
+		      event_is_time(event) ? "" : " samples",
 		      format_duration((int64_t)profile_fact_sum(profile, FACT_DURATION)).text);
 }
 
@@ -143,7 +145,7 @@ static void draw_place(struct top_view *view, int y)
 		[GROUP_THREAD] = "Threads",	[GROUP_UNIT] = "Units",
 		[GROUP_OBJECT] = "Objects",
 	};
-	const struct step *step = view_step(view);
+	const struct top_step *step = view_step(view);
 	const struct place *place = &step->place;
 	CLEANUP(buffer_free) struct buffer left = { 0 };
 	CLEANUP(buffer_free) struct buffer right = { 0 };
@@ -165,7 +167,7 @@ struct layout {
 
 static struct layout lay_out(struct top_view *view)
 {
-	const struct step *step = view_step(view);
+	const struct top_step *step = view_step(view);
 	struct layout layout = { .bar = (int)strlen(">100.0% 100.0% 12345678  "),
 				 .counts_total = step->order == SORT_TOTAL };
 
@@ -181,7 +183,8 @@ static void draw_titles(struct top_view *view, const struct layout *layout, int 
 	const char *name = grouping_name(view_step(view)->place.by);
 
 	terminal_fill(y, STYLE_BANNER);
-	terminal_printf(y, 0, STYLE_BANNER, " %6s %6s %8s", "Self", "Total", "Samples");
+	terminal_printf(y, 0, STYLE_BANNER, " %6s %6s %8s", "Self", "Total",
+			measure_title(view->listing.breakdown.events[0]));
 	terminal_put(y, layout->object, layout->name - layout->object, STYLE_BANNER, "Object");
 	terminal_printf(y, layout->name, STYLE_BANNER, "%c%s", *name - 'a' + 'A', name + 1);
 }
@@ -213,11 +216,12 @@ static void draw_row(const struct listing *listing, const struct listing_row *ro
 
 	terminal_fill(y, plain);
 
-	int x = terminal_printf(y, 0, is_selected || !row->self.samples ? plain : heat(self, 5, 20),
-				"%c%5.1f%%", is_selected ? '>' : ' ', self);
+	int x = terminal_printf(
+		y, 0, is_selected || amount_is_empty(row->self) ? plain : heat(self, 5, 20),
+		"%c%5.1f%%", is_selected ? '>' : ' ', self);
 
-	terminal_printf(y, x, plain, " %5.1f%% %8" PRIu64, listing_percent(listing, row->total),
-			counted.samples);
+	terminal_printf(y, x, plain, " %5.1f%% %8s", listing_percent(listing, row->total),
+			measure_text(listing->breakdown.events[0], counted).text);
 	terminal_bar(y, layout->bar, layout->object - layout->bar - 1, heat(share, 5, 20), share);
 	terminal_put(y, layout->object, layout->name - layout->object - 2,
 		     is_selected ? plain : STYLE_ACCENT, listing_object(listing, row));
@@ -237,7 +241,7 @@ static void draw_rows(struct top_view *view, int y, int end)
 {
 	const struct listing *listing = &view->listing;
 	struct layout layout = lay_out(view);
-	struct step *step = view_step(view);
+	struct top_step *step = view_step(view);
 	size_t count = listing->rows.count, room = (size_t)MAX(end - y - 2, 1);
 
 	draw_place(view, y++);

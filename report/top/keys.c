@@ -69,6 +69,11 @@ static void show_next_event(struct top_view *view, UNUSED int argument)
 			"No other event has samples; ask for several, as in -e cycles,instructions";
 }
 
+static void show_waits(struct top_view *view, UNUSED int argument)
+{
+	view->hint = view_next_time_event(view);
+}
+
 static void add_paragraph(void *page, const char *text)
 {
 	buffer_printf(page, "%s\n\n", text);
@@ -138,6 +143,7 @@ const struct binding key_bindings[] = {
 	{ { 's' }, "s", "sort by self, total or name", "s", "sort", .act = sort_by_next },
 	{ { ' ' }, "Space", "pause the screen, or go on", "Space", "pause", .act = toggle_pause },
 	{ { 'e' }, "e", "the next event", "e", "event", .act = show_next_event },
+	{ { 'w' }, "w", "waits; then preemption, wall time, and samples again", "w", "waits", .act = show_waits },
 	{ { 'n' }, "n", "notes: losses, cut stacks, missing names", "n", "notes", .act = show_notes },
 	{ { KEY_CONTROL('L') }, "^L", "draw the screen again", .act = redraw },
 	{ .act = NULL },

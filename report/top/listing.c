@@ -69,8 +69,8 @@ static bool list_flat(struct listing *listing, const struct place *place)
 		struct listing_row row = { found->entity, SECTION_MAIN, *found->self,
 					   *found->total };
 
-		if (!row.total.samples || (place->scope_kind == GROUP_OBJECT &&
-					   !is_scope(place, listing_object(listing, &row))))
+		if (amount_is_empty(row.total) || (place->scope_kind == GROUP_OBJECT &&
+						   !is_scope(place, listing_object(listing, &row))))
 			continue;
 		if (!vec_push(&listing->all, row))
 			return false;
@@ -109,7 +109,7 @@ static bool list_section(struct listing *listing, uint32_t focus, enum section s
 		size_t place = (entity + 1) * tree.width;
 		struct listing_row row = { entity, section, sums.self[place], sums.total[place] };
 		/* A row with no entity is the section's heading. */
-		bool is_listed = entity ? row.total.samples : section != SECTION_MAIN;
+		bool is_listed = entity ? !amount_is_empty(row.total) : section != SECTION_MAIN;
 
 		if (is_listed && !vec_push(&listing->all, row))
 			return false;

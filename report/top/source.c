@@ -1,7 +1,9 @@
 #include "top/source.h"
 
 #include "base/text.h"
+#include "cli/time_events.h"
 #include "control/client.h"
+#include "profile/waits.h"
 
 #define SLICE_LENGTH SECOND
 /* Short, so that the screen fills at once. */
@@ -19,18 +21,28 @@ static bool connect_to_service(struct top_source *source, struct error *error)
 	return source->socket_fd >= 0;
 }
 
+static struct recorder *new_recorder(const struct top_source *source, struct error *error)
+{
+	return recorder_new(&(struct recorder_options){ .request = source->options.sampling,
+							.notices = source->input->symbols.notices,
+							.waits.is_on = source->has_waits },
+			    error);
+}
+
 static bool start_recorder(struct top_source *source, struct error *error)
 {
-	struct recorder_options options = { .request = source->options.sampling,
-					    .notices = source->input->symbols.notices };
+	struct sampling_request *sampling = &source->options.sampling;
 
 	source->options.kind = SOURCE_RECORDER;
+	source->has_waits = time_event_asked(source->input);
 	/* Here --event says what to sample, and the first of those is shown. */
-	options.request.events = TAKE(source->input->event);
-	if (options.request.pid && !find_target(&options.request.pid, error))
+	if (!source->has_waits)
+		sampling->events = TAKE(source->input->event);
+	if (source->has_waits && !sampling->pid)
+		return fail(error, "top records the waits of one process; give -p PID");
+	if (sampling->pid && !find_target(&sampling->pid, error))
 		return false;
-	source->options.sampling = options.request;
-	source->recorder = recorder_new(&options, error);
+	source->recorder = new_recorder(source, error);
 	source->due = clock_ns(CLOCK_MONOTONIC) + FIRST_SLICE_LENGTH;
 	return source->recorder;
 }
@@ -61,6 +73,27 @@ void source_free(struct top_source *source)
 	recorder_free(source->recorder);
 	record_codec_free(source->codec);
 	closep(&source->socket_fd);
+}
+
+const char *source_watch_waits(struct top_source *source, const struct profile *shown)
+{
+	if (source->has_waits || profile_has_fact(shown, FACT_WAITS, ""))
+		return NULL;
+	if (source->options.kind == SOURCE_STORES)
+		return "No waits were recorded; see 'carom record --waits'";
+	if (!source->recorder || !source->options.sampling.pid)
+		return "Waits need 'carom top -p PID', or a name under [waits] in caromd.conf";
+	/* The old events go first: two sets would take turns on the cycle counter. */
+	recorder_free(source->recorder);
+	source->has_waits = true;
+	source->recorder = new_recorder(source, &source->problem);
+	source->due = clock_ns(CLOCK_MONOTONIC) + FIRST_SLICE_LENGTH;
+	return NULL;
+}
+
+int64_t source_due(const struct top_source *source)
+{
+	return source->recorder ? recorder_due(source->recorder) : INT64_MAX;
 }
 
 int source_fd(const struct top_source *source)

@@ -40,6 +40,7 @@ struct top_source {
 	int64_t due;	      /* the next slice, or the next try to connect */
 	struct growth growth; /* since top was started */
 	struct recorder *recorder;
+	bool has_waits;
 	struct record_codec *codec;
 	int socket_fd;
 };
@@ -63,6 +64,10 @@ struct snapshot {
 bool source_open(struct top_source *source, const struct source_options *options,
 		 struct input *input, struct error *error);
 void source_free(struct top_source *source);
+/* Starts to record waits if `shown` has none. Gives NULL, or says why it cannot. */
+const char *source_watch_waits(struct top_source *source, const struct profile *shown);
+/* The time by which source_advance() is wanted, at the latest. */
+int64_t source_due(const struct top_source *source);
 /* To wait on, or -1. */
 int source_fd(const struct top_source *source);
 /* Call it several times a second. True if there is something new to show. */

@@ -1,6 +1,8 @@
 #include "top/view.h"
 
 #include "base/text.h"
+#include "cli/time_events.h"
+#include "profile/waits.h"
 #include "view/notes.h"
 #include "view/quality.h"
 
@@ -25,6 +27,10 @@ bool view_open(struct top_view *view, const struct source_options *options, stru
 	input->symbols.notices =
 		(struct notices){ .receive = add_remark, .context = &view->remarks };
 	input->wants_open_interval = true;
+	input->waits.notices = notes_collector(&view->choice_notes);
+	input->waits.chooses_later = true;
+	input->waits.drops_idle_threads = true;
+	input->waits.ends_at_own_code = true;
 	return source_open(&view->source, options, input, error) &&
 	       view_take_snapshot(view, error) && view_update(view, error);
 }
@@ -37,6 +43,7 @@ void view_free(struct top_view *view)
 	symbolizer_free(view->symbolizer);
 	intern_free(&view->objects_seen);
 	intern_free(&view->remarks);
+	intern_free(&view->choice_notes);
 	intern_free(&view->notes);
 	buffer_free(&view->page);
 }
@@ -71,6 +78,8 @@ bool view_take_snapshot(struct top_view *view, struct error *error)
 	}
 	if (!view->symbolizer)
 		view->symbolizer = symbolizer_new(&view->input->symbols);
+	profile_free(TAKE(view->input->with_waits));
+	view->needs_choice = true;
 	view->is_stale = true;
 	return view->symbolizer || fail_memory(error);
 }
@@ -107,6 +116,8 @@ static void write_notes(struct top_view *view, const char *event)
 	const struct profile *profile = view->snapshot.profile;
 	struct notices notices = notes_collector(&view->notes);
 
+	for (uint32_t id = 0; id < view->choice_notes.count; id++)
+		notice(&notices, "%s", notes_text(&view->choice_notes, id));
 	quality_explain_sampling(profile, &notices);
 	quality_explain_store(&view->input->findings, &notices);
 	for (uint32_t id = 0; id < view->remarks.count; id++)
@@ -114,6 +125,20 @@ static void write_notes(struct top_view *view, const char *event)
 	if (view_step(view)->place.by == GROUP_FUNCTION)
 		quality_explain_cuts(profile, event, view->symbolizer, &notices);
 	find_unnamed(view);
+}
+
+static bool choose_rows(struct top_view *view, struct error *error)
+{
+	struct input *input = view->input;
+
+	if (input->with_waits) {
+		profile_free(view->snapshot.profile);
+		view->snapshot.profile = TAKE(input->with_waits);
+	}
+	intern_free(&view->choice_notes);
+	view->needs_choice = false;
+	view->is_stale = true;
+	return time_event_choose(input, &view->snapshot.profile, NULL, view->symbolizer, error);
 }
 
 static bool rebuild(struct top_view *view)
@@ -126,7 +151,7 @@ static bool rebuild(struct top_view *view)
 	/* In a live view, its samples may yet come. */
 	if (!event && profile->rows.count)
 		intern_add_string(&view->notes, missing.message);
-	event = event ?: view->input->event;
+	event = event ?: view->input->event ?: EVENT_WAIT;
 	if (!listing_build(&view->listing, profile, view->symbolizer, event,
 			   &view_step(view)->place))
 		return false;
@@ -146,7 +171,7 @@ static size_t skip_headings(const struct listing *listing, size_t index, bool fo
 	return index;
 }
 
-static void place_cursor(const struct listing *listing, struct step *step)
+static void place_cursor(const struct listing *listing, struct top_step *step)
 {
 	for (size_t i = 0; step->followed && i < listing->rows.count; i++) {
 		const struct listing_row *row = &listing->rows.items[i];
@@ -165,8 +190,10 @@ static void place_cursor(const struct listing *listing, struct step *step)
 
 bool view_update(struct top_view *view, struct error *error)
 {
-	struct step *step = view_step(view);
+	struct top_step *step = view_step(view);
 
+	if (view->needs_choice && !choose_rows(view, error))
+		return false;
 	if (view->is_stale && !rebuild(view))
 		return fail_memory(error);
 	listing_arrange(&view->listing, &step->place, step->order);
@@ -189,7 +216,7 @@ static void follow_cursor(struct top_view *view)
 
 void view_move(struct top_view *view, ptrdiff_t rows)
 {
-	struct step *step = view_step(view);
+	struct top_step *step = view_step(view);
 	ptrdiff_t last = (ptrdiff_t)view->listing.rows.count - 1;
 
 	if (last < 0)
@@ -205,7 +232,7 @@ void view_move(struct top_view *view, ptrdiff_t rows)
 void view_enter(struct top_view *view)
 {
 	const struct listing_row *row = view_selected(view);
-	struct step next = { .place = view_step(view)->place, .order = view_step(view)->order };
+	struct top_step next = { .place = view_step(view)->place, .order = view_step(view)->order };
 	struct place *place = &next.place;
 
 	if (!row || (place->focus && row->section == SECTION_MAIN))
@@ -243,7 +270,7 @@ void view_leave(struct top_view *view)
 void view_group_by(struct top_view *view, enum grouping by)
 {
 	view->depth = 0;
-	view->steps[0] = (struct step){ .place.by = by, .order = view->steps[0].order };
+	view->steps[0] = (struct top_step){ .place.by = by, .order = view->steps[0].order };
 	view->is_stale = true;
 }
 
@@ -267,4 +294,23 @@ bool view_next_event(struct top_view *view)
 	view->input->event = view->chosen_event;
 	view->is_stale = true;
 	return true;
+}
+
+const char *view_next_time_event(struct top_view *view)
+{
+	static const char *const turns[] = { EVENT_WAIT, EVENT_PREEMPTED, EVENT_WALL };
+	const char *current = time_event_asked(view->input);
+	const char *refusal = source_watch_waits(&view->source, view->snapshot.profile);
+	size_t next = 0;
+
+	if (refusal && !current)
+		return refusal;
+	for (size_t i = 0; current && i < ARRAY_SIZE(turns); i++)
+		if (!strcmp(current, turns[i]))
+			next = i + 1;
+	if (next == ARRAY_SIZE(turns))
+		view->input->waits.longer_than = 0;
+	view->input->event = next < ARRAY_SIZE(turns) ? turns[next] : NULL;
+	view->needs_choice = true;
+	return NULL;
 }

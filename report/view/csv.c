@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "view/formats.h"
 #include "view/join.h"
+#include "view/json_output.h"
+#include "view/measure.h"
 
 /* Quoted as RFC 4180 has it. A leading apostrophe keeps a spreadsheet from running a formula. */
 void csv_print_cell(const char *separator, const char *text, const char *suffix)
@@ -22,6 +24,8 @@ static void print_header(const struct report *report)
 	printf("name,self,total,self_percent,total_percent,object%s%s",
 	       !strcmp(grouping_name(report->by), "line") ? ",function,file" : "",
 	       report->is_tree ? ",depth" : "");
+	if (event_is_wait(report->breakdown->events[0]))
+		printf(",waits,longest");
 	for (size_t event = 1; event < report->breakdown->event_count; event++) {
 		csv_print_cell(",", report->breakdown->events[event], "_self_percent");
 		csv_print_cell(",", report->breakdown->events[event], "_total_percent");
@@ -53,13 +57,22 @@ static void print_ratios(const struct report *report, const struct table_row *ro
 	}
 }
 
+static void print_waits(const struct amount *amount)
+{
+	printf(",%" PRIu64 ",%.6f", amount->samples, json_seconds(amount->longest));
+}
+
 static void print_row(const struct report *report, const struct table_row *row)
 {
 	const struct breakdown *breakdown = report->breakdown;
 	const struct entity *entity = breakdown_entity(breakdown, row->entity);
 
 	csv_print_cell("", breakdown_string(breakdown, entity->name), "");
-	printf(",%" PRIu64 ",%" PRIu64, row->self->samples, row->total->samples);
+	if (event_is_time(breakdown->events[0]))
+		printf(",%.6f,%.6f", json_seconds(row->self->weight),
+		       json_seconds(row->total->weight));
+	else
+		printf(",%" PRIu64 ",%" PRIu64, row->self->samples, row->total->samples);
 	print_percents(report, row, 0);
 	csv_print_cell(",", breakdown_string(breakdown, entity->object), "");
 	if (!strcmp(grouping_name(report->by), "line")) {
@@ -68,6 +81,8 @@ static void print_row(const struct report *report, const struct table_row *row)
 	}
 	if (report->is_tree)
 		printf(",%" PRIu32, row->depth);
+	if (event_is_wait(breakdown->events[0]))
+		print_waits(report->is_tree ? row->total : row->self);
 	for (size_t event = 1; event < breakdown->event_count; event++)
 		print_percents(report, row, event);
 	print_ratios(report, row, false);

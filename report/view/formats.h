@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/store_reader.h"
+#include "view/cause_formats.h"
 #include "view/ratios.h"
 #include "view/table.h"
 
@@ -13,6 +14,8 @@ struct report {
 	const struct table *table;
 	const struct intern *notes;
 	const struct join *join;
+	const struct wait_causes *causes; /* or NULL */
+	size_t max_causes;
 	struct ratios ratios;
 	const char *modes;
 	enum grouping by;

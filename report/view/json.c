@@ -5,6 +5,7 @@
 #include "view/formats.h"
 #include "view/join.h"
 #include "view/json_output.h"
+#include "view/measure.h"
 
 static void set_text(json_t *object, const char *key, const struct breakdown *breakdown,
 		     uint32_t string)
@@ -52,6 +53,15 @@ static void add_other_events(const struct report *report, const struct table_row
 	json_object_set_new(object, "ratios", ratios);
 }
 
+static void add_time(const struct report *report, const struct table_row *row, json_t *object)
+{
+	json_object_update_new(object,
+			       json_pack("{sf sf}", "self_seconds", json_seconds(row->self->weight),
+					 "total_seconds", json_seconds(row->total->weight)));
+	waits_add_json(object, report->breakdown->events[0],
+		       report->is_tree ? *row->total : *row->self);
+}
+
 static json_t *row_json(const struct report *report, const struct table_row *row)
 {
 	const struct breakdown *breakdown = report->breakdown;
@@ -60,6 +70,8 @@ static json_t *row_json(const struct report *report, const struct table_row *row
 		json_pack("{so}", "name", json_text(breakdown_string(breakdown, entity->name)));
 
 	json_object_update_new(object, amounts_json(report, row, 0));
+	if (event_is_time(breakdown->events[0]))
+		add_time(report, row, object);
 	set_text(object, "function", breakdown, entity->function);
 	set_text(object, "file", breakdown, entity->file);
 	set_text(object, "object", breakdown, entity->object);
@@ -109,6 +121,12 @@ bool format_json(const struct report *report)
 	vec_for_each(row, &report->table->rows)
 		ok = ok && json_array_append_new(rows, row_json(report, row)) == 0;
 	ok &= json_object_set_new(summary, "source", json_text(report->source)) == 0;
+	if (event_is_time(report->breakdown->events[0]))
+		json_object_set_new(summary, "total_seconds",
+				    json_real(json_seconds(report->table->sum->weight)));
+	waits_add_json(summary, report->breakdown->events[0], *report->table->sum);
+	if (report->causes)
+		wait_causes_add_json(report->causes, summary);
 	ok &= json_object_set_new(summary, "notes", json_notes(report->notes)) == 0;
 	ok &= json_object_set_new(summary, "rows", rows) == 0;
 	return json_print(join_json_summary(report->join, summary)) && ok;

@@ -34,6 +34,11 @@ void json_append(json_t *value, struct buffer *text)
 		text->failed = true;
 }
 
+double json_seconds(uint64_t ns)
+{
+	return round((double)ns / 1000) / 1e6;
+}
+
 double json_rounded(double value)
 {
 	return round(value * 1000) / 1000;

@@ -14,5 +14,7 @@ bool json_print(json_t *value);
 void json_append(json_t *value, struct buffer *text);
 /* To three decimals. */
 double json_rounded(double value);
+/* To the microsecond. */
+double json_seconds(uint64_t ns);
 /* An array with each line of each note, or NULL. */
 json_t *json_notes(const struct intern *notes);

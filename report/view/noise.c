@@ -61,9 +61,9 @@ static double evidence(const struct scales *scales, struct amount before, struct
 
 static struct amount rest_of(const struct side_scale *side, struct amount amount)
 {
-	return (struct amount){ side->total.samples - amount.samples,
-				side->total.weight - amount.weight,
-				side->total.thinning - amount.thinning };
+	return (struct amount){ .samples = side->total.samples - amount.samples,
+				.weight = side->total.weight - amount.weight,
+				.thinning = side->total.thinning - amount.thinning };
 }
 
 /* Gives the smaller side what it may lack, as far as that brings the two together. */

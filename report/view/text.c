@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "view/formats.h"
 #include "view/join.h"
+#include "view/measure.h"
 
 /* Deeper rows show their depth as a number, to stay on the screen. */
 #define MAX_INDENT 30
@@ -37,8 +38,7 @@ static void print_summary(struct printer *printer)
 		printf("No samples in %s\n", printable(printer, report->source));
 		return;
 	}
-	printf("%" PRIu64 " samples of %s%s", report->table->sum[0].samples,
-	       printable(printer, event),
+	printf("%s%s", printable(printer, measure_phrase(event, report->table->sum[0]).text),
 	       profile_has_fact(report->profile, FACT_ESTIMATE, event) ? " (estimate)" : "");
 	printf(" in %s; mode: %s",
 	       format_duration((int64_t)profile_fact_sum(report->profile, FACT_DURATION)).text,
@@ -105,8 +105,11 @@ static void print_titles(struct printer *printer)
 {
 	const struct report *report = printer->report;
 
-	printf("\n%s%7s  Samples", report->is_callers ? "" : "   Self",
-	       report->has_low_totals ? "Total*" : "Total");
+	printf("\n%s%7s %8s", report->is_callers ? "" : "   Self",
+	       report->has_low_totals ? "Total*" : "Total",
+	       measure_title(report->breakdown->events[0]));
+	if (event_is_wait(report->breakdown->events[0]))
+		printf(" %8s %8s", "Waits", "Longest");
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
 		printf(" %*s", column_width(report->breakdown->events[event]),
 		       printable(printer, report->breakdown->events[event]));
@@ -126,7 +129,10 @@ static void print_numbers(const struct report *report, const struct table_row *r
 
 	if (!report->is_callers)
 		printf("%6.1f%%", table_percent(report->table, row->self, 0));
-	printf("%6.1f%% %8" PRIu64, table_percent(report->table, row->total, 0), shown->samples);
+	printf("%6.1f%% %8s", table_percent(report->table, row->total, 0),
+	       measure_text(report->breakdown->events[0], *shown).text);
+	if (event_is_wait(report->breakdown->events[0]))
+		printf(" %8" PRIu64 " %8s", shown->samples, format_length(shown->longest).text);
 	for (size_t event = 1; event < report->breakdown->event_count; event++)
 		printf(" %*.1f%%", column_width(report->breakdown->events[event]) - 1,
 		       table_percent(report->table, shown, event));
@@ -186,6 +192,8 @@ bool format_text(const struct report *report)
 	if (report->has_low_totals)
 		puts("* at least: history that Carom 0.1 rolled up lacks the callers of its rarer stacks");
 	join_text_footer(report->join);
+	if (report->causes)
+		wait_causes_print(report->causes, report->max_causes);
 
 	bool ok = !printer.scratch.failed;
 

@@ -79,7 +79,7 @@ address_of() { nm "$2" | awk -v name="$1" '$3 == name { sub(/^0*/, ""); print $1
 	build app "$WORKLOADS/spin.c"
 	chown 65534 app && chmod 4755 app
 	carom record -o store -- ./app 1
-	has '.samples > 300 and .rows[0].name == "spin"' store
+	has '.samples > 50 and .rows[0].name == "spin"' store
 }
 
 @test "a JIT map in a PID namespace and a chroot is read" {

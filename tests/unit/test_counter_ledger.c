@@ -6,10 +6,10 @@
 #include "counter_files/harvest.h"
 #include "counter_files/output.h"
 #include "counters/ledger.h"
-#include "harvest/targets.h"
 #include "store/retention.h"
 #include "store/writer.h"
 #include "store_fixture.h"
+#include "tasks/named_tasks.h"
 
 /* One function: its damage mark, two counters, a byte of bitmap and a value site. */
 enum {
@@ -268,14 +268,14 @@ static void a_damaged_total_is_counted_or_safe_to_write(UNUSED void **state)
 static void the_opening_child_gives_only_the_memory_of_targets(UNUSED void **state)
 {
 	struct proc_file memory = { .kind = PROC_MEMORY, .pid = (uint32_t)getpid() };
-	struct harvest_targets targets = { 0 };
+	struct named_tasks targets = { 0 };
 
-	assert_int_equal(harvest_targets_open_memory(&targets, &memory), -1);
-	assert_works(harvest_targets_set_processes, &targets, "no-such-name");
-	assert_int_equal(harvest_targets_open_memory(&targets, &memory), -1);
-	assert_works(harvest_targets_set_processes, &targets, "no-such-name, *");
+	assert_int_equal(named_tasks_open_memory(&targets, &memory), -1);
+	assert_works(named_tasks_set_processes, &targets, "no-such-name");
+	assert_int_equal(named_tasks_open_memory(&targets, &memory), -1);
+	assert_works(named_tasks_set_processes, &targets, "no-such-name, *");
 
-	CLEANUP(closep) int fd = harvest_targets_open_memory(&targets, &memory);
+	CLEANUP(closep) int fd = named_tasks_open_memory(&targets, &memory);
 
 	assert_int_equal(fcntl(fd, F_GETFL) & O_ACCMODE, O_RDONLY);
 }

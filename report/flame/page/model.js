@@ -182,7 +182,7 @@ class Model {
 
 	/* The middle of a long wait has weight alone. */
 	hasSamples(amounts, index) {
-		return amounts[AMOUNT * index] + amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 3] > 0;
+		return amounts[AMOUNT * index] + amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 2] + amounts[AMOUNT * index + 3] > 0;
 	}
 
 	percent(amount, side = 0) {

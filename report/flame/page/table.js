@@ -26,12 +26,20 @@ class Table {
 		return { key: 'function', title: 'Function', value: row => row.box.name, isText: true, isName: true };
 	}
 
+	amountColumn(part) {
+		const key = `${part}-samples`;
+
+		if (!this.model.data.isTime)
+			return { key, title: 'Samples', value: row => row[part][1] };
+		return { key, title: 'Time', value: row => row[part][0], text: row => durationText(row[part][0] / 1e9) };
+	}
+
 	plainColumns() {
 		return [
 			this.percentColumn('self', 'Self', 'self', 0),
-			{ key: 'self-samples', title: 'Samples', value: row => row.self[1] },
+			this.amountColumn('self'),
 			this.percentColumn('total', 'Total', 'total', 0),
-			{ key: 'total-samples', title: 'Samples', value: row => row.total[1] },
+			this.amountColumn('total'),
 			this.nameColumn(),
 			{ key: 'object', title: 'Object', value: row => row.box.object, isText: true },
 		];

@@ -60,6 +60,8 @@ function amountText(model, amount, part = 'box') {
 	if (model.isComparison)
 		return `${share} before, ${percentText(model.percent(amount, 1))} after: ` +
 			`${changeText(model, amount)}${model.noise.covers(amount, part) ? ', within noise' : ''}`;
+	if (model.data.isTime)
+		return `${share}, ${durationText(amount[0] / 1e9)}`;
 	return `${share}, ${COUNTS.format(amount[1])} sample${amount[1] === 1 ? '' : 's'}` +
 		(model.data.isTimer ? `, ${durationText(amount[0] / 1e9)}` : '');
 }
