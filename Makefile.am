@@ -327,6 +327,7 @@ libreport_a_SOURCES = \
 	report/flame/graph.c report/flame/graph.h \
 	report/flame/html.c \
 	report/flame/lanes.c report/flame/lanes.h \
+	report/flame/slice_parts.c report/flame/slice_parts.h \
 	report/flame/svg.c \
 	report/flame/timeline.c report/flame/timeline.h \
 	report/flame/vital_strips.c report/flame/vital_strips.h \

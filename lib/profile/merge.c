@@ -158,11 +158,26 @@ static uint32_t copy_stack(struct merge *merge, uint32_t id)
 	return copy;
 }
 
+/* This runs for every label of every interval, for which patterns would be too slow. */
+static bool list_has(const char *list, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *next = list; *next; next += *next == ',') {
+		size_t part = strcspn(next, ",");
+
+		if (part == length && !memcmp(next, key, length))
+			return true;
+		next += part;
+	}
+	return false;
+}
+
 static bool keeps_label(const struct merge_options *options, const char *key)
 {
 	if (options->only_label)
 		return !strcmp(key, options->only_label);
-	return !options->dropped_labels || !selection_matches(options->dropped_labels, key);
+	return !options->dropped_labels || !list_has(options->dropped_labels, key);
 }
 
 static uint32_t round_length(const struct merge *merge, uint32_t value)

@@ -38,12 +38,14 @@ static bool add_next(struct batch *batch, struct record_codec *codec, struct lex
 		     struct reader *in)
 {
 	struct merge_options options = { .selection = &batch->query->selection,
-					 .only_label = batch->query->only_label };
+					 .only_label = batch->query->only_label,
+					 .dropped_labels = batch->query->dropped_labels };
 	uint32_t link = (uint32_t)reader_varint(in);
 	bool counts = reader_varint(in);
 
 	options.board = reader_string(in);
 	options.firmware = reader_string(in);
+	options.slice = reader_string(in);
 	options.phase = reader_string(in);
 
 	CLEANUP(profile_freep)
@@ -134,10 +136,13 @@ static bool hand_over(struct reading *reading, struct error *error)
 	return collect(reading, &reading->batches[reading->filling], error);
 }
 
-static bool add_at_once(struct reading *reading, struct segment_cursor *cursor, struct error *error)
+static bool add_at_once(struct reading *reading, struct segment_cursor *cursor, const char *slice,
+			struct error *error)
 {
 	struct merge_options options = { .selection = &reading->query->selection,
+					 .slice = slice,
 					 .only_label = reading->query->only_label,
+					 .dropped_labels = reading->query->dropped_labels,
 					 .keeps_times = reading->query->keeps_times };
 
 	return store_merge_interval(cursor, reading->profile, &options, reading->findings, error);
@@ -146,11 +151,13 @@ static bool add_at_once(struct reading *reading, struct segment_cursor *cursor, 
 static bool queue_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	struct reading *reading = context;
+	const struct store_slicer *slicer = &reading->query->slicer;
+	const char *slice = slicer->slice_of ? slicer->slice_of(slicer->context, cursor) : "";
 	uint32_t link;
 
 	if (!cursor->sizes.body || cursor->remainder || cursor->span.phases.count ||
 	    (cursor->is_timed && reading->query->keeps_times))
-		return add_at_once(reading, cursor, error);
+		return add_at_once(reading, cursor, slice, error);
 	/* A batch that starts within a chain has to be given all of that again. */
 	if ((!cursor->link || !cursor->links_given) &&
 	    reading->batches[reading->filling].intervals.count >= BATCH_SIZE) {
@@ -168,6 +175,7 @@ static bool queue_interval(void *context, struct segment_cursor *cursor, struct 
 		buffer_varint(queue, link == cursor->link);
 		buffer_string(queue, cursor->span.board);
 		buffer_string(queue, cursor->span.firmware);
+		buffer_string(queue, slice);
 		buffer_string(queue, cursor->span.phase);
 		buffer_blob(queue, body.next, body.left);
 	} while (link != cursor->link);

@@ -28,6 +28,12 @@ struct snapshot_choice {
 	int64_t end;
 };
 
+/* Gives each interval that store_read() takes, in turn, a value for the label LABEL_SLICE. */
+struct store_slicer {
+	const char *(*slice_of)(void *context, const struct segment_cursor *cursor);
+	void *context;
+};
+
 struct store_query {
 	struct store_progress progress; /* optional */
 	int64_t since, until; /* wall clock; an interval is cut to them only if it is timed */
@@ -35,9 +41,10 @@ struct store_query {
 	struct selection selection;
 	/* For store_read(), as in merge_options. Labels multiply the rows, so views drop those they
 	 * can. */
-	const char *only_label;
-	bool is_for_counters;  /* visits the records of counters instead of the intervals */
-	bool is_for_landmarks; /* or all snapshots, whole, and the ends of boots */
+	const char *only_label, *dropped_labels;
+	struct store_slicer slicer; /* optional */
+	bool is_for_counters;	    /* visits the records of counters instead of the intervals */
+	bool is_for_landmarks;	    /* or all snapshots, whole, and the ends of boots */
 	struct snapshot_choice snapshot;
 	bool visits_held; /* see struct store_set */
 	bool keeps_times; /* for store_read(), which puts them on the wall clock */

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -20,28 +21,17 @@ struct request {
 	struct breakdown_options tree;
 };
 
-/* Files each row under its node and its slice, with `width` slices to a column. */
-static void add_rows(struct flame_graph *graph, const struct profile *profile,
-		     const uint32_t *row_nodes, const uint32_t *graph_nodes, uint32_t width)
+/* Files each part under its node and its slice, with `width` slices to a column. */
+static void add_parts(struct flame_graph *graph, struct reader parts, const uint32_t *row_nodes,
+		      const uint32_t *graph_nodes, uint32_t width)
 {
-	uint32_t event, labels = 0, slice = 0;
-
 	intern_free(&graph->cells);
 	graph->amounts.count = 0;
-	if (!intern_find(&profile->strings, graph->event, strlen(graph->event) + 1, &event))
-		return;
-	for (uint32_t id = 0; id < profile->rows.count; id++) {
-		const struct row *row = profile_row(profile, id);
-
-		if (row->event != event)
-			continue;
-		if (row->labels != labels)
-			slice = (uint32_t)timeline_slice_of(graph->timeline, profile, row->labels);
-		labels = row->labels;
-		graph_add_amount(graph,
-				 (struct flame_cell){ slice / width, graph_nodes[row_nodes[id]] },
-				 profile->amounts.items[id]);
-	}
+	for (struct slice_part part; slice_parts_next(&parts, &part);)
+		graph_add_amount(
+			graph,
+			(struct flame_cell){ part.slice / width, graph_nodes[row_nodes[part.row]] },
+			part.amount);
 }
 
 static const char *summarise(struct buffer *summary, const struct profile *profile,
@@ -67,17 +57,22 @@ static bool has_lanes(const struct profile *profile)
 	return profile->is_timed && profile->trace.count <= LANES_MAX_ROWS;
 }
 
-static bool draw(struct input *input, struct request *request, struct error *error)
+static bool draw(struct input *input, struct timeline *timeline, struct request *request,
+		 struct error *error)
 {
-	struct timeline timeline = { 0 };
-	CLEANUP(profile_freep) struct profile *profile = timeline_read(&timeline, input, error);
+	CLEANUP(buffer_free) struct buffer packed = { 0 };
+	CLEANUP(profile_freep)
+	struct profile *profile = timeline_read(timeline, input, request->tree.root, error);
 	const char *event = profile ? input_event(input, profile, error) : NULL;
 
 	if (!event || !time_event_choose(input, &profile, NULL, NULL, error))
 		return false;
 	if (!profile->rows.count)
 		return scan_fail_for_no_samples(input, error);
+	if (!slice_parts_take(&packed, profile, event))
+		return fail_memory(error);
 
+	struct reader parts = reader_of(packed.items, packed.count);
 	CLEANUP(intern_free) struct intern notes = { 0 };
 	CLEANUP(symbolizer_freep) struct symbolizer *symbolizer = symbolizer_new(&input->symbols);
 	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
@@ -91,7 +86,7 @@ static bool draw(struct input *input, struct request *request, struct error *err
 				     .summary = summarise(&summary, profile, input, event),
 				     .event = event,
 				     .notes = &notes,
-				     .timeline = &timeline,
+				     .timeline = timeline,
 				     .lanes = has_lanes(profile) ? &lanes : NULL };
 	uint32_t width = 1;
 
@@ -109,14 +104,19 @@ static bool draw(struct input *input, struct request *request, struct error *err
 		return fail_memory(error);
 	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
 	digest_print(&notes);
-	add_rows(&graph, profile, row_nodes, graph_nodes, width);
-	while (graph.cells.count > MAX_CELLS && howmany(timeline.count, width) > 16) {
+	/* Debug data takes as much memory as the page is about to. */
+	symbolizer_free(TAKE(symbolizer));
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+	add_parts(&graph, parts, row_nodes, graph_nodes, width);
+	while (graph.cells.count > MAX_CELLS && howmany(timeline->count, width) > 16) {
 		width *= 2;
-		add_rows(&graph, profile, row_nodes, graph_nodes, width);
+		add_parts(&graph, parts, row_nodes, graph_nodes, width);
 	}
-	if (!timeline_finish(&timeline, width, profile, event))
+	if (!timeline_finish(timeline, width, profile, parts))
 		return fail_memory(error);
-	if (!vital_strips_write(&timeline, input, &strips, error))
+	if (!vital_strips_write(timeline, input, &strips, error))
 		return false;
 	graph.vital_strips = buffer_text(&strips);
 	if (!graph_write(&graph, request->output, request->format, error))
@@ -184,7 +184,15 @@ static int run(const struct command *command, int argc, char **argv)
 		return cli_finish(false, &error);
 	input.waits.drops_idle_threads = true;
 	input_serve_view(&input);
-	return cli_finish(draw(&input, &request, &error), &error);
+#ifdef M_MMAP_THRESHOLD
+	/* Fixed, so that what one step has freed goes back to the kernel before the next. */
+	mallopt(M_MMAP_THRESHOLD, 512 << 10);
+#endif
+
+	CLEANUP(freep) struct timeline *timeline = calloc(1, sizeof(*timeline));
+
+	return cli_finish(timeline ? draw(&input, timeline, &request, &error) : fail_memory(&error),
+			  &error);
 }
 
 const struct command flame_command = {

@@ -9,10 +9,8 @@ struct period {
 
 struct reading {
 	struct timeline *timeline;
-	struct input *input;
 	VEC(struct period) periods;
-	struct profile *profile;
-	bool keeps_times;
+	char slice[24]; /* of the interval at hand */
 };
 
 static bool note_period(void *context, struct segment_cursor *cursor, struct error *error)
@@ -66,7 +64,7 @@ static void join(struct flame_slice *slice, const struct flame_slice *more)
 	slice->recorded += more->recorded;
 }
 
-static bool add_interval(void *context, struct segment_cursor *cursor, struct error *error)
+static const char *slice_of(void *context, const struct segment_cursor *cursor)
 {
 	struct reading *reading = context;
 	struct timeline *timeline = reading->timeline;
@@ -76,48 +74,49 @@ static bool add_interval(void *context, struct segment_cursor *cursor, struct er
 	/* A live store's clock offset moves a little between the two readings. */
 	int64_t start = span_wall_start(span) + MIN(interval.recorded / 20, MILLISECOND);
 	size_t index = 0;
-	char number[24];
 
 	while (index + 1 < timeline->count && timeline->slices[index + 1].start <= start)
 		index++;
-	snprintf(number, sizeof(number), "%zu", index);
+	snprintf(reading->slice, sizeof(reading->slice), "%zu", index);
 	text_copy(interval.phase, sizeof(interval.phase), span->phase);
 	if (cursor->sizes.body)
 		join(&timeline->slices[index], &interval);
-
-	struct merge_options options = { .selection = &reading->input->query.selection,
-					 .slice = number,
-					 .dropped_labels =
-						 reading->keeps_times ? NULL : TASK_ID_LABELS,
-					 .keeps_times = reading->keeps_times };
-
-	return store_merge_interval(cursor, reading->profile, &options, &reading->input->findings,
-				    error);
+	return reading->slice;
 }
 
-struct profile *timeline_read(struct timeline *timeline, struct input *input, struct error *error)
+/* Each label multiplies the rows. */
+static const char *unwanted_labels(enum grouping root, struct buffer *list)
 {
-	CLEANUP(profile_freep) struct profile *profile = profile_new();
-	struct reading reading = { .timeline = timeline, .input = input, .profile = profile };
-	struct scan scan = { input, "Listing", note_period, &reading };
-	bool ok = profile ? scan_stores(&scan, error) : fail_memory(error);
+	for (enum grouping label = 0; label < GROUP_COUNT; label++)
+		if (grouping_is_label(label) && label != root && label != GROUP_PROCESS)
+			buffer_printf(list, "%s,", grouping_name(label));
+	return buffer_text(list);
+}
+
+struct profile *timeline_read(struct timeline *timeline, struct input *input, enum grouping root,
+			      struct error *error)
+{
+	CLEANUP(buffer_free) struct buffer unwanted = { 0 };
+	struct reading reading = { .timeline = timeline };
+	struct store_query *query = &input->query;
+	bool ok = scan_stores(&(struct scan){ input, "Listing", note_period, &reading }, error);
 
 	cut(&reading);
 	vec_free(&reading.periods);
-	reading.keeps_times = input->findings.timed_intervals == input->findings.intervals;
-	scan.activity = "Reading";
-	scan.visit = add_interval;
-	ok = ok && scan_stores(&scan, error) &&
+	if (!ok)
+		return NULL;
+	query->keeps_times = input->findings.timed_intervals == input->findings.intervals;
+	query->dropped_labels = query->keeps_times ? NULL : unwanted_labels(root, &unwanted);
+	query->slicer = (struct store_slicer){ slice_of, &reading };
+	input->findings = (struct store_findings){ 0 };
+
+	CLEANUP(profile_freep) struct profile *profile = input_read(input, error);
+
+	query->dropped_labels = NULL;
+	query->slicer = (struct store_slicer){ 0 };
+	ok = profile &&
 	     ((profile->rows.count && timeline->count) || scan_fail_for_no_samples(input, error));
 	return ok ? TAKE(profile) : NULL;
-}
-
-size_t timeline_slice_of(const struct timeline *timeline, const struct profile *profile,
-			 uint32_t labels)
-{
-	size_t slice = strtoul(profile_label(profile, labels, LABEL_SLICE) ?: "", NULL, 10);
-
-	return MIN(slice, timeline->count - 1);
 }
 
 static void rank_process(struct flame_slice *slice, struct process_weight process)
@@ -138,37 +137,34 @@ struct process_in_slice {
 };
 
 static bool find_busiest(struct timeline *timeline, size_t width, const struct profile *profile,
-			 const char *event)
+			 struct reader parts)
 {
-	CLEANUP(freep) uint64_t *by_labels = calloc(profile->label_sets.count, sizeof(*by_labels));
-	CLEANUP(freep) uint64_t *by_place = calloc(profile->label_sets.count, sizeof(*by_place));
+	size_t label_sets = profile->label_sets.count;
+	CLEANUP(freep) const char **names = calloc(label_sets, sizeof(*names));
 	CLEANUP(intern_free) struct intern places = { .key_size = sizeof(struct process_in_slice) };
-	uint32_t wanted;
+	VEC(uint64_t) weights = { 0 };
+	bool ok = names;
 
-	if (!by_labels || !by_place)
-		return false;
-	if (!intern_find(&profile->strings, event, strlen(event) + 1, &wanted))
-		return true;
-	for (uint32_t id = 0; id < profile->rows.count; id++)
-		if (profile_row(profile, id)->event == wanted)
-			by_labels[profile_row(profile, id)->labels] +=
-				profile->amounts.items[id].weight;
-	for (uint32_t labels = 0; labels < profile->label_sets.count; labels++) {
-		struct process_in_slice place = {
-			profile_label(profile, labels, LABEL_PROCESS) ?: "[none]",
-			timeline_slice_of(timeline, profile, labels) / width
-		};
+	for (uint32_t labels = 0; ok && labels < label_sets; labels++)
+		names[labels] = profile_label(profile, labels, LABEL_PROCESS) ?: "[none]";
+	for (struct slice_part part; ok && slice_parts_next(&parts, &part);) {
+		struct process_in_slice place = { names[profile_row(profile, part.row)->labels],
+						  part.slice / width };
+		uint32_t id = intern_add(&places, &place, sizeof(place));
 
-		by_place[intern_add(&places, &place, sizeof(place))] += by_labels[labels];
+		ok = !places.failed && (id < weights.count || vec_push(&weights, 0));
+		if (ok)
+			weights.items[id] += part.amount.weight;
 	}
-	for (uint32_t id = 0; id < places.count; id++) {
+	for (uint32_t id = 0; id < weights.count; id++) {
 		struct process_in_slice place;
 
 		memcpy(&place, intern_key(&places, id), sizeof(place));
 		rank_process(&timeline->slices[place.slice * width],
-			     (struct process_weight){ place.name, by_place[id] });
+			     (struct process_weight){ place.name, weights.items[id] });
 	}
-	return !places.failed;
+	vec_free(&weights);
+	return ok;
 }
 
 static void coarsen(struct timeline *timeline, size_t width)
@@ -183,9 +179,9 @@ static void coarsen(struct timeline *timeline, size_t width)
 }
 
 bool timeline_finish(struct timeline *timeline, size_t width, const struct profile *profile,
-		     const char *event)
+		     struct reader parts)
 {
-	if (!find_busiest(timeline, width, profile, event))
+	if (!find_busiest(timeline, width, profile, parts))
 		return false;
 	coarsen(timeline, width);
 	return true;

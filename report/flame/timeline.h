@@ -2,6 +2,8 @@
 #pragma once
 
 #include "cli/scan.h"
+#include "flame/slice_parts.h"
+#include "view/grouping.h"
 
 #define TIMELINE_MAX_SLICES 240
 #define SLICE_PROCESSES 8
@@ -25,12 +27,11 @@ struct timeline {
 };
 
 /* Reads the input, cuts it into slices, and labels each row with its slice's number. The
- * profile is timed if all of the input is. */
-struct profile *timeline_read(struct timeline *timeline, struct input *input, struct error *error);
-/* The slice that timeline_read() gave the rows with these labels. */
-size_t timeline_slice_of(const struct timeline *timeline, const struct profile *profile,
-			 uint32_t labels);
+ * profile is timed if all of the input is. Otherwise its only other labels are the process and
+ * `root`. */
+struct profile *timeline_read(struct timeline *timeline, struct input *input, enum grouping root,
+			      struct error *error);
 /* Joins each run of `width` slices into one, and finds its busiest processes. False without memory.
  */
 bool timeline_finish(struct timeline *timeline, size_t width, const struct profile *profile,
-		     const char *event);
+		     struct reader parts);
