@@ -98,9 +98,9 @@ static bool draw(struct input *input, struct timeline *timeline, struct request 
 	graph_nodes = graph_add_tree(&graph, &breakdown);
 	if (!graph_nodes)
 		return fail_memory(error);
-	if (graph.lanes &&
-	    (!lanes_find(&lanes, profile, input->findings.start, input->findings.end) ||
-	     !lanes_add_cells(&lanes, profile, event, row_nodes, graph_nodes)))
+	if (graph.lanes && (!lanes_find(&lanes, input->with_waits ?: profile, input->findings.start,
+					input->findings.end) ||
+			    !lanes_add_cells(&lanes, profile, event, row_nodes, graph_nodes)))
 		return fail_memory(error);
 	notes_explain(profile, &input->findings, &breakdown, symbolizer, &digest_notices);
 	digest_print(&notes);
@@ -182,6 +182,7 @@ static int run(const struct command *command, int argc, char **argv)
 		cli_misuse(command, "name the file to write, as in -o flame.html or -o flame.svg");
 	if (!output_check(request.output, &input, &error))
 		return cli_finish(false, &error);
+	input.waits.chooses_later = true;
 	input.waits.drops_idle_threads = true;
 	input_serve_view(&input);
 #ifdef M_MMAP_THRESHOLD

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/time_events.h"
 
 struct period {
 	int64_t start, end;
@@ -106,7 +107,10 @@ struct profile *timeline_read(struct timeline *timeline, struct input *input, en
 	if (!ok)
 		return NULL;
 	query->keeps_times = input->findings.timed_intervals == input->findings.intervals;
-	query->dropped_labels = query->keeps_times ? NULL : unwanted_labels(root, &unwanted);
+	/* Waits are chosen by their threads. */
+	if (!query->keeps_times)
+		query->dropped_labels =
+			time_event_asked(input) ? TASK_ID_LABELS : unwanted_labels(root, &unwanted);
 	query->slicer = (struct store_slicer){ slice_of, &reading };
 	input->findings = (struct store_findings){ 0 };
 

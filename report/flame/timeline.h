@@ -27,8 +27,8 @@ struct timeline {
 };
 
 /* Reads the input, cuts it into slices, and labels each row with its slice's number. The
- * profile is timed if all of the input is. Otherwise its only other labels are the process and
- * `root`. */
+ * profile is timed if all of the input is. Otherwise, but for waits, its only other labels are the
+ * process and `root`. */
 struct profile *timeline_read(struct timeline *timeline, struct input *input, enum grouping root,
 			      struct error *error);
 /* Joins each run of `width` slices into one, and finds its busiest processes. False without memory.

@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/trace.h"
+#include "profile/waits.h"
 #include "store/writer.h"
 
 struct maker {
@@ -185,6 +186,8 @@ static void add_timed_stack(struct profile *profile, char *line)
 	struct row row = { .event = profile_add_string(profile, event),
 			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
 
+	if (event_is_wait(event))
+		profile_add_fact(profile, FACT_WAITS, "", 0);
 	row.stack = add_frames(profile, line);
 	trace_add(profile, row,
 		  amount_of(!strchr(weight, '+'), strtoull(weight, NULL, 10) * MILLISECOND),
