@@ -77,7 +77,7 @@ setup_file() { need_pprof; }
 @test "mistakes name their cause, and write nothing" {
 	make_store idle @
 	run -2 carom export idle --format otlp -o out
-	contains "$output" "--format takes pprof, not 'otlp'"
+	contains "$output" "--format takes pprof or firefox, not 'otlp'"
 	run -2 on_terminal "$CAROM export idle -o -"
 	contains "$output" '-o profile.pb.gz'
 	run -1 carom export idle -o out
