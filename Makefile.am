@@ -527,7 +527,7 @@ nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
 	docs/annotate.md docs/architecture.md docs/black-box.md docs/boards.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
-	docs/importing.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
+	docs/gcda.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
 	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md \
 	docs/workaround.md docs/yocto.md

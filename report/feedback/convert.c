@@ -1,5 +1,6 @@
 /* From the samples of some binaries to one profile. */
 #include "base/file.h"
+#include "cli/digest.h"
 #include "cli/output.h"
 #include "counter_files/output.h"
 #include "feedback/request.h"
@@ -269,7 +270,8 @@ static void explain(const struct conversion *conversion, const struct profile *p
 {
 	const struct pgo_request *request = conversion->request;
 
-	quality_explain_sampling(profile, &cli_notices);
+	quality_explain_sampling(profile, &digest_notices);
+	digest_print(NULL);
 	vec_for_each(part, &conversion->parts)
 		kernel_explain_blind_spot(&part->samples, &cli_notices);
 	quality_explain_store(&input->findings, &cli_notices);

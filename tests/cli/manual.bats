@@ -65,6 +65,14 @@ page() {
 	[ $checked -gt 50 ]
 }
 
+@test "every page of the manual is installed, and listed in the README" {
+	cd "$TOP"
+	for path in docs/*.md; do
+		contains "$(cat Makefile.am)" "$path"
+		contains "$(cat README.md)" "($path"
+	done
+}
+
 # completes TYPED EXPECTED_REGEX: in a real shell, with the Tab key.
 completes() {
 	press C-u C-l
