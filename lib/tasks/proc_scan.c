@@ -81,12 +81,14 @@ bool proc_read_name(const struct file_access *access, uint32_t tid, char name[TA
 bool proc_read_resident_size(const struct file_access *access, uint32_t tid, uint32_t *size)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	const char *second = strchr(text_of(access, PROC_SIZES, tid, &text) ?: "", ' ');
+	char *next = text_of(access, PROC_SIZES, tid, &text);
 
-	if (!second)
+	if (!next)
 		return false;
 
-	uint64_t bytes = strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t mapped = strtoull(next, &next, 10), resident = strtoull(next, NULL, 10);
+	/* The kernel adds up a process's pages in batches, so a small one may seem to have none. */
+	uint64_t bytes = MAX(resident, mapped ? 1 : 0) * (uint64_t)sysconf(_SC_PAGESIZE);
 
 	*size = (uint32_t)MIN(bytes >> 10, UINT32_MAX);
 	return true;

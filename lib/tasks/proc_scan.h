@@ -18,7 +18,7 @@ uint32_t proc_parent(const struct file_access *access, uint32_t pid);
 /* The process that a thread belongs to, or 0. */
 uint32_t proc_process_of(const struct file_access *access, uint32_t tid);
 bool proc_read_name(const struct file_access *access, uint32_t tid, char name[TASK_NAME_SIZE]);
-/* In KiB; 0 for a kernel thread, and for one that has ended. */
+/* In KiB; 0 only for a kernel thread, and for one that has ended. */
 bool proc_read_resident_size(const struct file_access *access, uint32_t tid, uint32_t *size);
 
 struct process_owner {

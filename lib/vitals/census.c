@@ -1,14 +1,16 @@
 #include "vitals/census.h"
 
+#include <limits.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 
 /* A sweep looks at every process. In between, only those that are listed or changing are looked at.
  */
-#define SWEEP_INTERVAL MINUTE
+#define SWEEP_INTERVAL (3 * MINUTE)
 /* It comes early once this part of the available memory has gone. */
 #define SWEEP_LOSS_DIVISOR 32
-/* The rings are filling meanwhile. The rest wait for the next census. */
+/* The rings are filling meanwhile. The rest wait for the next census, but the first is whole. */
 #define MAX_UNLISTED_READS 256
 /* The growth at a program's start must not hide a slow leak for good. */
 #define GROWTH_MEMORY (10 * MINUTE)
@@ -68,6 +70,8 @@ static void look_at(const struct tasks *tasks, struct process *process, bool swe
 	}
 	if (footprint->has_no_memory || process->is_before_exec)
 		return;
+	if (footprint->is_settled && !footprint->is_listed && !sweeps)
+		return;
 	if (has_ended(process)) {
 		footprint->size = 0;
 		return;
@@ -78,8 +82,6 @@ static void look_at(const struct tasks *tasks, struct process *process, bool swe
 			read_size(tasks, process);
 		return;
 	}
-	if (footprint->is_settled && !sweeps)
-		return;
 	footprint->is_settled = *reads_left && !has_run(process);
 	if (*reads_left && !footprint->is_settled) {
 		read_size(tasks, process);
@@ -119,25 +121,29 @@ static const struct process *find_growing(const struct tasks *tasks, const struc
 
 static void make_list(const struct tasks *tasks, struct residents *list)
 {
+	uint32_t least = 0;
+	size_t growing_count = 0;
+
 	list->count = 0;
 	vec_for_each(entry, &tasks->processes) {
-		if (!entry->process)
+		struct process *process = entry->process;
+
+		if (!process)
 			continue;
-		entry->process->footprint.is_listed = false;
-		if (entry->process->footprint.size >
-		    (list->count < LARGEST_RESIDENTS ? 0 : list->all[list->count - 1].size)) {
-			struct resident resident = resident_of(entry->process);
+		process->footprint.is_listed = false;
+		growing_count += process->footprint.growth > MIN_GROWTH_KIB;
+		if (process->footprint.size <= least || has_ended(process))
+			continue;
 
-			residents_rank(list, &resident);
-		}
+		struct resident resident = resident_of(process);
+
+		residents_rank(list, &resident);
+		if (list->count == LARGEST_RESIDENTS)
+			least = list->all[list->count - 1].size;
 	}
-	for (const struct process *growing;
-	     list->count < MAX_RESIDENTS && (growing = find_growing(tasks, list));)
+	for (const struct process *growing; growing_count-- && list->count < MAX_RESIDENTS &&
+					    (growing = find_growing(tasks, list));)
 		list->all[list->count++] = resident_of(growing);
-}
-
-static void mark_listed(const struct tasks *tasks, const struct residents *list)
-{
 	for (size_t i = 0; i < list->count; i++)
 		tasks_find(tasks, list->all[i].pid)->footprint.is_listed = true;
 }
@@ -158,13 +164,14 @@ void census_take(struct census *census, struct tasks *tasks, int64_t now, uint64
 {
 	float fading = (float)GROWTH_MEMORY / (float)(GROWTH_MEMORY + now - census->taken_at);
 	bool sweeps = is_sweep_due(census, now, available);
-	unsigned reads_left = MAX_UNLISTED_READS;
+	unsigned reads_left = census->taken_at ? MAX_UNLISTED_READS : UINT_MAX;
 	size_t count = tasks->processes.count;
 
 	census->taken_at = now;
-	for (size_t i = 0; i < count; i++) {
+	census->first = census->first < count ? census->first : 0;
+	for (size_t i = census->first; i < census->first + count; i++) {
 		const struct process_entry *entry =
-			&tasks->processes.items[(census->first + i) % count];
+			&tasks->processes.items[i < count ? i : i - count];
 
 		if (!entry->process || !entry->pid)
 			continue;
@@ -174,5 +181,4 @@ void census_take(struct census *census, struct tasks *tasks, int64_t now, uint64
 	if (!reads_left)
 		census->first += MAX_UNLISTED_READS;
 	make_list(tasks, list);
-	mark_listed(tasks, list);
 }

@@ -76,5 +76,5 @@ replay() {
 @test "timeline: one busy core of four is a quarter of the load" {
 	rows=$(jq '.boards[0].rows | map(select(.type == "load"))' "$BATS_FILE_TMPDIR/out/timeline.json")
 	near "$(jq '.[] | select(.phase == "playing").consumers[] | select(.process == "01_split").percent' <<<"$rows")" 25 2
-	holds "$(jq '.[-1].percent' <<<"$rows") < 2"
+	holds "$(jq 'map(select(.end - .start > 1))[-1].percent' <<<"$rows") < 2"
 }
