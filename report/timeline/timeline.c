@@ -126,6 +126,10 @@ static int run(const struct command *command, int argc, char **argv)
 	    (input.query.selection.unit || input.query.selection.cpu))
 		cli_misuse(command,
 			   "vital signs are the whole machine's; leave out --unit and --cpu");
+	if (request.subject != SHOW_LOAD && input.snapshot)
+		cli_misuse(
+			command,
+			"a snapshot has no vital signs; give its time with --since and --until instead");
 	if (request.subject > SHOW_MEMORY && input.query.selection.process)
 		cli_misuse(command,
 			   "only load and memory are known by process; leave out --process");

@@ -55,6 +55,7 @@ chart() { carom timeline --format json "${@:2}" | jq -cer ".boards[0] | $1"; }
 	run -2 carom timeline store --show heat
 	contains "$output" 'load, memory, frequency, temperature, ddr or l2'
 	run -2 carom timeline store --show memory --cpu 1
+	run -2 carom timeline store --show memory --snapshot 1
 	run -2 carom timeline store --show ddr --process player
 }
 
