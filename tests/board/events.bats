@@ -32,6 +32,8 @@ END
 	put_loops
 	on_board <<'END'
 carom record -o named -e dcache_refill -- loop0 0.1
+carom events >described
+carom status 2>advice || true
 export LIBPFM_DISABLED_PMUS=arm_ac9
 carom events >events
 carom record -o generic -e cycles -- loop0 0.05
@@ -48,6 +50,10 @@ END
 	contains "$(cat out/events)" cycles instructions
 	lacks "$(cat out/events)" DCACHE_REFILL
 	[ ! -e out/wrong ]
+	[ "$(grep INST_OUT_OF_RENAME out/described | grep -oi approximate)" = approximate ]
+	[ "$(grep -ci 'approximate.*approximate' out/described)" = 0 ]
+	# This root has no systemd.
+	contains "$(cat out/advice)" "start it with 'caromd'"
 }
 
 # The emulator counts one instruction a cycle, and one refill in 64.

@@ -172,3 +172,10 @@ has_spun() { [ "$(chart '[.rows[] | select(.phase == "work").consumers[]?.proces
 	[ "$(carom timeline fleet --all | grep -c Busiest)" = 200 ]
 	contains "$(carom timeline fleet --board till1 --process ui)" 'till1: load'
 }
+
+@test "the busiest moment of an idle board is not 0%" {
+	echo "imx6 1 - $NIGHT 100 10" | write_load idle
+	contains "$(carom timeline idle)" 'Idle throughout'
+	printf '%s\n' "imx6 1 - $NIGHT 100 10 ui=0.3" | write_load quiet
+	contains "$(carom timeline quiet)" 'Busiest: 0.3%'
+}

@@ -13,7 +13,8 @@
 static void add_process(struct profile *profile, struct load *load, char *word, int cpu)
 {
 	const char *name = strsep(&word, "=");
-	uint64_t percent = strtoull(word, NULL, 10), busy = load->capacity / 100 * percent;
+	double percent = strtod(word, NULL);
+	uint64_t busy = (uint64_t)((double)load->capacity / 100 * percent);
 	struct label labels[] = {
 		profile_make_label(profile, LABEL_PROCESS, name),
 		profile_make_label(profile, LABEL_UNIT, name),
@@ -22,7 +23,7 @@ static void add_process(struct profile *profile, struct load *load, char *word, 
 	struct row row = { .event = profile_add_string(profile, "cycles"),
 			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
 
-	profile_add_amount(profile, row, amount_of(percent, busy));
+	profile_add_amount(profile, row, amount_of((uint64_t)percent, busy));
 	load->busy += busy;
 }
 
