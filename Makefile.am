@@ -138,6 +138,7 @@ libcarom_a_SOURCES = \
 	lib/sampler/request.c lib/sampler/request.h \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
 	lib/sampler/selftest.c lib/sampler/selftest.h \
+	lib/sampler/spare.c lib/sampler/spare.h \
 	lib/counters/core.c lib/counters/core.h \
 	lib/counters/difference.c lib/counters/difference.h \
 	lib/counters/dump.c lib/counters/dump.h \
@@ -519,11 +520,11 @@ carom.conf: daemon/carom.sysusers
 	$(AM_V_GEN)cp $(srcdir)/daemon/carom.sysusers $@
 
 if SYSTEMD
-systemdsystemunit_DATA = caromd.service
+systemdsystemunit_DATA = caromd.service daemon/caromd-store.service
 sysusers_DATA = carom.conf
 endif
 # caromd.conf is an example there, so that installing never overwrites a machine's own settings.
-nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf \
+nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf daemon/caromd-realtime.conf \
 	docs/annotate.md docs/architecture.md docs/black-box.md docs/boards.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
@@ -584,7 +585,8 @@ carom-push.service: report/fleet/carom-push.service.in Makefile
 
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) $(completion_DATA) boards.inc carom.1 carom.conf \
 	carom-push.service caromd.service flame_page.inc options.roff pprof.pb-c.c pprof.pb-c.h
-EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in report/completion.bash \
+EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in \
+	daemon/caromd-store.service report/completion.bash \
 	report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
 	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc CONTRIBUTING.md LICENSE SECURITY.md \
 	boards debian dev docs kpatch meta-carom runtime tests tools

@@ -17,6 +17,8 @@
 #define MAX_BYTES_PER_SAMPLE 24
 #define MAX_BYTES_BESIDE_SAMPLES (16 << 10)
 
+#define AWAITED "the store is not mounted or made yet"
+
 struct waiting_record {
 	struct buffer bytes;
 	uint64_t samples;
@@ -103,10 +105,14 @@ static void note_limit(struct archive *archive)
 /* Speaks only when things change, since this may go on for weeks. */
 static void note_outcome(struct archive *archive, bool ok, const struct error *error)
 {
-	if (!ok && !*archive->status.problem)
+	bool was_awaited = !strcmp(archive->status.problem, AWAITED);
+
+	if (!ok && was_awaited && (error->code == ENOENT || error->code == EACCES))
+		return;
+	if (!ok && (was_awaited || !*archive->status.problem))
 		notice(&archive->notices, "%s; sampling goes on, and writing resumes by itself",
 		       error->message);
-	if (ok && *archive->status.problem)
+	if (ok && *archive->status.problem && !was_awaited)
 		notice(&archive->notices, "writing to the store %s again", archive->path);
 	text_copy(archive->status.problem, sizeof(archive->status.problem),
 		  ok ? "" : error->message);
@@ -131,8 +137,8 @@ static void archive_free(struct archive *archive)
 
 DEFINE_CLEANUP(struct archive, archive_free)
 
-struct archive *archive_open(const char *path, uint64_t cap, struct notices notices,
-			     struct error *error)
+struct archive *archive_await(const char *path, uint64_t cap, struct notices notices,
+			      struct error *error)
 {
 	CLEANUP(archive_freep) struct archive *archive = malloc(sizeof(*archive));
 
@@ -145,6 +151,19 @@ struct archive *archive_open(const char *path, uint64_t cap, struct notices noti
 		error_format(error, ENOMEM, "cannot open the store %s", path);
 		return NULL;
 	}
+	archive->status.limit = cap;
+	text_copy(archive->status.problem, sizeof(archive->status.problem), AWAITED);
+	return TAKE(archive);
+}
+
+struct archive *archive_open(const char *path, uint64_t cap, struct notices notices,
+			     struct error *error)
+{
+	CLEANUP(archive_freep) struct archive *archive = archive_await(path, cap, notices, error);
+
+	if (!archive)
+		return NULL;
+	*archive->status.problem = 0;
 
 	bool ok = reach_disk(archive, error);
 

@@ -28,6 +28,9 @@ struct archive;
 /* A disk that is full or read-only is no failure here. */
 struct archive *archive_open(const char *path, uint64_t cap, struct notices notices,
 			     struct error *error);
+/* The same for a store that is not there yet. */
+struct archive *archive_await(const char *path, uint64_t cap, struct notices notices,
+			      struct error *error);
 /* Writes what it can, and ends the segment. False if anything stays unwritten. */
 bool archive_close(struct archive *archive);
 

@@ -13,6 +13,7 @@
 static const struct config defaults = {
 	.rate = 100,
 	.has_call_stacks = true,
+	.has_spare = true,
 	.stack_size = DEFAULT_STACK_SIZE,
 	.cpu_budget = 1,
 	/* Unwind tables for 64-bit programs are held whole. */
@@ -75,6 +76,11 @@ static bool set_stack_size(struct config *config, const char *value, struct erro
 static bool set_cpus(struct config *config, const char *value, struct error *error)
 {
 	return parse_cpus(value, &config->cpus, error);
+}
+
+static bool set_spare(struct config *config, const char *value, struct error *error)
+{
+	return parse_switch(value, &config->has_spare, error);
 }
 
 static bool set_cpu_budget(struct config *config, const char *value, struct error *error)
@@ -214,6 +220,7 @@ static const struct setting {
 	{ "sampling", "cpus", set_cpus },
 	{ "sampling", "call_stacks", set_call_stacks },
 	{ "sampling", "stack_size", set_stack_size },
+	{ "sampling", "spare_samples", set_spare },
 	{ "sampling", "cpu_budget", set_cpu_budget },
 	{ "sampling", "memory_limit", set_memory_limit },
 	{ "store", "path", set_store },
@@ -318,6 +325,7 @@ struct sampling_request config_sampling_request(const struct config *config)
 		.rate = config->rate,
 		.stack_size = config->has_call_stacks ? config->stack_size : 0,
 		.pid = config->pid,
+		.wants_spare = config->has_spare,
 		.cpus = config->cpus,
 	};
 }
@@ -357,5 +365,5 @@ bool config_samples_alike(const struct config *left, const struct config *right)
 	       left->mode == right->mode && left->has_call_stacks == right->has_call_stacks &&
 	       left->stack_size == right->stack_size && CPU_EQUAL(&left->cpus, &right->cpus) &&
 	       left->wait_threshold == right->wait_threshold &&
-	       left->max_switches == right->max_switches;
+	       left->max_switches == right->max_switches && left->has_spare == right->has_spare;
 }

@@ -17,6 +17,7 @@ struct config {
 	enum sampling_mode mode;
 	cpu_set_t cpus; /* empty for all but the isolated ones */
 	bool has_call_stacks;
+	bool has_spare;
 	uint32_t stack_size;
 	double cpu_budget; /* in percent of all online cores; 0 for none */
 	uint64_t memory_limit;
@@ -49,6 +50,7 @@ struct config_source {
 	const char *path; /* NULL for the default file, which need not exist */
 	const char *store, *socket;
 	pid_t pid;
+	bool waits_for_store;
 };
 
 bool config_load(const struct config_source *source, struct config *config, struct error *error);

@@ -21,6 +21,7 @@ struct daemon {
 	struct black_box *black_box;
 	struct guard *guard; /* NULL with no real-time priority */
 	bool was_told_to_stop;
+	bool awaits_store;
 	struct harvest_host harvest_host;
 	struct harvester *harvester; /* NULL with no [counters] */
 	struct budget budget;
@@ -34,6 +35,8 @@ struct daemon *daemon_new(const struct config_source *source, const struct confi
 /* Forks the children and gives up privileges; before anything else. */
 bool daemon_divide_privileges(struct daemon *daemon, struct error *error);
 bool daemon_start(struct daemon *daemon, struct error *error);
+/* Starts the rest, once a store that was awaited has come. */
+bool daemon_look_for_store(struct daemon *daemon, struct error *error);
 /* Stops whatever was started. False if samples stay unwritten. */
 bool daemon_free(struct daemon *daemon);
 /* With the present settings; any earlier recorder must have been freed. */

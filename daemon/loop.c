@@ -111,6 +111,8 @@ static bool loop(struct daemon *daemon, struct error *error)
 		server_poll_fds(daemon->history.server, fds + 2);
 		poll(fds, ARRAY_SIZE(fds), milliseconds_until(MIN(due, now + POLL_INTERVAL), now));
 		recorder_poll(daemon->recorder);
+		if (!daemon_look_for_store(daemon, error))
+			return false;
 		server_serve(daemon->history.server, fds + 2, clock_ns(CLOCK_MONOTONIC));
 		if (fds[0].revents)
 			outcome = handle_signals(daemon, error);

@@ -22,6 +22,8 @@ static const char usage[] =
 	"  --store STORE  default: " DEFAULT_SERVICE_STORE "\n"
 	"  --socket PATH  default: " DEFAULT_SOCKET_PATH "\n"
 	"  --pid PID      sample only that process and its descendants\n"
+	"  --wait-for-store\n"
+	"                 start before the store is mounted or made, as early in a boot\n"
 	"  --check        report what a reload would refuse, and exit\n"
 	"  --version\n"
 	"\n"
@@ -43,6 +45,7 @@ static bool parse_arguments(int argc, char **argv, struct config_source *source)
 		{ "store", required_argument, NULL, 'o' },
 		{ "socket", required_argument, NULL, 's' },
 		{ "pid", required_argument, NULL, 'p' },
+		{ "wait-for-store", no_argument, NULL, 'w' },
 		{ "check", no_argument, NULL, 'k' },
 		{ "version", no_argument, NULL, 'v' },
 		{ "help", no_argument, NULL, 'h' },
@@ -67,6 +70,7 @@ static bool parse_arguments(int argc, char **argv, struct config_source *source)
 			source->store = optarg;
 		if (option == 's')
 			source->socket = optarg;
+		source->waits_for_store |= option == 'w';
 		only_checks |= option == 'k';
 	}
 	if (optind < argc)

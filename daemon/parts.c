@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "daemon.h"
 #include "privileges.h"
@@ -101,6 +102,7 @@ bool daemon_divide_privileges(struct daemon *daemon, struct error *error)
 	daemon->helper = file_helper_start(&helper, error);
 	if (!daemon->helper)
 		return false;
+	file_reserve_descriptors();
 	start_guard(daemon);
 	return privileges_keep_for_sampling(error);
 }
@@ -205,6 +207,32 @@ static bool start_harvester(struct daemon *daemon, struct error *error)
 	return daemon->harvester;
 }
 
+/* A read-only disk is the archive's to live with. */
+static bool is_store_there(const struct config *config)
+{
+	return access(config->store, W_OK) == 0 || (errno != ENOENT && errno != EACCES);
+}
+
+static void do_nothing(UNUSED void *context, UNUSED struct store_writer *writer,
+		       UNUSED const struct error *problem)
+{
+}
+
+bool daemon_look_for_store(struct daemon *daemon, struct error *error)
+{
+	struct archiver *archiver = daemon->history.archiver;
+
+	if (!daemon->awaits_store || !is_store_there(&daemon->config))
+		return true;
+	daemon->awaits_store = false;
+	/* Before any task, the archive writes what has waited. */
+	archiver_submit(archiver, (struct archive_job){ .cap = daemon->config.max_size,
+							.task.run = do_nothing });
+	archiver_catch_up(archiver);
+	/* Counters go on from the totals in the store. */
+	return start_harvester(daemon, error);
+}
+
 static bool start_history(struct daemon *daemon, struct error *error)
 {
 	const struct config *config = &daemon->config;
@@ -215,8 +243,13 @@ static bool start_history(struct daemon *daemon, struct error *error)
 	if (!history->codec)
 		return fail_memory(error);
 
-	struct archive *archive =
-		archive_open(config->store, config->max_size, daemon->notices, error);
+	daemon->awaits_store = daemon->source->waits_for_store && !is_store_there(config);
+	if (daemon->awaits_store)
+		notice(&daemon->notices, "%s is not there to write yet; samples wait in memory",
+		       config->store);
+
+	struct archive *archive = (daemon->awaits_store ? archive_await : archive_open)(
+		config->store, config->max_size, daemon->notices, error);
 
 	if (!archive)
 		return false;
@@ -238,7 +271,7 @@ bool daemon_start(struct daemon *daemon, struct error *error)
 		return false;
 	if (!start_history(daemon, error))
 		return false;
-	if (!start_harvester(daemon, error))
+	if (!daemon->awaits_store && !start_harvester(daemon, error))
 		return false;
 	if (!daemon_start_recorder(daemon, error))
 		return false;

@@ -2,7 +2,7 @@
 
 bool supervisor_is_present(void)
 {
-	return getenv("NOTIFY_SOCKET") && getenv("STATE_DIRECTORY");
+	return getenv("NOTIFY_SOCKET") && getenv("RUNTIME_DIRECTORY");
 }
 
 #ifdef HAVE_SYSTEMD

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # The device tree and initramfs of one boot. Needs debian.sh.
 
-# device_tree NAME KERNEL_FOLDER: print the blob.
+# device_tree NAME KERNEL_FOLDER [FILE]: print the blob, with that file of kpatch/dts added.
 device_tree() {
-	cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$2/dts" -I "$TOP/kpatch/dts" \
-		"$TOP/boards/qemu/dts/$1.dts" | dtc -q -O dtb
+	printf '#include "%s"\n' "$TOP/boards/qemu/dts/$1.dts" ${3:+"$3"} |
+		cpp -nostdinc -undef -D__DTS__ -x assembler-with-cpp -I "$2/dts" -I "$TOP/kpatch/dts" - | dtc -q -O dtb
 }
 
 busybox_root() { armhf_root busybox busybox-static; }

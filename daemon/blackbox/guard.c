@@ -7,6 +7,8 @@
 
 #define TICK (GUARD_LOOP_INTERVAL * 5 / 4)
 #define TICKS_OF_A_LOAN 8
+/* A loop that has much to do must not become the one that starves others. */
+#define MAX_TIME_OF_A_LOAN (250 * MILLISECOND)
 #define STACK_SIZE (64 << 10)
 
 struct guard {
@@ -46,25 +48,28 @@ static bool sleep_a_tick(struct guard *guard)
 	return TEMP_FAILURE_RETRY(sem_clockwait(&guard->must_stop, CLOCK_MONOTONIC, &until)) < 0;
 }
 
+/* False when it is to stop. */
+static bool lend_priority(struct guard *guard)
+{
+	int64_t limit = clock_ns(guard->loop_clock) + MAX_TIME_OF_A_LOAN;
+	bool goes_on = true;
+
+	set_policy(guard, SCHED_RR, (struct sched_param){ guard->priority });
+	for (int ticks = 0;
+	     goes_on && ticks < TICKS_OF_A_LOAN && clock_ns(guard->loop_clock) < limit; ticks++)
+		goes_on = sleep_a_tick(guard);
+	set_policy(guard, guard->usual_policy, guard->usual);
+	return goes_on;
+}
+
 static void watch(struct guard *guard)
 {
-	int64_t had = clock_ns(guard->loop_clock);
-	int ticks_left = 0; /* of the loan */
+	for (bool goes_on = true; goes_on;) {
+		int64_t had = clock_ns(guard->loop_clock);
 
-	while (sleep_a_tick(guard)) {
-		int64_t used = clock_ns(guard->loop_clock) - had;
-
-		had += used;
-		if (!ticks_left && !used) {
-			set_policy(guard, SCHED_RR, (struct sched_param){ guard->priority });
-			ticks_left = TICKS_OF_A_LOAN;
-		} else if (ticks_left) {
-			/* A loop that has much to do must not become the one that starves others.
-			 */
-			ticks_left = used > TICK / 2 ? 0 : ticks_left - 1;
-			if (!ticks_left)
-				set_policy(guard, guard->usual_policy, guard->usual);
-		}
+		goes_on = sleep_a_tick(guard);
+		if (goes_on && clock_ns(guard->loop_clock) == had)
+			goes_on = lend_priority(guard);
 	}
 }
 

@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+#define RESERVED_DESCRIPTORS 512
+
 static int open_formatted(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 static int open_formatted(const char *format, va_list arguments)
 {
@@ -213,4 +215,12 @@ void file_allow_many_open(void)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+void file_reserve_descriptors(void)
+{
+	CLEANUP(closep) int root = open("/", O_PATH | O_CLOEXEC);
+	int highest = fcntl(root, F_DUPFD_CLOEXEC, RESERVED_DESCRIPTORS - 1);
+
+	closep(&highest);
 }

@@ -30,3 +30,8 @@ int file_open_regular(const char *path);
 int file_reopen_regular(int path_fd);
 /* Raises the limit on descriptors as far as this process may. */
 void file_allow_many_open(void);
+/*
+ * Before any thread starts. With threads, growing the table of descriptors waits for an RCU grace
+ * period, which never ends while real-time tasks hold the cores.
+ */
+void file_reserve_descriptors(void);

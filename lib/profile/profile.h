@@ -28,6 +28,7 @@ enum cut_reason {
 	CUT_TOO_DEEP = 2,
 	CUT_ROLLED_UP = 3,
 	CUT_UNREADABLE = 4,
+	CUT_STARVED = 5,
 	CUT_REASON_COUNT
 };
 
@@ -117,6 +118,7 @@ struct timed_row {
 #define FACT_CAVEAT "caveat"	   /* text: a sentence for every view to show */
 #define FACT_ESTIMATE "estimate"   /* text: an event whose counts are approximate */
 #define FACT_LOST "lost"	   /* records that the kernel had no room for */
+#define FACT_STOOD_IN "stood-in"   /* lost samples that spare ones stand for */
 #define FACT_THROTTLED "throttled" /* times that the kernel stopped an event */
 #define FACT_GAP "gap"		   /* text: a CPU that was busy and gave no samples */
 #define FACT_DROPPED "dropped"	   /* samples that could not be kept */

@@ -228,6 +228,9 @@ uint32_t user_stack_add(struct user_stacks *user, const struct sample *sample)
 		user->frames[0] = frame_at(&space, record->pc, true);
 		result.count = MAX(result.count, 1);
 	}
+	if (sample->is_spare)
+		return add_frames(user, sample, profile_add_cut(user->profile, CUT_STARVED),
+				  result.count);
 	return result.count
 		       ? add_frames(user, sample, add_root(user->profile, result.end), result.count)
 		       : 0;

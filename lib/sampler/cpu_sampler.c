@@ -148,12 +148,14 @@ bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const st
 
 void cpu_sampler_stop(const struct cpu_sampler *cpu)
 {
+	spare_stop(&cpu->spare);
 	vec_for_each(source, &cpu->sources)
 		perf_control(source->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void cpu_sampler_close(struct cpu_sampler *cpu)
 {
+	spare_close(&cpu->spare);
 	/* Counters first: without their leader they would go on alone. */
 	vec_for_each(fd, &cpu->other_fds)
 		close(*fd);

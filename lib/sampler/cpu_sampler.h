@@ -4,6 +4,7 @@
 #include "perf/ring.h"
 #include "sampler/core_clock.h"
 #include "sampler/plan.h"
+#include "sampler/spare.h"
 #include "tasks/proc_scan.h"
 
 /* One descriptor of an event that interrupts. */
@@ -27,6 +28,7 @@ struct cpu_sampler {
 	int cpu;
 	int ring_fd; /* -1 until the CPU is first online */
 	struct ring ring;
+	struct spare spare;
 	bool is_open;
 	VEC(struct source) sources;
 	VEC(int) other_fds; /* the first one tells of tasks and mappings */

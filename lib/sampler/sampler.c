@@ -77,6 +77,13 @@ static void vary_period(struct sampler *sampler, struct source *source)
 		set_period(sampler, source, draw % 2 ? 1 + offset : 1 - offset);
 }
 
+static void pace_spare(const struct sampler *sampler, struct cpu_sampler *cpu)
+{
+	if (cpu->sources.count && sampler->plan.rate)
+		spare_set_pace(&cpu->spare, nominal_period(sampler, cpu->sources.items),
+			       SECOND * sampler->divisor / (int64_t)sampler->plan.rate);
+}
+
 /* Keeps the rate as the clock changes, where the period can be changed. */
 static void measure_clocks(struct sampler *sampler)
 {
@@ -102,8 +109,10 @@ static void measure_clocks(struct sampler *sampler)
 			sampler->clocks.busy += passed.busy;
 			if (plan_follows_clock(plan) &&
 			    core_clock_adjust(&source->clock, passed, resolution,
-					      plan->top_frequency))
+					      plan->top_frequency)) {
 				vary_period(sampler, source);
+				pace_spare(sampler, cpu);
+			}
 		}
 	}
 }
@@ -128,6 +137,9 @@ static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const st
 			set_period(sampler, source, 1);
 		vary_period(sampler, source);
 	}
+	if (sampler->request.wants_spare && cpu->sources.count)
+		spare_open(&cpu->spare, &sampler->plan, cpu->cpu);
+	pace_spare(sampler, cpu);
 	return true;
 }
 
@@ -288,10 +300,12 @@ static void weigh(const struct sampler *sampler, struct cpu_sampler *cpu,
 		  const struct source *source, struct sample_record *record,
 		  uint64_t weights[MAX_EVENTS])
 {
-	if (sampler->plan.mode == MODE_WEIGHTED)
+	if (sampler->plan.mode == MODE_WEIGHTED) {
 		weigh_by_counters(cpu, record, weights);
-	else
+		spare_settle_weights(&cpu->spare, weights);
+	} else {
 		weights[source->attr] = record->period ?: nominal_period(sampler, source);
+	}
 	for (size_t i = 0; i < sampler->plan.list.count; i++) {
 		const struct event *event = &sampler->plan.list.events[i];
 
@@ -331,6 +345,22 @@ static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu)
 		sampler->sink.sample(sampler->sink.context, &sample, weights);
 }
 
+static void handle_spare_sample(struct sampler *sampler, struct cpu_sampler *cpu)
+{
+	struct sample sample;
+	uint64_t weights[MAX_EVENTS] = { 0 };
+
+	if (!spare_parse(cpu->next, &sample.record))
+		return;
+	sample.record.cpu = cpu->cpu;
+	weigh(sampler, cpu, cpu->sources.items, &sample.record, weights);
+	if (!tasks_place_sample(sampler->tasks, &sample))
+		return;
+	sample.is_spare = true;
+	sample.scale *= SPARE_SCALE;
+	sampler->sink.sample(sampler->sink.context, &sample, weights);
+}
+
 static void note_missed_samples(struct sampler *sampler, struct cpu_sampler *cpu, const char *key,
 				uint64_t number)
 {
@@ -344,7 +374,10 @@ static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu)
 {
 	switch (record_type(cpu->next)) {
 	case PERF_RECORD_SAMPLE:
-		handle_sample(sampler, cpu);
+		if (cpu->spare.is_next)
+			handle_spare_sample(sampler, cpu);
+		else
+			handle_sample(sampler, cpu);
 		break;
 	case PERF_RECORD_LOST:
 		note_missed_samples(sampler, cpu, FACT_LOST, record_lost_count(cpu->next));
@@ -365,6 +398,7 @@ static void peek(struct cpu_sampler *cpu)
 {
 	cpu->next = ring_peek(&cpu->ring);
 	cpu->next_time = cpu->next.left ? record_time(cpu->next, &common_layout) : INT64_MAX;
+	spare_choose_next(&cpu->spare, &cpu->next, &cpu->next_time);
 }
 
 /*
@@ -380,6 +414,7 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 		follower->begin_round(follower->context);
 	vec_for_each(cpu, &sampler->cpus) {
 		ring_refresh(&cpu->ring);
+		spare_refresh(&cpu->spare, &cpu->ring);
 		peek(cpu);
 	}
 	for (;;) {
@@ -394,7 +429,8 @@ static void merge_rings(struct sampler *sampler, int64_t now)
 		if (follower->context)
 			follower->reach(follower->context, earliest->next_time);
 		handle_record(sampler, earliest);
-		ring_consume(&earliest->ring);
+		spare_consume(&earliest->spare, &earliest->ring, earliest->next,
+			      earliest->next_time);
 		peek(earliest);
 	}
 	if (follower->context)
@@ -522,6 +558,7 @@ void sampler_set_divisor(struct sampler *sampler, unsigned divisor)
 	sampler->sink.plan_ends(sampler->sink.context);
 	sampler->divisor = divisor;
 	vec_for_each(cpu, &sampler->cpus) {
+		pace_spare(sampler, cpu);
 		vec_for_each(source, &cpu->sources) {
 			set_period(sampler, source, 1);
 			vary_period(sampler, source);

@@ -213,6 +213,7 @@ void file_server_run(const struct file_server *server, int control)
 
 	for (size_t i = 0; i < MAX_THREADS; i++)
 		workers[i] = (struct worker){ server, -1 };
+	file_reserve_descriptors();
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, MAX(THREAD_STACK_SIZE, (size_t)PTHREAD_STACK_MIN));
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);

@@ -155,6 +155,7 @@ bool tasks_place_sample(struct tasks *tasks, struct sample *sample)
 		return false;
 	if (process->needs_maps && tasks->source.read_maps && share_has_time(process->share))
 		tasks->source.read_maps(tasks->source.context, process);
+	sample->is_spare = false;
 	sample->process = process;
 	sample->thread = process_find_thread(process, sample->record.tid);
 	if (!sample->thread)

@@ -75,6 +75,8 @@ static const char *remedy_for_reason(enum cut_reason reason)
 		[CUT_TOO_DEEP] = "they are deeper than the recorder keeps",
 		[CUT_ROLLED_UP] =
 			"Carom 0.1 rolled rare stacks up to their last frame, so the totals of their callers are too low",
+		[CUT_STARVED] =
+			"caromd was kept from running, and had only spare samples; realtime_priority in caromd.conf cures that",
 		[CUT_UNREADABLE] =
 			"its file could not be read at the time: it was gone, or its file system did not answer",
 	};

@@ -41,7 +41,8 @@ static void explain_thinning(const struct profile *profile, const struct notices
 	struct amount total = profile_total(profile, profile_main_event(profile));
 	double real = amount_real_samples(total);
 
-	if (real < (double)total.samples / 2)
+	if (real < (double)total.samples / 2 &&
+	    profile_fact_sum(profile, FACT_STOOD_IN) < total.samples / 20 + 1)
 		notice(notices,
 		       "rolled-up history keeps some of the stacks, so these figures are as certain as %.0f samples; totals by process are exact",
 		       real);
@@ -52,6 +53,18 @@ static double gravity_of_loss(uint64_t lost, uint64_t kept)
 {
 	return MIN(GRAVITY_USUAL + 200 * (double)lost / ((double)lost + (double)kept + 1),
 		   GRAVITY_UTMOST);
+}
+
+static void explain_spare_samples(const struct profile *profile, uint64_t samples,
+				  const struct notices *notices)
+{
+	uint64_t stood_in = profile_fact_sum(profile, FACT_STOOD_IN);
+
+	notice_graded(
+		notices, gravity_of_loss(stood_in, samples),
+		"records were lost because the recorder fell behind; spare samples without callers stand for %" PRIu64
+		" of them, so the figures are as certain as %.0f samples",
+		stood_in, amount_real_samples(profile_total(profile, profile_main_event(profile))));
 }
 
 void quality_explain_sampling(const struct profile *profile, const struct notices *notices)
@@ -89,7 +102,9 @@ void quality_explain_sampling(const struct profile *profile, const struct notice
 		"CPU time, so it was sampled less often, and its generated code may have no names; raise cpu_budget in caromd.conf",
 		notices);
 	count = profile_fact_sum(profile, FACT_LOST);
-	if (count)
+	if (profile_fact_sum(profile, FACT_STOOD_IN))
+		explain_spare_samples(profile, samples, notices);
+	else if (count)
 		notice_graded(
 			notices, gravity_of_loss(count, samples),
 			"%" PRIu64

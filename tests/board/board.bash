@@ -74,3 +74,5 @@ copy_programs() {
 }
 
 board_perf() { built perf "" copy_programs "$(armhf_root perf linux-perf)" usr/bin/perf; }
+
+put_realtime() { put "$(built realtime "$WORKLOADS/realtime.c" "$ARM_CC" -O2 "$WORKLOADS/realtime.c" -o realtime)/realtime"; }

@@ -31,7 +31,7 @@ static void start(struct rig *rig)
 	static struct config config;
 	struct error error;
 
-	rig->source = (struct config_source){ "conf", "store", "socket", getpid() };
+	rig->source = (struct config_source){ "conf", "store", "socket", getpid(), false };
 	write_settings(FIRST_SETTINGS);
 	assert_works(config_load, &rig->source, &config);
 	rig->daemon = daemon_new(&rig->source, &config,

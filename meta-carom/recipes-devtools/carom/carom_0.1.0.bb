@@ -46,7 +46,7 @@ do_install:append:class-target() {
 PACKAGES =+ "${PN}-daemon"
 SUMMARY:${PN}-daemon = "Carom's recording service"
 FILES:${PN}-daemon = "${bindir}/caromd ${sysconfdir}/carom ${sysconfdir}/init.d \
-                      ${systemd_system_unitdir}/caromd.service ${nonarch_libdir}/sysusers.d"
+                      ${systemd_system_unitdir}/caromd*.service ${nonarch_libdir}/sysusers.d"
 CONFFILES:${PN}-daemon = "${sysconfdir}/carom/caromd.conf"
 RRECOMMENDS:${PN}:class-target = "${PN}-daemon"
 
