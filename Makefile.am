@@ -134,6 +134,7 @@ libcarom_a_SOURCES = \
 	lib/sampler/advice.c \
 	lib/sampler/core_clock.c lib/sampler/core_clock.h \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
+	lib/sampler/doze.c lib/sampler/doze.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
 	lib/sampler/request.c lib/sampler/request.h \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
@@ -407,7 +408,7 @@ libdaemon_a_SOURCES = \
 	daemon/requests.c \
 	daemon/server.c daemon/server.h \
 	daemon/supervisor.c daemon/supervisor.h
-libdaemon_libs = libdaemon.a $(libcarom_libs) $(SYSTEMD_LIBS)
+libdaemon_libs = libdaemon.a $(libcarom_libs)
 caromd_SOURCES = daemon/main.c
 caromd_LDADD = $(libdaemon_libs)
 caromd_DEPENDENCIES = libdaemon.a libcarom.a
@@ -434,6 +435,7 @@ check_PROGRAMS = \
 	tests/unit/test_store_limits \
 	tests/unit/test_tasks \
 	tests/unit/test_thin \
+	tests/unit/test_doze \
 	tests/unit/test_typed_values \
 	tests/unit/test_unwind_64 \
 	tests/unit/test_unwind_arm \
@@ -444,7 +446,7 @@ TESTS = $(check_PROGRAMS)
 unit-programs: $(check_PROGRAMS)
 endif
 
-LDADD = libreplay.a libdaemon.a $(libreport_libs) $(SYSTEMD_LIBS) $(CMOCKA_LIBS)
+LDADD = libreplay.a libdaemon.a $(libreport_libs) $(CMOCKA_LIBS)
 
 # Linked with -fsanitize=fuzzer they fuzz; else libreplay.a gives them a main() that reads files.
 fuzzers = \

@@ -63,7 +63,7 @@ AC_CHECK_LIB([iberty], [rust_demangle_callback], [:],
 	[AC_MSG_ERROR([C++ and Rust names need libiberty, from binutils 2.36 or later])])
 AC_CHECK_HEADER([libiberty/demangle.h], [],
 	[AC_MSG_ERROR([C++ and Rust names need libiberty's headers, in a folder named libiberty])])
-CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out readiness, the watchdog and the unit])
+CAROM_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [leave out the units, and the trigger on a failed one])
 CAROM_OPTIONAL([debuginfod], [DEBUGINFOD], [libdebuginfod], [never fetch debug files])
 CAROM_OPTIONAL([capstone], [CAPSTONE], [capstone >= 4 capstone < 6], [never read machine code: compiler profiles get raw counts])
 CAROM_OPTIONAL([protobuf-c], [PROTOBUF_C], [libprotobuf-c], [leave out 'carom export' and 'carom push'])

@@ -325,7 +325,7 @@ struct sampling_request config_sampling_request(const struct config *config)
 		.rate = config->rate,
 		.stack_size = config->has_call_stacks ? config->stack_size : 0,
 		.pid = config->pid,
-		.wants_spare = config->has_spare,
+		.is_always_on = config->has_spare,
 		.cpus = config->cpus,
 	};
 }

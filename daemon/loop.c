@@ -6,9 +6,12 @@
 #include "daemon.h"
 #include "supervisor.h"
 
-/* New processes' files are opened this soon, and an idle board is woken no more often. */
+/* New processes' files are opened this soon. */
 #define POLL_INTERVAL (250 * MILLISECOND)
+/* Work that begins meanwhile fills a ring, and that ends the wait. */
+#define IDLE_POLL_INTERVAL (2 * SECOND)
 #define BUDGET_WINDOW (2 * SECOND)
+#define IDLE_BUDGET_WINDOW (10 * SECOND)
 
 static bool take_signals(struct daemon *daemon, struct error *error)
 {
@@ -30,7 +33,9 @@ static bool take_signals(struct daemon *daemon, struct error *error)
 
 static void keep_budget(struct daemon *daemon, int64_t now)
 {
-	if (now - daemon->budget_checked_at < BUDGET_WINDOW)
+	bool is_at_rest = recorder_is_quiet(daemon->recorder) && daemon->divisor == 1;
+
+	if (now - daemon->budget_checked_at < (is_at_rest ? IDLE_BUDGET_WINDOW : BUDGET_WINDOW))
 		return;
 
 	int64_t used = daemon_cpu_time(daemon);
@@ -109,7 +114,9 @@ static bool loop(struct daemon *daemon, struct error *error)
 			watchdog_due = now + watchdog_period;
 		}
 		server_poll_fds(daemon->history.server, fds + 2);
-		poll(fds, ARRAY_SIZE(fds), milliseconds_until(MIN(due, now + POLL_INTERVAL), now));
+		due = MIN(due, now + (recorder_is_quiet(daemon->recorder) ? IDLE_POLL_INTERVAL
+									  : POLL_INTERVAL));
+		poll(fds, ARRAY_SIZE(fds), milliseconds_until(due, now));
 		recorder_poll(daemon->recorder);
 		if (!daemon_look_for_store(daemon, error))
 			return false;

@@ -1,4 +1,4 @@
-/* What systemd is told. Without it, or in a build without libsystemd, these do nothing. */
+/* What systemd is told. Without it, these do nothing. */
 #pragma once
 
 #include "base/util.h"

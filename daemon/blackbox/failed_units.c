@@ -5,6 +5,7 @@
 #include <systemd/sd-bus.h>
 
 #include "base/clock.h"
+#include "base/late.h"
 #include "base/text.h"
 #include "profile/merge.h"
 
@@ -16,6 +17,10 @@
 #define RETRY_INTERVAL (2 * SECOND)
 /* The rings are filling meanwhile. */
 #define MAX_MESSAGES_AT_ONCE 200
+
+static struct late_library libsystemd = { .name = "libsystemd.so.0" };
+
+#define BUS(function) LATE(libsystemd, function)
 
 struct failed_units {
 	sd_bus *bus; /* or NULL */
@@ -36,8 +41,8 @@ struct failed_units *failed_units_new(void)
 
 void failed_units_free(struct failed_units *units)
 {
-	if (units)
-		sd_bus_close_unref(units->bus);
+	if (units && units->bus)
+		BUS(sd_bus_close_unref)(units->bus);
 	free(units);
 }
 
@@ -55,16 +60,16 @@ static struct change read_change(sd_bus_message *message)
 	struct change change = { NULL, "", "" };
 	const char *property;
 
-	if (sd_bus_message_skip(message, "s") < 0 ||
-	    sd_bus_message_enter_container(message, 'a', "{sv}") < 0)
+	if (BUS(sd_bus_message_skip)(message, "s") < 0 ||
+	    BUS(sd_bus_message_enter_container)(message, 'a', "{sv}") < 0)
 		return change;
-	while (sd_bus_message_enter_container(message, 'e', "sv") > 0 &&
-	       sd_bus_message_read(message, "s", &property) > 0) {
+	while (BUS(sd_bus_message_enter_container)(message, 'e', "sv") > 0 &&
+	       BUS(sd_bus_message_read)(message, "s", &property) > 0) {
 		const char **field = field_of(&change, property);
 
-		if (!field || sd_bus_message_read(message, "v", "s", field) < 0)
-			sd_bus_message_skip(message, "v");
-		sd_bus_message_exit_container(message);
+		if (!field || BUS(sd_bus_message_read)(message, "v", "s", field) < 0)
+			BUS(sd_bus_message_skip)(message, "v");
+		BUS(sd_bus_message_exit_container)(message);
 	}
 	return change;
 }
@@ -78,7 +83,7 @@ static int take_signal(sd_bus_message *message, void *context, UNUSED sd_bus_err
 	struct failed_units *units = context;
 	CLEANUP(freep) char *unit = NULL;
 
-	if (sd_bus_path_decode(sd_bus_message_get_path(message), UNIT_PATH, &unit) <= 0 ||
+	if (BUS(sd_bus_path_decode)(BUS(sd_bus_message_get_path)(message), UNIT_PATH, &unit) <= 0 ||
 	    !selection_matches_unit(units->patterns, unit))
 		return 0;
 
@@ -95,10 +100,10 @@ static int take_signal(sd_bus_message *message, void *context, UNUSED sd_bus_err
 
 static bool connect_to_bus(struct failed_units *units)
 {
-	return sd_bus_open_system(&units->bus) >= 0 &&
-	       sd_bus_add_match_async(units->bus, NULL, RULE, take_signal, NULL, units) >= 0 &&
-	       sd_bus_call_method_async(units->bus, NULL, SYSTEMD, "/org/freedesktop/systemd1",
-					SYSTEMD ".Manager", "Subscribe", NULL, NULL, "") >= 0;
+	return BUS(sd_bus_open_system)(&units->bus) >= 0 &&
+	       BUS(sd_bus_add_match_async)(units->bus, NULL, RULE, take_signal, NULL, units) >= 0 &&
+	       BUS(sd_bus_call_method_async)(units->bus, NULL, SYSTEMD, "/org/freedesktop/systemd1",
+					     SYSTEMD ".Manager", "Subscribe", NULL, NULL, "") >= 0;
 }
 
 const char *failed_units_next(struct failed_units *units, const char *patterns, int64_t now)
@@ -107,6 +112,8 @@ const char *failed_units_next(struct failed_units *units, const char *patterns, 
 
 	units->patterns = patterns;
 	*units->failed = 0;
+	if (!late_library_load(&libsystemd))
+		return NULL;
 	if (!units->bus) {
 		if (units->tried_at && now - units->tried_at < RETRY_INTERVAL)
 			return NULL;
@@ -114,9 +121,9 @@ const char *failed_units_next(struct failed_units *units, const char *patterns, 
 		progress = connect_to_bus(units) ? 1 : -1;
 	}
 	for (int count = 0; progress > 0 && count < MAX_MESSAGES_AT_ONCE; count++)
-		progress = sd_bus_process(units->bus, NULL);
+		progress = BUS(sd_bus_process)(units->bus, NULL);
 	if (progress < 0)
-		units->bus = sd_bus_close_unref(units->bus);
+		units->bus = BUS(sd_bus_close_unref)(units->bus);
 	return *units->failed ? units->failed : NULL;
 }
 

@@ -185,13 +185,23 @@ static uint32_t row_number(struct reel *reel, uint32_t id)
 	return name_next(&reel->rows, id);
 }
 
+/* On a Cortex-A9, dividing 64 bits takes as long as all else that is done for a sample here. */
+static int64_t to_units(int64_t time, int64_t last_units)
+{
+	int64_t step = time - last_units * REEL_TIME_UNIT;
+
+	if (step < 0 || step > UINT32_MAX)
+		return time / REEL_TIME_UNIT;
+	return last_units + (uint32_t)step / REEL_TIME_UNIT;
+}
+
 static void put_samples(struct reel *reel, int64_t start)
 {
 	struct timed_row last = { .time = start / REEL_TIME_UNIT };
 
 	vec_for_each(timed, &reel->profile->trace) {
 		uint32_t row = row_number(reel, timed->row);
-		int64_t time = timed->time / REEL_TIME_UNIT;
+		int64_t time = to_units(timed->time, last.time);
 
 		if (timed->samples != last.samples || timed->weight != last.weight) {
 			put_entry(reel, REEL_AMOUNT, timed->samples);

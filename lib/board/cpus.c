@@ -1,6 +1,7 @@
 #include "board/cpus.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -116,4 +117,13 @@ bool idle_times_find(const struct idle_times *times, int cpu, int64_t *idle)
 void idle_times_free(struct idle_times *times)
 {
 	vec_free(&times->cpus);
+}
+
+bool cpus_have_other_work(void)
+{
+	CLEANUP(closep) int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	char line[128] = "";
+
+	/* The fourth field is "RUNNING/ALL". */
+	return fd < 0 || read(fd, line, sizeof(line) - 1) <= 0 || !strstr(line, " 1/");
 }

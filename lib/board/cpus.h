@@ -36,3 +36,5 @@ bool idle_times_find(const struct idle_times *times, int cpu, int64_t *idle);
 /* The step in which they advance. */
 int64_t idle_times_resolution(void);
 void idle_times_free(struct idle_times *times);
+/* Whether any task but the caller is running or ready to. True if that cannot be known. */
+bool cpus_have_other_work(void);

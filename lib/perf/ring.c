@@ -82,3 +82,17 @@ void ring_consume(struct ring *ring)
 	ring->record_size = 0;
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
+
+struct reader ring_peek_run(const struct ring *ring)
+{
+	size_t start = (size_t)ring->tail & (ring->size - 1);
+
+	return reader_of(ring->data + start,
+			 MIN((uint32_t)(ring->head - ring->tail), ring->size - start));
+}
+
+void ring_consume_run(struct ring *ring, size_t size)
+{
+	ring->record_size = size;
+	ring_consume(ring);
+}

@@ -29,3 +29,7 @@ static inline size_t ring_room(const struct ring *ring)
 /* The oldest visible record with its header, valid until ring_consume(). Empty if there is none. */
 struct reader ring_peek(struct ring *ring);
 void ring_consume(struct ring *ring);
+/* All visible bytes up to the end of the ring, which may cut a record. */
+struct reader ring_peek_run(const struct ring *ring);
+/* `size` must end at the end of a record. */
+void ring_consume_run(struct ring *ring, size_t size);

@@ -125,7 +125,8 @@ struct timed_row {
 /* Text: a process that passed its share of the recorder; number: its samples meanwhile. */
 #define FACT_OVER_MEMORY "over-memory"
 #define FACT_OVER_TIME "over-time"
-#define FACT_BUSY "busy" /* text: an online CPU; number: its time outside the idle loop */
+#define FACT_DOZED "dozed" /* samples that fewer stand for, as their core had been idle */
+#define FACT_BUSY "busy"   /* text: an online CPU; number: its time outside the idle loop */
 
 struct profile {
 	struct intern strings, objects, frames, stacks, label_sets, rows, facts, symbols;

@@ -115,6 +115,8 @@ static void note_overuse(struct builder *builder, const struct sample *sample)
 		builder_add_fact(builder, FACT_OVER_MEMORY, process->name, sample->scale);
 	if (sample->is_spare)
 		builder_add_fact(builder, FACT_STOOD_IN, "", sample->scale);
+	else if (sample->is_dozing)
+		builder_add_fact(builder, FACT_DOZED, "", sample->scale);
 	else if (sample->scale > 1 || (has_work_undone && !share_has_time(process->share)))
 		builder_add_fact(builder, FACT_OVER_TIME, process->name, sample->scale);
 }

@@ -303,6 +303,11 @@ int recorder_fd(const struct recorder *recorder)
 	return sampler_fd(recorder->sampler);
 }
 
+bool recorder_is_quiet(const struct recorder *recorder)
+{
+	return sampler_is_quiet(recorder->sampler, recorder->polled_at);
+}
+
 int64_t recorder_due(const struct recorder *recorder)
 {
 	return recorder->waits ? wait_watch_due(recorder->waits) : INT64_MAX;

@@ -31,6 +31,8 @@ uint64_t recorder_rate(const struct recorder *recorder);
 
 /* Call recorder_poll() when this is readable, and a few times a second. */
 int recorder_fd(const struct recorder *recorder);
+/* Whether nothing has run for a while, so that every few seconds is enough. */
+bool recorder_is_quiet(const struct recorder *recorder);
 /* And by this time, on CLOCK_MONOTONIC. */
 int64_t recorder_due(const struct recorder *recorder);
 void recorder_poll(struct recorder *recorder);

@@ -192,7 +192,8 @@ static void reach(void *context, int64_t time)
 {
 	struct wait_watch *watch = context;
 
-	watch->switches += switches_read(&watch->events, &watch->sink, time);
+	/* On a coarse clock, a new thread may run and block at the very time of its fork. */
+	watch->switches += switches_read(&watch->events, &watch->sink, time - 1);
 }
 
 static void note_task(void *context, struct reader record, int64_t time)
@@ -286,7 +287,7 @@ static void end_round(void *context, int64_t now)
 {
 	struct wait_watch *watch = context;
 
-	reach(watch, now);
+	reach(watch, now + 1);
 	watch->now = now;
 	if (watch->needs_new_events)
 		renew_events(watch);

@@ -6,14 +6,14 @@
 #define SILENT_PERIODS 8
 
 bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size,
-		     struct error *error)
+		     size_t wake_size, struct error *error)
 {
 	/* The ring belongs to an idle event on ourselves, and so outlives targets and unplugging.
 	 */
 	struct perf_event_attr attr = perf_dummy_attr(&plan->features);
 
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)(size / 4);
+	attr.wakeup_watermark = (uint32_t)wake_size;
 
 	CLEANUP(closep) int fd = perf_open(&attr, 0, cpu->cpu, -1);
 

@@ -3,6 +3,7 @@
 
 #include "perf/ring.h"
 #include "sampler/core_clock.h"
+#include "sampler/doze.h"
 #include "sampler/plan.h"
 #include "sampler/spare.h"
 #include "tasks/proc_scan.h"
@@ -13,6 +14,7 @@ struct source {
 	uint64_t id;
 	size_t attr; /* in the plan */
 	uint64_t samples_at_this_period;
+	struct doze doze;
 	struct core_clock clock; /* its share stays 1 unless the plan follows the clock */
 
 	/* For the watchdog. */
@@ -40,7 +42,7 @@ struct cpu_sampler {
 };
 
 bool cpu_sampler_map(struct cpu_sampler *cpu, const struct plan *plan, size_t size,
-		     struct error *error);
+		     size_t wake_size, struct error *error);
 /* Opens and starts the events: for the CPU, or for each of `tids` if the plan is inherited. */
 bool cpu_sampler_open(struct cpu_sampler *cpu, const struct plan *plan, const struct id_list *tids,
 		      bool starts_at_exec, struct error *error);

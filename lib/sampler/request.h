@@ -33,7 +33,7 @@ struct sampling_request {
 	uint32_t stack_size; /* 0 for no call stacks */
 	pid_t pid;	     /* with its descendants; 0 for the whole system */
 	bool starts_at_exec; /* of that process */
-	bool wants_spare;    /* see sampler/spare.h */
+	bool is_always_on;   /* see sampler/spare.h and sampler/doze.h */
 	cpu_set_t cpus;	     /* empty for all but the isolated ones */
 };
 

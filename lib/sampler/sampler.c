@@ -7,6 +7,8 @@
 #include "sampler/cpu_sampler.h"
 
 #define CHECK_INTERVAL SECOND
+/* A check wakes every core. */
+#define IDLE_CHECK_INTERVAL (30 * SECOND)
 /* Holds a few samples with the default stack size, and one with the largest. */
 #define MIN_RING_SIZE (128 << 10)
 /* Changing the period throws away half of one on average, so it is done rarely. */
@@ -27,7 +29,9 @@ struct sampler {
 	size_t ring_size;
 	int epoll_fd;
 	unsigned divisor, random_state;
-	int64_t checked_at, scanned_at;
+	int64_t checked_at, glanced_at, scanned_at;
+	int64_t news_at; /* of the last record of another process */
+	uint32_t own_pid;
 	struct clock_reading clocks; /* of all cores, since sampler_take_frequency() */
 	uint64_t frequency;	     /* its last answer */
 	bool needs_scan;	     /* records of tasks may have been missed */
@@ -56,7 +60,8 @@ static void set_period(const struct sampler *sampler, const struct source *sourc
 {
 	const struct perf_event_attr *attr = &sampler->plan.attrs[source->attr];
 	uint64_t value = attr->freq ? MAX(attr->sample_freq / sampler->divisor, 1)
-				    : (uint64_t)((double)nominal_period(sampler, source) * factor);
+				    : (uint64_t)((double)nominal_period(sampler, source) *
+						 doze_scale(&source->doze) * factor);
 
 	perf_control(source->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&value);
 }
@@ -79,9 +84,13 @@ static void vary_period(struct sampler *sampler, struct source *source)
 
 static void pace_spare(const struct sampler *sampler, struct cpu_sampler *cpu)
 {
-	if (cpu->sources.count && sampler->plan.rate)
-		spare_set_pace(&cpu->spare, nominal_period(sampler, cpu->sources.items),
-			       SECOND * sampler->divisor / (int64_t)sampler->plan.rate);
+	if (!cpu->sources.count || !sampler->plan.rate)
+		return;
+
+	unsigned scale = doze_scale(&cpu->sources.items->doze);
+
+	spare_set_pace(&cpu->spare, nominal_period(sampler, cpu->sources.items) * scale,
+		       SECOND * sampler->divisor * scale / (int64_t)sampler->plan.rate);
 }
 
 /* Keeps the rate as the clock changes, where the period can be changed. */
@@ -119,7 +128,9 @@ static void measure_clocks(struct sampler *sampler)
 
 static bool map_ring(struct sampler *sampler, struct cpu_sampler *cpu, struct error *error)
 {
-	return cpu_sampler_map(cpu, &sampler->plan, sampler->ring_size, error) &&
+	return cpu_sampler_map(cpu, &sampler->plan, sampler->ring_size,
+			       sampler->ring_size / (sampler->request.is_always_on ? 2 : 4),
+			       error) &&
 	       (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu->ring_fd,
 			  &(struct epoll_event){ .events = EPOLLIN }) == 0 ||
 		fail_errno(error, "cannot watch the sample buffer of CPU %d", cpu->cpu));
@@ -137,7 +148,7 @@ static bool start_cpu(struct sampler *sampler, struct cpu_sampler *cpu, const st
 			set_period(sampler, source, 1);
 		vary_period(sampler, source);
 	}
-	if (sampler->request.wants_spare && cpu->sources.count)
+	if (sampler->request.is_always_on && cpu->sources.count)
 		spare_open(&cpu->spare, &sampler->plan, cpu->cpu);
 	pace_spare(sampler, cpu);
 	return true;
@@ -214,6 +225,8 @@ struct sampler *sampler_new(const struct sampling_request *request, const struct
 		.divisor = 1,
 		.random_state = (unsigned)now,
 		.checked_at = now,
+		.news_at = now,
+		.own_pid = (uint32_t)getpid(),
 		.frequency = plan->top_frequency,
 	};
 	/* Each thread needs events of its own. */
@@ -341,8 +354,17 @@ static void handle_sample(struct sampler *sampler, struct cpu_sampler *cpu)
 	if (++source->samples_at_this_period >= SAMPLES_PER_PERIOD_CHANGE)
 		vary_period(sampler, source);
 	weigh(sampler, cpu, source, &sample.record, weights);
-	if (tasks_place_sample(sampler->tasks, &sample))
-		sampler->sink.sample(sampler->sink.context, &sample, weights);
+
+	unsigned scale = doze_take_sample(&source->doze, cpu->next_time, sample.record.pid,
+					  (int64_t)(attr->sample_period * sampler->divisor));
+
+	if (sample.record.pid && sample.record.pid != sampler->own_pid)
+		sampler->news_at = cpu->next_time;
+	if (!tasks_place_sample(sampler->tasks, &sample))
+		return;
+	sample.is_dozing = scale > 1;
+	sample.scale *= scale;
+	sampler->sink.sample(sampler->sink.context, &sample, weights);
 }
 
 static void handle_spare_sample(struct sampler *sampler, struct cpu_sampler *cpu)
@@ -357,7 +379,7 @@ static void handle_spare_sample(struct sampler *sampler, struct cpu_sampler *cpu
 	if (!tasks_place_sample(sampler->tasks, &sample))
 		return;
 	sample.is_spare = true;
-	sample.scale *= SPARE_SCALE;
+	sample.scale *= SPARE_SCALE * doze_scale(&cpu->sources.items->doze);
 	sampler->sink.sample(sampler->sink.context, &sample, weights);
 }
 
@@ -387,6 +409,7 @@ static void handle_record(struct sampler *sampler, struct cpu_sampler *cpu)
 		note_missed_samples(sampler, cpu, FACT_THROTTLED, 1);
 		break;
 	default:
+		sampler->news_at = cpu->next_time;
 		tasks_apply(sampler->tasks, cpu->next, cpu->next_time);
 		if (sampler->follower.context)
 			sampler->follower.note_task(sampler->follower.context, cpu->next,
@@ -535,10 +558,51 @@ static void watch_counters(struct sampler *sampler, int64_t now)
 		fall_back(sampler, silent_cpu);
 }
 
+static bool may_doze(const struct sampler *sampler)
+{
+	const struct plan *plan = &sampler->plan;
+
+	return sampler->request.is_always_on && !sampler->request.pid && plan->mode == MODE_TIMER &&
+	       plan->attr_count == 1 && event_is_timer(&plan->list.events[0]);
+}
+
+static void follow_idleness(struct sampler *sampler)
+{
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	vec_for_each(cpu, &sampler->cpus) {
+		struct source *source = cpu->sources.items;
+
+		if (!source ||
+		    !doze_decide(&source->doze, now, (int64_t)nominal_period(sampler, source)))
+			continue;
+		vary_period(sampler, source);
+		pace_spare(sampler, cpu);
+	}
+}
+
+bool sampler_is_quiet(const struct sampler *sampler, int64_t now)
+{
+	return sampler->request.is_always_on && now - sampler->news_at >= CHECK_INTERVAL;
+}
+
+/* Silence may also be a core that works and gives no samples, which the scheduler then knows of. */
+static bool is_check_due(struct sampler *sampler, int64_t now)
+{
+	if (sampler->plan.is_inherited ||
+	    now - MAX(sampler->checked_at, sampler->glanced_at) < CHECK_INTERVAL)
+		return false;
+	sampler->glanced_at = now;
+	return !sampler_is_quiet(sampler, now) ||
+	       now - sampler->checked_at >= IDLE_CHECK_INTERVAL || cpus_have_other_work();
+}
+
 void sampler_drain(struct sampler *sampler, int64_t now)
 {
 	merge_rings(sampler, now);
-	if (now - sampler->checked_at >= CHECK_INTERVAL && !sampler->plan.is_inherited) {
+	if (may_doze(sampler))
+		follow_idleness(sampler);
+	if (is_check_due(sampler, now)) {
 		sampler->checked_at = now;
 		follow_hot_plug(sampler);
 		if (sampler->plan.mode == MODE_HARDWARE)

@@ -272,6 +272,22 @@ static void close_file(void *context, const struct open_file *opened)
 		ask(context, request, &answer, &fd);
 }
 
+/* Most reads are of such files, and the way through the helper costs five times as much. */
+static bool open_system_file(const struct file_helper *helper, const struct proc_file *file,
+			     struct open_file *opened)
+{
+	CLEANUP(closep) int fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	*opened = (struct open_file){ .file = *file };
+	opened->file.path = NULL;
+	if (fd < 0 || !proc_file_examine(fd, file, &opened->facts))
+		return false;
+	opened->facts.is_on_root = root_devices_include(&helper->root, opened->facts.device);
+	if (opened->facts.is_on_root)
+		opened->fd = take_fd(&fd);
+	return opened->facts.is_on_root;
+}
+
 static bool open_file(void *context, const struct proc_file *file, struct open_file *opened,
 		      struct buffer *true_path)
 {
@@ -280,6 +296,8 @@ static bool open_file(void *context, const struct proc_file *file, struct open_f
 	CLEANUP(closep) int fd = -1;
 	struct file_answer answer;
 
+	if (file->is_of_system && open_system_file(context, file, opened))
+		return true;
 	if (!ask(context, request, &answer, &fd))
 		return false;
 	*opened = (struct open_file){ .file = *file,

@@ -203,6 +203,16 @@ void image_set_generated(struct image *image)
 	image->serial = serial_next();
 }
 
+bool is_system_path(const char *path)
+{
+	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (!strncmp(path, folders[i], strlen(folders[i])))
+			return true;
+	return false;
+}
+
 bool image_has_path(const struct image *image)
 {
 	return *image->path == '/';

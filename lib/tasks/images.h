@@ -54,6 +54,7 @@ void image_attach(struct image *image, struct elf_file *elf, unwind_open_compani
 void image_set_build_id(struct image *image, const struct build_id *id);
 void image_set_generated(struct image *image);
 /* Whether a file might be found for it. */
+bool is_system_path(const char *path);
 bool image_has_path(const struct image *image);
 /* Runtimes map their code twice from such a file, but one may hold a whole program too. */
 bool image_is_memory_file(const struct image *image);

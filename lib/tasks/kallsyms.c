@@ -21,18 +21,31 @@ static char *take_word(char **text)
 	return word;
 }
 
+/* strtoull() would take a tenth of the time of reading a kernel's symbols. */
+static uint64_t take_address(char **text)
+{
+	uint64_t address = 0;
+	char *next = *text;
+
+	for (; (*next >= '0' && *next <= '9') || (*next >= 'a' && *next <= 'f'); next++)
+		address = address << 4 | (uint64_t)(*next <= '9' ? *next - '0' : *next - 'a' + 10);
+	*text = next;
+	return address;
+}
+
 /* "ADDRESS TYPE NAME", with "[MODULE]" after it for a module. */
 static bool parse_line(char *line, struct kallsyms_entry *entry)
 {
-	entry->address = strtoull(line, &line, 16);
+	entry->address = take_address(&line);
 
 	const char *type = take_word(&line);
 
 	entry->name = take_word(&line);
 	entry->module = take_word(&line);
 	/* Not mapping symbols, nor the padding before functions. */
-	entry->is_function = strchr("tTwW", *type) && *entry->name != '$' &&
-			     strncmp(entry->name, "__pfx_", 6) != 0;
+	entry->is_function = (*type == 't' || *type == 'T' || *type == 'w' || *type == 'W') &&
+			     *entry->name != '$' &&
+			     (*entry->name != '_' || strncmp(entry->name, "__pfx_", 6) != 0);
 	return *entry->name;
 }
 

@@ -1,11 +1,14 @@
 #include "tasks/kernel_symbols.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/serial.h"
 #include "base/text.h"
 #include "tasks/kallsyms.h"
 #include "tasks/packed_names.h"
+
+#define READER_STACK_SIZE (128 << 10)
 
 /* Eight bytes each, since a kernel has some 100,000. */
 struct kernel_symbol {
@@ -17,6 +20,7 @@ struct part {
 	struct kernel_part shown;
 	VEC(struct kernel_symbol) symbols;
 	struct packed_names names;
+	bool is_out_of_order;
 	int64_t build_checked_at;
 };
 
@@ -28,6 +32,10 @@ struct kernel_symbols {
 	struct part kernel;
 	struct part_list modules;
 	int64_t modules_checked_at;
+	bool are_hidden;
+	/* Until it is joined, `kernel` and `modules` are its own. */
+	pthread_t reader;
+	bool is_reading;
 	char found_name[PACKED_NAME_SIZE];
 };
 
@@ -90,21 +98,34 @@ static void list_modules(struct part_list *modules)
 	}
 }
 
+/* Of several names for one address the first is kept: kallsyms lists the best one first. */
 static void add_symbol(struct part *part, uint64_t address, const char *name)
 {
-	struct kernel_symbol symbol = { (uint32_t)(address - part->shown.start),
-					packed_names_add(&part->names, name) };
+	struct kernel_symbol symbol = { .offset = (uint32_t)(address - part->shown.start) };
 
+	if (part->symbols.count) {
+		uint32_t last = part->symbols.items[part->symbols.count - 1].offset;
+
+		if (symbol.offset == last)
+			return;
+		part->is_out_of_order |= symbol.offset < last;
+	}
+	symbol.name = packed_names_add(&part->names, name);
 	part->names.numbers.failed |= !vec_push(&part->symbols, symbol);
+}
+
+static bool is_named(const struct kallsyms_entry *entry, const char *name)
+{
+	return entry->name[0] == name[0] && entry->name[1] == name[1] && !strcmp(entry->name, name);
 }
 
 static void add_kernel_symbol(struct part *kernel, uint64_t address,
 			      const struct kallsyms_entry *entry)
 {
-	if (!strcmp(entry->name, "_stext")) {
+	if (is_named(entry, "_stext")) {
 		kernel->shown.start = address;
 		kernel->shown.end = UINT64_MAX;
-	} else if (!strcmp(entry->name, "_etext")) {
+	} else if (is_named(entry, "_etext")) {
 		kernel->shown.end = address;
 	} else if (entry->is_function && part_holds(kernel, address)) {
 		add_symbol(kernel, address, entry->name);
@@ -128,14 +149,20 @@ static bool add_any(void *context, const struct kallsyms_entry *entry)
 
 	if (*entry->module)
 		return add_if_of_module(symbols, entry);
-	/* Hidden addresses all read as zero. */
-	if (!entry->address)
-		return strcmp(entry->name, "_stext") != 0;
 	add_kernel_symbol(&symbols->kernel, without_thumb_bit(entry->address), entry);
-	return true;
+	/* The kernel takes long over each line, and only modules come after its own code. */
+	return symbols->modules.parts.count || !is_named(entry, "_etext");
 }
 
-/* Of several names for one address the first is kept: kallsyms lists the best one first. */
+/* Hidden addresses all read as zero. */
+static bool note_if_shown(void *context, const struct kallsyms_entry *entry)
+{
+	struct kernel_symbols *symbols = context;
+
+	symbols->are_hidden = !entry->address;
+	return symbols->are_hidden && !is_named(entry, "_stext");
+}
+
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct kernel_symbol *a = left, *b = right;
@@ -153,18 +180,57 @@ static void finish_part(struct part *part)
 	/* With names missing, their addresses would get their neighbours'. */
 	if (packed_names_failed(&part->names))
 		part->symbols.count = 0;
-	vec_sort(&part->symbols, compare_symbols);
+	if (part->is_out_of_order)
+		vec_sort(&part->symbols, compare_symbols);
 	read_build_id(&part->shown, &part->shown.build_id);
 	part->shown.serial = serial_next();
 }
 
-static void read_symbols(struct kernel_symbols *symbols, bool with_kernel)
+static void finish_modules(struct kernel_symbols *symbols)
 {
-	kallsyms_read(RUNNING_KALLSYMS, with_kernel ? add_any : add_if_of_module, symbols);
-	if (with_kernel)
-		finish_part(&symbols->kernel);
 	vec_for_each(module, &symbols->modules.parts)
 		finish_part(module);
+}
+
+static void *read_all(void *context)
+{
+	struct kernel_symbols *symbols = context;
+
+	list_modules(&symbols->modules);
+	kallsyms_read(RUNNING_KALLSYMS, add_any, symbols);
+	return NULL;
+}
+
+static void finish_all(struct kernel_symbols *symbols)
+{
+	finish_part(&symbols->kernel);
+	finish_modules(symbols);
+	if (symbols->kernel.shown.end == UINT64_MAX)
+		symbols->kernel.shown.end = 0;
+}
+
+/* This takes longer than all else at the start, and sampling need not wait for it. */
+static void start_reading(struct kernel_symbols *symbols)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, READER_STACK_SIZE);
+	symbols->is_reading = !pthread_create(&symbols->reader, &attributes, read_all, symbols);
+	pthread_attr_destroy(&attributes);
+	if (symbols->is_reading)
+		return;
+	read_all(symbols);
+	finish_all(symbols);
+}
+
+static void await_reader(struct kernel_symbols *symbols)
+{
+	if (!symbols->is_reading)
+		return;
+	pthread_join(symbols->reader, NULL);
+	symbols->is_reading = false;
+	finish_all(symbols);
 }
 
 static bool same_modules(const struct part_list *left, const struct part_list *right)
@@ -192,7 +258,8 @@ static void refresh_modules(struct kernel_symbols *symbols)
 	}
 	part_list_free(&symbols->modules);
 	symbols->modules = current;
-	read_symbols(symbols, false);
+	kallsyms_read(RUNNING_KALLSYMS, add_if_of_module, symbols);
+	finish_modules(symbols);
 }
 
 /* A module that is rebuilt and loaded again often keeps its address and its size. */
@@ -210,7 +277,7 @@ static bool is_rebuilt(struct part *module, int64_t now)
 static struct part *find_current_module(struct kernel_symbols *symbols, uint64_t address,
 					int64_t now)
 {
-	if (symbols->modules_checked_at != now && !kernel_symbols_are_hidden(symbols)) {
+	if (symbols->modules_checked_at != now && !symbols->are_hidden) {
 		symbols->modules_checked_at = now;
 		refresh_modules(symbols);
 	}
@@ -231,10 +298,10 @@ struct kernel_symbols *kernel_symbols_new(void)
 	if (!symbols)
 		return NULL;
 	text_copy(symbols->kernel.shown.name, sizeof(symbols->kernel.shown.name), "kernel");
-	list_modules(&symbols->modules);
-	read_symbols(symbols, true);
-	if (symbols->kernel.shown.end == UINT64_MAX)
-		symbols->kernel.shown.end = 0;
+	symbols->are_hidden = true;
+	kallsyms_read(RUNNING_KALLSYMS, note_if_shown, symbols);
+	if (!symbols->are_hidden)
+		start_reading(symbols);
 	return symbols;
 }
 
@@ -242,6 +309,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 {
 	if (!symbols)
 		return;
+	await_reader(symbols);
 	part_free(&symbols->kernel);
 	part_list_free(&symbols->modules);
 	free(symbols);
@@ -249,7 +317,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 
 bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols)
 {
-	return !symbols->kernel.shown.end;
+	return symbols->are_hidden;
 }
 
 static const struct kernel_symbol *find_symbol(const struct part *part, uint64_t address)
@@ -270,6 +338,7 @@ static const struct kernel_symbol *find_symbol(const struct part *part, uint64_t
 struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
 					bool is_return, int64_t now)
 {
+	await_reader(symbols);
 	address = without_thumb_bit(address);
 
 	uint64_t inside = address - is_return;

@@ -1,6 +1,7 @@
 #include "tasks/live_file.h"
 
 #include "base/clock.h"
+#include "tasks/images.h"
 #include "tasks/proc_maps.h"
 
 void live_file_close(struct live_file *file)
@@ -60,6 +61,8 @@ static bool open_as(struct live_file *file, enum proc_file_kind kind, bool check
 		live_file_close(*place);
 	request.kind = kind;
 	request.checks_key = checks_key;
+	request.is_of_system = kind == PROC_PATH && !checks_key && file->facts.is_on_root &&
+			       is_system_path(file->path);
 	request.path = kind == PROC_PATH ? file->path : NULL;
 	if (!files->access->open(files->access->context, &request, &file->opened, true_path))
 		return false;

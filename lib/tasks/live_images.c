@@ -128,16 +128,6 @@ static void open_vdso(struct image *image)
 		image_attach(image, elf, open_companion);
 }
 
-static bool is_system_path(const char *path)
-{
-	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		if (!strncmp(path, folders[i], strlen(folders[i])))
-			return true;
-	return false;
-}
-
 static bool may_vanish(const struct live_images *live, const struct image *image,
 		       const struct file_facts *facts)
 {

@@ -14,7 +14,7 @@ uint32_t packed_names_add(struct packed_names *names, const char *name)
 	uint32_t key = (uint32_t)names->numbers.count;
 
 	do {
-		size_t size = strcspn(name, "_") + 1;
+		size_t size = (size_t)(strchrnul(name, '_') - name) + 1;
 
 		buffer_varint(&names->numbers, intern_add(&names->words, name, size));
 		name += size;

@@ -35,6 +35,7 @@ struct proc_file {
 	uint64_t address;
 	struct file_key key; /* of the file that is hoped for; zeros if there is none */
 	bool checks_key;
+	bool is_of_system; /* it was on our root, in a folder that only root can change */
 	const char *path;
 };
 

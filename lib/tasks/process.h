@@ -50,7 +50,8 @@ struct process {
 	int64_t started_at;  /* since boot; 0 until a source has needed it */
 	int64_t wall_offset; /* the wall clock minus the time since boot, when it was first seen */
 	struct jit_map jit;
-	uint32_t jit_round; /* in which that was last read */
+	uint32_t jit_round;			  /* in which that was last read */
+	int64_t jit_missing_since, jit_sought_at; /* while it has no such file */
 
 	struct footprint footprint;
 	struct share *share;

@@ -156,6 +156,7 @@ bool tasks_place_sample(struct tasks *tasks, struct sample *sample)
 	if (process->needs_maps && tasks->source.read_maps && share_has_time(process->share))
 		tasks->source.read_maps(tasks->source.context, process);
 	sample->is_spare = false;
+	sample->is_dozing = false;
 	sample->process = process;
 	sample->thread = process_find_thread(process, sample->record.tid);
 	if (!sample->thread)
@@ -194,12 +195,24 @@ static void update_jit_map(struct tasks *tasks, struct process *process)
 	if (source->find_birth)
 		jit.born_at = source->find_birth(source->context, process);
 	jit_map_update(&process->jit, &jit);
+	process->jit_sought_at = tasks->shares.now;
+	process->jit_missing_since = process->jit.charge.share ? 0 : process->jit_missing_since ?: tasks->shares.now;
+}
+
+/* Most runtimes never write a map, so one that is missing is sought ever less often. */
+static bool is_jit_map_due(const struct process *process, int64_t now)
+{
+	int64_t missing_for = process->jit_sought_at - process->jit_missing_since;
+
+	return !process->jit_missing_since ||
+	       now - process->jit_sought_at >= MIN(missing_for / 2, SECOND);
 }
 
 const struct jit_symbol *tasks_find_generated(struct tasks *tasks, struct process *process,
 					      uint64_t address)
 {
-	if (process->jit_round != tasks->round && tasks->source.access)
+	if (process->jit_round != tasks->round && tasks->source.access &&
+	    is_jit_map_due(process, tasks->shares.now))
 		update_jit_map(tasks, process);
 	process->jit_round = tasks->round;
 	return jit_map_find(&process->jit, address);
@@ -248,6 +261,7 @@ static void apply_exec(struct tasks *tasks, struct process *process)
 {
 	process_forget_mappings(process);
 	jit_map_free(&process->jit);
+	process->jit_missing_since = 0;
 	process->threads.count = 0;
 	process->is_before_exec = false;
 	process->needs_maps = false;

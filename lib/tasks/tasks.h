@@ -54,6 +54,7 @@ struct sample {
 	struct process *process;
 	struct thread *thread;
 	unsigned scale; /* how many samples it stands for, as its process is over its share */
+	bool is_dozing; /* so is its core, and that too is in the scale */
 	bool is_spare;	/* it has no stack, and stands for lost ones too */
 };
 

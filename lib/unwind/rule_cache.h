@@ -1,4 +1,4 @@
-/* A fixed number of rules; the least recently used of a set gives way. A zeroed one is empty. */
+/* A bounded number of rules; the least recently used of a set gives way. A zeroed one is empty. */
 #pragma once
 
 #include "unwind/rule.h"
@@ -16,7 +16,9 @@ struct rule_entry {
 };
 
 struct rule_cache {
-	uint32_t clock;
+	uint32_t clock, additions;
+	uint32_t mask; /* of the sets in use. They double as needed, so that the rest takes no
+			  memory. */
 	struct rule_entry sets[1 << RULE_CACHE_SET_BITS][RULE_CACHE_WAYS];
 };
 

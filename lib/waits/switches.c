@@ -67,35 +67,64 @@ static void read_wake(const struct switch_events *events, const struct switch_si
 		sink->woke(sink->context, wake);
 }
 
-/* True for a switch, which has two records. */
-static bool read_switch(const struct switch_events *events, const struct switch_sink *sink,
-			struct switch_ring *ring)
+static bool is_switch(const struct switch_record *record)
+{
+	return record->header.type == PERF_RECORD_SWITCH ||
+	       record->header.type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+/* True for one of the two records of each switch. */
+static inline bool read_switch(const struct switch_sink *sink, struct switch_ring *ring,
+			       const struct switch_record *record)
+{
+	bool is_out = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool has_left = record->header.type == PERF_RECORD_SWITCH ? is_out : !is_out;
+
+	if (is_out)
+		ring->was_preempted = record->header.misc & MISC_SWITCH_OUT_PREEMPT;
+	/* Half of all records are of the idle task. */
+	if (record->tid && has_left)
+		sink->left(sink->context, record->tid, record->time, ring->was_preempted);
+	else if (record->tid)
+		sink->entered(sink->context, record->tid, record->time);
+	return has_left;
+}
+
+static bool read_next(const struct switch_events *events, const struct switch_sink *sink,
+		      struct switch_ring *ring)
 {
 	struct switch_record record;
 
-	if (ring->next.left < sizeof(record))
+	if (ring->has_stacks)
+		read_stack(events, sink, ring->next);
+	if (ring->has_stacks || ring->next.left < sizeof(record))
 		return false;
 	memcpy(&record, ring->next.next, sizeof(record));
-
-	uint32_t type = record.header.type;
-	bool is_out = record.header.misc & PERF_RECORD_MISC_SWITCH_OUT;
-
-	if (type == PERF_RECORD_SAMPLE)
+	if (record.header.type == PERF_RECORD_SAMPLE)
 		read_wake(events, sink, ring->next, record.tid);
-	if (type == PERF_RECORD_LOST)
+	if (record.header.type == PERF_RECORD_LOST)
 		sink->lost(sink->context, ring->last_time);
-	if (type != PERF_RECORD_SWITCH && type != PERF_RECORD_SWITCH_CPU_WIDE)
-		return false;
-	if (is_out)
-		ring->was_preempted = record.header.misc & MISC_SWITCH_OUT_PREEMPT;
+	return is_switch(&record) && read_switch(sink, ring, &record);
+}
 
-	bool has_left = type == PERF_RECORD_SWITCH ? is_out : !is_out;
+/* Plain switches are read where they lie, which takes a fifth of the time of the general way. */
+static uint32_t read_run(const struct switch_sink *sink, struct switch_ring *ring, int64_t until)
+{
+	struct reader run = ring_peek_run(&ring->ring);
+	const struct switch_record *first = (const void *)run.next, *record = first;
+	uint32_t count = 0;
 
-	if (has_left)
-		sink->left(sink->context, record.tid, record.time, ring->was_preempted);
-	else
-		sink->entered(sink->context, record.tid, record.time);
-	return has_left;
+	if (ring->has_stacks)
+		return 0;
+	for (; record < first + run.left / sizeof(*record); record++) {
+		if (!is_switch(record) || record->header.size != sizeof(*record) ||
+		    record->time > until)
+			break;
+		count += read_switch(sink, ring, record);
+		ring->last_time = record->time;
+	}
+	ring_consume_run(&ring->ring, (size_t)(record - first) * sizeof(*record));
+	return count;
 }
 
 uint32_t switches_read(struct switch_events *events, const struct switch_sink *sink, int64_t until)
@@ -103,19 +132,25 @@ uint32_t switches_read(struct switch_events *events, const struct switch_sink *s
 	uint32_t count = 0;
 
 	for (;;) {
-		struct switch_ring *earliest = events->rings.items;
+		struct switch_ring *earliest = NULL;
+		int64_t others_next = until + 1;
 
-		vec_for_each(ring, &events->rings)
-			if (ring->next_time < earliest->next_time)
-				earliest = ring;
-		if (!earliest || earliest->next_time > until)
+		vec_for_each(ring, &events->rings) {
+			if (ring->next_time >= others_next)
+				continue;
+			if (earliest && earliest->next_time <= ring->next_time) {
+				others_next = ring->next_time;
+				continue;
+			}
+			others_next = earliest ? earliest->next_time : others_next;
+			earliest = ring;
+		}
+		if (!earliest)
 			return count;
-		if (earliest->has_stacks)
-			read_stack(events, sink, earliest->next);
-		else
-			count += read_switch(events, sink, earliest);
+		count += read_next(events, sink, earliest);
 		earliest->last_time = earliest->next_time;
 		ring_consume(&earliest->ring);
+		count += read_run(sink, earliest, others_next - 1);
 		peek(events, earliest);
 		if (earliest->is_full && !earliest->next.left)
 			sink->lost(sink->context, earliest->last_time);

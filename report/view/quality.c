@@ -42,7 +42,8 @@ static void explain_thinning(const struct profile *profile, const struct notices
 	double real = amount_real_samples(total);
 
 	if (real < (double)total.samples / 2 &&
-	    profile_fact_sum(profile, FACT_STOOD_IN) < total.samples / 20 + 1)
+	    profile_fact_sum(profile, FACT_STOOD_IN) + profile_fact_sum(profile, FACT_DOZED) <
+		    total.samples / 20 + 1)
 		notice(notices,
 		       "rolled-up history keeps some of the stacks, so these figures are as certain as %.0f samples; totals by process are exact",
 		       real);

@@ -48,12 +48,24 @@ false_frames() {
 			END { printf " %8.1f %6s", 100 * judged / all, judged ? sprintf("%.2f", 100 * wrong / judged) : "-" }'
 }
 
+# Each process starts with empty caches, as if its program had never run before.
+unwinding_cost() {
+	local process
+	for process in "$snapshots/$1"/*/; do
+		(cd "$process" && qemu-arm -L "$(arm_root)" -plugin "$work/count.so" "$work/cost")
+	done | awk '{ instructions += $2 + $3; samples += $5 } END { printf " %5.0f", instructions / samples / 1000 }'
+}
+
+need_packages qemu-user
 snapshots=$(field_snapshots)
 build_host_tool judge
+build_arm_tool cost
+gcc -O2 -shared -fPIC "$BENCH/count_plugin.c" -o count.so
 printf '%-8s %27s  %27s\n' '' 'carom record' caromd
-printf '%-8s %7s %6s %6s %5s  %7s %6s %6s %5s %8s %8s %6s\n' program samples 'cut %' 'gap %' lost samples \
-	'cut %' 'gap %' lost '25 rows' 'judged %' 'false %'
+printf '%-8s %7s %6s %6s %5s  %7s %6s %6s %5s %8s %8s %6s %5s\n' program samples 'cut %' 'gap %' lost samples \
+	'cut %' 'gap %' lost '25 rows' 'judged %' 'false %' us
 for name in $("$FIELD/field" list); do
-	printf '%-8s%s %s%s%s\n' "$name" "$(stack_figures "out/$name")" \
-		"$(stack_figures out/service --phase "$name")" "$(top_rows "$name")" "$(false_frames "$name")"
+	printf '%-8s%s %s%s%s%s\n' "$name" "$(stack_figures "out/$name")" \
+		"$(stack_figures out/service --phase "$name")" "$(top_rows "$name")" "$(false_frames "$name")" \
+		"$(unwinding_cost "$name")"
 done

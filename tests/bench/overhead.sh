@@ -1,78 +1,137 @@
 #!/bin/bash
-# How much four busy cores of the emulated board are slowed, with the kernel's work; and the
-# recorders' memory with 100 processes. docs/performance.md gives the method.
+# overhead.sh [idle|mix|slowdown...]: what the service costs the emulated board with the field image,
+# beside perf. docs/performance.md gives the method.
 set -euo pipefail
 shopt -s inherit_errexit
-# shellcheck source=tests/board/board.bash
-. "$(dirname "$0")/../board/board.bash"
+# shellcheck source=tests/board/field.bash
+. "$(dirname "$0")/../board/field.bash"
 
 need_packages jq
 "$TOP/dev" cross
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
-put "$WORKLOADS/mix.lua"
-arm-linux-gnueabihf-strip -o root/usr/bin/lua "$(lua "bench-$ARM_CC" "$ARM_CC" -O2 -g)"
 
-on_board --put "$(board_perf)" --put "$(armhf_root time time)" --memory 1024 --timeout 3000 <<'END' >/dev/null
-# Two rounds settle the heap. After them there are no page faults, whose locks would add noise.
-cat >/tmp/work.lua <<'WORK'
-local name, runs = arg[1], tonumber(arg[2])
-local function now() return tonumber(io.open("/proc/timer_list"):read(200):match("now at (%d+)")) end
-local function round() collectgarbage(); arg = { 1, 1 }; dofile("/usr/bin/mix.lua") end
-round()
-round()
-local start = now()
-for _ = 1, runs do round() end
-io.stderr:write(string.format("%s %d %d\n", name, (now() - start) // runs, runs))
-WORK
-export MALLOC_TOP_PAD_=50000000 MALLOC_TRIM_THRESHOLD_=200000000 MALLOC_MMAP_THRESHOLD_=30000000
-# run NAME RUNS: the nanoseconds that one run takes on each core, all four being busy.
-run() {
-	workers=
-	for cpu in 0 1 2 3; do
-		on_cpu $cpu lua /tmp/work.lua $1 $2 >/dev/null 2>>times
-		workers="$workers $!"
-	done
-	wait $workers
-}
-# beside NAME RUNS COMMAND...
-beside() {
-	name=$1 runs=$2
-	shift 2
-	/usr/bin/time -f "$name %M" -a -o memory sh -c 'echo $$ >/tmp/id; exec "$@"' - "$@" &
-	sleep 3
-	run $name $runs
-	[ $name != caromd ] || grep VmHWM /proc/$(pidof caromd-files)/status >child
-	kill -INT $(cat /tmp/id)
-	wait $! || true
+# on_bench [OPTION...] <<SCRIPT
+on_bench() {
+	{
+		cat <<-'END'
+			cd /out
+			now() { sed -n 's/^now at \([0-9]*\).*/\1/p' /proc/timer_list; }
+			start_daemon() {
+				caromd --store /tmp/store$$$1 2>>log &
+				daemon=$!
+				until_ready
+			}
+			stop() { kill -INT $1 && wait $1 || true; }
+			start_perf() {
+				perf record -q -N --no-bpf-event -a -e cycles -F 100 --call-graph dwarf -z -o /tmp/data &
+				perf=$!
+			}
+		END
+		cat
+	} | on_field --put "$(board_perf)" --timeout 7200 "$@" >/dev/null
 }
 
-# Each has a file of its own, so that the recorders have 100 programs to keep apart.
-for n in $(seq 100); do
-	cp /usr/bin/lua /tmp/idle$n
-	echo $n >>/tmp/idle$n
-	/tmp/idle$n -e 'os.execute("exec sleep 9999")' &
-done
-sleep 5
-run nothing 2
-beside caromd 14 caromd --store service
-beside record 2 carom record -a -o recording
-beside perf 2 perf record -q -N --no-bpf-event -a -e cycles -F 100 --call-graph dwarf -z -o /tmp/data
-END
+row() { printf '%-62s %10s %10s\n' "$@"; }
+calculate() { awk "BEGIN { printf \"$1\", $2 }"; }
+peak() { awk '/^VmHWM/ { printf "%.1f", $2 / 1024 }' "out/$1"; }
 
-declare -A titles=([caromd]='caromd, defaults (100 Hz)' [record]='carom record -a, defaults (1 kHz)'
-	[perf]='perf record -a -F 100 --call-graph dwarf -z')
-mean() { awk -v name="$1" '$1 == name { sum += $2; count++ } END { print sum / count }' OFMT=%.0f out/times; }
+idle() {
+	on_bench <<-'END'
+		count() { carom stat -a -e instructions --duration 60s --format json -o $1.json; }
+		count nothing
+		before=$(now)
+		caromd --store /tmp/timed 2>&1 | { grep -m1 ready; now >ready; } >/dev/null &
+		until [ -s ready ]; do sleep 1; done
+		stop $(pidof caromd)
+		# What a program that does nothing takes in the same place.
+		middle=$(now)
+		/bin/echo ready 2>&1 | { grep -m1 ready; now >echoed; } >/dev/null &
+		sleep 1
+		echo $(($(cat ready) - before - ($(cat echoed) - middle))) >start
+		mkdir -p /etc/carom
+		for mode in auto timer; do
+			printf '[sampling]\nmode = %s\n' $mode >/etc/carom/caromd.conf
+			start_daemon $mode
+			sleep 1
+			carom status --format json >$mode.started
+			sleep 10
+			carom status --format json >$mode.status
+			count $mode
+			stop $daemon
+		done
+		start_perf
+		sleep 10
+		grep VmHWM /proc/$perf/status >perf.memory
+		count perf
+		stop $perf
+	END
+	per_second() { jq '.events.instructions.per_second / 1e4 | round / 100' "out/$1.json"; }
+	row 'Until ready, ms' "$(calculate %.0f "$(cat out/start) / 1e6")" ''
+	row "CPU time in the first second, with the kernel's names, ms" "$(jq '.cpu_seconds * 1000' out/auto.started)" ''
+	row 'Idle memory, MiB' "$(jq '.memory_bytes / 104857.6 | round / 10' out/auto.status)" "$(peak perf.memory)"
+	row 'Idle board, million instructions a second: hardware mode' "$(per_second auto)" "$(per_second perf)"
+	row '  timer mode' "$(per_second timer)" ''
+	row '  with no profiler' "$(per_second nothing)" ''
+}
 
-printf '%-46s %8s %9s %9s\n' '' seconds slowdown 'peak MiB'
-for name in caromd record perf; do
-	awk -v title="${titles[$name]}" -v name="$name" -v with="$(mean "$name")" -v without="$(mean nothing)" '
-		FILENAME ~ /times/ && $1 == name { runs = $3 }
-		FILENAME ~ /memory/ && $1 == name {
-			printf "%-46s %8.1f %8.2f%% %9.1f\n", title, with * runs / 1e9, 100 * (with / without - 1), $2 / 1024
-		}' out/times out/memory
-done
-awk '{ printf "caromd-files adds %.1f MiB, mostly shared.\n", $2 / 1024 }' out/child
-[ "$(board_json '.notes | any(test("rate was lowered"))' service)" = false ] || die "caromd lowered its rate"
-echo "caromd: $(board_json '"\(.samples) samples of \(.event), \(.lost) lost"' service)"
+mix() {
+	on_bench <<-'END'
+		start_daemon
+		sleep 1
+		field mix 28 &
+		# A mark ends the interval, so that its samples are counted and its writing is paid for.
+		for part in 0 8 12 7; do
+			sleep $part
+			carom mark part$part
+			usleep 100000
+			carom status --format json >status$part
+		done
+		wait $!
+		stop $daemon
+		cp -r /tmp/store$$ store
+	END
+	per_sample() { jq -s '(.[1].cpu_seconds - .[0].cpu_seconds) / (.[1].samples - .[0].samples) * 1e6 | round' "out/status$1" "out/status$2"; }
+	row 'The mix, us a sample: first 8 s' "$(per_sample 0 8)" ''
+	row '  from 20 s to 27 s' "$(per_sample 12 7)" ''
+	row '  peak memory, MiB' "$(jq '.peak_memory_bytes / 104857.6 | round / 10' out/status7)" ''
+	row '  samples; lost' "$(jq -r '"\(.samples); \(.lost)"' out/status7)" ''
+	row '  rate at the end, Hz' "$(jq .rate out/status7)" ''
+	field_report out/store --format folded >stacks 2>/dev/null
+	row '  cut stacks, %' "$(share '\[cut]' stacks)" ''
+}
+
+slowdown() {
+	on_bench <<-'END'
+		# The same work on each core, whose programs have run before.
+		round() {
+			workers=
+			cpu=0
+			for name in python perl sqlite jpeg; do
+				on_cpu $((cpu++)) sh -c "for _ in $(seq -s ' ' $2); do field $name; done >/dev/null; grep 'now at' /proc/timer_list >>$1"
+				workers="$workers $!"
+			done
+			echo "began $began" >>$1
+			wait $workers
+		}
+		timed() { began=$(now) && round $1 1; }
+		round warm 1
+		timed nothing
+		start_daemon
+		round warm 2
+		timed caromd
+		stop $daemon
+		start_perf
+		sleep 2
+		timed perf
+		stop $perf
+	END
+	seconds() { awk '/^began/ { start = $2 } /^now/ { sum += $3 } END { printf "%.6f", (sum - 4 * start) / 1e9 }' "out/$1"; }
+	slower() { calculate %.2f "100 * ($(seconds "$1") / $(seconds nothing) - 1)"; }
+	row 'Slowdown of four cores, kernel included, %' "$(slower caromd)" "$(slower perf)"
+}
+
+for part; do [[ $part =~ ^(idle|mix|slowdown)$ ]] || die "give idle, mix or slowdown, not '$part'"; done
+row '' caromd perf
+for part in ${*:-idle mix slowdown}; do "$part"; done

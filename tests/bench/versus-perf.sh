@@ -1,12 +1,12 @@
 #!/bin/bash
-# versus-perf.sh [host|board [lua|sqlite|build...]]: Carom and perf on the same work, with call stacks.
+# versus-perf.sh [host|board [WORKLOAD...]]: Carom and perf on the same work, with call stacks.
 # docs/performance.md gives the method.
 set -euo pipefail
 shopt -s inherit_errexit
 # shellcheck source=tests/bench/pgo/programs.sh
 . "$(dirname "$0")/pgo/programs.sh"
-# shellcheck source=tests/board/board.bash
-. "$TOP/tests/board/board.bash"
+# shellcheck source=tests/board/field.bash
+. "$TOP/tests/board/field.bash"
 
 need_packages linux-perf time jq
 work=$(mktemp -d)
@@ -65,25 +65,36 @@ host() {
 	done
 }
 
-# The board compiles with tcc: GCC would take a minute of the emulator for each file.
-board() {
-	local tools
+# The work is not the recorder's child, so that the recorder's own CPU time can be counted.
+record_field() {
 	"$TOP/dev" cross
-	tools=$(armhf_root bench time make tcc libc6-dev)
-	prepare root/work "$ARM_CC" "$tools/usr/bin/make" tcc
+	on_field --put "$(board_perf)" --put "$(armhf_root time time)" --timeout 7200 >/dev/null <<-END
+		names='$*'
+		$(cat "$BENCH/../field-side-by-side")
+	END
+}
+
+board() {
+	local name tool
+	record_field "$@"
+	printf '\n%-10s %23s %19s %19s\n' 'The board' 'us a sample' 'bytes a sample' 'peak MiB'
+	printf '%-10s %7s %7s %7s %9s %9s %9s %9s\n' '' carom 'perf -z' share carom 'perf -z' carom 'perf -z'
 	for name; do
-		on_board --put "$tools" --put "$(board_perf)" --memory 1024 --timeout 3000 >/dev/null <<-END
-			cd /work
-			./side-by-side /out cycles $([ "$name" = lua ] && echo 20 || echo 4) '$(round_of "$name" | sed 's/mix.lua 10/mix.lua 2/')'
-		END
-		print_rows "Emulated board: $name" out
+		for tool in carom perf; do
+			jq -s '(.[0].cpu_seconds - .[1].cpu_seconds) * 1e6' "out/$name.$tool.json" "out/idle.$tool.json"
+			cat "out/$name.$tool".{samples,bytes,peak}
+		done | xargs | awk -v name="$name" '{
+			printf "%-10s %7.0f %7.0f %6.0f%% %9.1f %9.0f %9.1f %9.1f\n", name, $1 / $2, $5 / $6,
+				100 * ($1 / $2) / ($5 / $6), $3 / $2, $7 / $6, $4 / 1024, $8 / 1024 }'
 	done
 }
 
-workloads=("${@:2}")
-[ $# -gt 1 ] || workloads=(lua sqlite build)
-for name in "${workloads[@]}"; do
-	[ -n "$(round_of "$name")" ] || die "no workload '$name'; there are: lua sqlite build"
-done
 [[ ${1:-host} =~ ^(host|board)$ ]] || die "give host or board, not '$1'"
-for machine in ${1:-host board}; do "$machine" "${workloads[@]}"; done
+for machine in ${1:-board host}; do
+	known=$([ "$machine" = host ] && echo lua sqlite build || "$FIELD/field" list)
+	for name in "${@:2}"; do
+		[[ " $known " == *" $name "* ]] || die "no workload '$name'; there are: $known"
+	done
+	# shellcheck disable=SC2086 # one word each
+	if [ $# -gt 1 ]; then "$machine" "${@:2}"; else "$machine" $known; fi
+done

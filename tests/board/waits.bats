@@ -49,6 +49,7 @@ names() { echo --sysroot "$(board_libraries)" --debug-dir "$PROGRAMS"; }
 		has '.wakers == []' --event wait "out/$who"
 		has '.rows[] | select(.name == "rival") | .self_seconds > 0.78 and .self_seconds < 0.84' \
 			--event wall --by thread "out/$who"
+		near "$(seconds_in producer wait "out/$who" $(names))" 0.96 0.01
 	done
 	carom report --event wait --format folded out/root $(names) >stacks
 	holds "$(share ';consumer;read_pipe;.*pipe_read' stacks read_pipe) > 99 && $(share '\[cut]' stacks) < 1"

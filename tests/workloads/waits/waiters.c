@@ -150,7 +150,7 @@ static void *reader(void *unused)
 
 static KEPT void save_to_disk(int fd)
 {
-	static char block[1 << 16];
+	static char block[1 << 20] __attribute__((aligned(4096)));
 
 	work += (int)pwrite(fd, block, sizeof(block), 0);
 	work += fsync(fd);
@@ -159,9 +159,13 @@ static KEPT void save_to_disk(int fd)
 static void *saver(void *unused)
 {
 	int fd = open(disk_file, O_WRONLY | O_CREAT, 0600);
+
+	/* Where it can, so that a write is a few long waits and not one for each page. */
+	fcntl(fd, F_SETFL, O_DIRECT);
+
 	double in_disk = 0;
 
-	for (double end = seconds(CLOCK_MONOTONIC) + 0.3; seconds(CLOCK_MONOTONIC) < end;)
+	for (double end = seconds(CLOCK_MONOTONIC) + 0.1; seconds(CLOCK_MONOTONIC) < end;)
 		TIMED(in_disk, save_to_disk(fd));
 	printf("save_to_disk %f\n", in_disk);
 	return unused;

@@ -1,0 +1,44 @@
+#include "sampler/doze.h"
+
+#include "base/clock.h"
+
+#define WINDOW (2 * SECOND)
+/* A core dozes after a window in which no more than one sample in this many was busy. */
+#define IDLE_PARTS 50
+#define SAMPLES_TO_WAKE 2
+
+unsigned doze_take_sample(struct doze *doze, int64_t time, bool is_busy, int64_t period)
+{
+	int64_t owed = doze->owed;
+
+	doze->busy_samples += is_busy;
+	doze->last_sample_at = time;
+	if (time < doze->changed_at)
+		return doze->is_on ? 1 : DOZE_SCALE;
+	doze->owed = 0;
+	/* Some kernels give no samples of the idle task, so this one may be from much later. */
+	if (owed && time - doze->changed_at < 2 * period)
+		return 1 + (unsigned)((owed + period / 2) / period);
+	return doze_scale(doze);
+}
+
+bool doze_decide(struct doze *doze, int64_t now, int64_t period)
+{
+	doze->window_start = doze->window_start ?: now;
+
+	int64_t length = now - doze->window_start;
+	bool changes = doze->is_on ? doze->busy_samples >= SAMPLES_TO_WAKE
+				   : length >= WINDOW &&
+					     doze->busy_samples * period * IDLE_PARTS <= length;
+
+	if (changes || length >= WINDOW) {
+		doze->window_start = now;
+		doze->busy_samples = 0;
+	}
+	if (!changes)
+		return false;
+	doze->owed = doze->is_on ? (now - doze->last_sample_at) % (DOZE_SCALE * period) : 0;
+	doze->is_on = !doze->is_on;
+	doze->changed_at = now;
+	return true;
+}
