@@ -81,13 +81,15 @@ SPECIALISED struct place search(const struct intern *table, const void *key, siz
 
 static struct place place_of(const struct intern *table, const void *key, size_t size)
 {
-	/* Those of stacks, rows and frames. */
+	/* Those of stacks, rows and frames, and of the recorder's caches. */
 	if (table->key_size == 8)
 		return search(table, key, 8, true);
 	if (table->key_size == 12)
 		return search(table, key, 12, true);
 	if (table->key_size == 16)
 		return search(table, key, 16, true);
+	if (table->key_size == 24)
+		return search(table, key, 24, true);
 	return search(table, key, size, false);
 }
 

@@ -16,6 +16,8 @@
 /* Less than this may be no more than the time between two looks at the clocks. */
 #define MIN_SLEEP (500 * MILLISECOND)
 
+#define MIN_IDLE_STEPS 5
+
 #define INHERITED_CAVEAT \
 	"events were inherited by each task, so tasks shorter than one period are missed; per-CPU events need root, CAP_PERFMON or kernel.perf_event_paranoid=0"
 #define USER_ONLY_CAVEAT \
@@ -401,8 +403,8 @@ static struct load measure_load(struct recorder *recorder, int64_t end)
 		load.busy += busy;
 		load.capacity += (uint64_t)elapsed;
 	}
-	/* The machine's load is not the target's. */
-	if (!recorder->is_system_wide)
+	/* The machine's load is not the target's, and idle time comes in steps. */
+	if (!recorder->is_system_wide || elapsed < MIN_IDLE_STEPS * idle_times_resolution())
 		load.busy = MIN(recorder->sampled_time, load.capacity);
 	return load;
 }

@@ -23,7 +23,7 @@ static uint32_t add_object(struct profile *profile, const struct image *image, u
 	return profile_add_object(profile, image->is_generated ? ANONYMOUS_PATH : path, object);
 }
 
-uint32_t used_images_object(struct used_images *used, struct profile *profile, struct image *image,
+static uint32_t find_object(struct used_images *used, struct profile *profile, struct image *image,
 			    uint64_t offset)
 {
 	struct id_key key = { .first = image->serial };
@@ -36,6 +36,15 @@ uint32_t used_images_object(struct used_images *used, struct profile *profile, s
 	if (vec_push(&used->all, (struct used_image){ image, image->serial, object }))
 		image->references++;
 	return object;
+}
+
+uint32_t used_images_object(struct used_images *used, struct profile *profile, struct image *image,
+			    uint64_t offset)
+{
+	if (image->serial != used->last_serial)
+		used->last_object = find_object(used, profile, image, offset);
+	used->last_serial = image->serial;
+	return used->last_object;
 }
 
 static void save_symbol(struct profile *profile, const struct frame *frame,
@@ -97,4 +106,5 @@ void used_images_release(struct used_images *used)
 		entry->image->references--;
 	vec_free(&used->all);
 	id_cache_clear(&used->objects);
+	used->last_serial = 0;
 }

@@ -15,6 +15,8 @@ struct used_image {
 struct used_images {
 	VEC(struct used_image) all;
 	struct id_cache objects;
+	uint64_t last_serial; /* a caller is mostly in the same file */
+	uint32_t last_object;
 };
 
 /* The image's object in `profile`. `offset` is in its code. */
