@@ -44,6 +44,8 @@ static size_t choose_ring_size(const struct plan *plan)
 		(plan->rate ?: 4000) * plan->attr_count * (plan->attrs[0].sample_stack_user + 256);
 	size_t size = plan->attrs[0].sample_stack_user ? 512 << 10 : 256 << 10;
 
+	/* A 64-bit machine has the memory to outlast longer delays. */
+	size *= sizeof(void *) / 4;
 	while (size < per_second / 8 && size < 4 << 20)
 		size *= 2;
 	return size;

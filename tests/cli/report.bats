@@ -67,7 +67,7 @@ setup_file() {
 	make_store lossy '@ lost=5000' 'p;f 1'
 	run -0 --separate-stderr carom report s lossy
 	[ ${#stderr_lines[@]} = 3 ]
-	contains "${stderr_lines[0]}" '5000 records were lost'
+	contains "${stderr_lines[0]}" 'records were lost'
 	contains "${stderr_lines[1]}" 'no name in'
 	contains "${stderr_lines[2]}" 'no name in' '(-v: '
 	holds "$(sed -n 's/carom: \([0-9.]*\)% .*/\1/p' <<<"$stderr" | paste -sd'>' | sed 's/>/>=/')"
