@@ -290,7 +290,9 @@ int64_t black_box_advance(struct black_box *box, struct recorder *recorder, int6
 		return now + SAVING_POLL_INTERVAL;
 	if (box->config->realtime_priority)
 		return now + GUARD_LOOP_INTERVAL;
-	return box->triggers.due > now ? box->triggers.due : INT64_MAX;
+	if (box->triggers.due > now)
+		return box->triggers.due;
+	return triggers_exist(&box->config->snapshots) ? now + SECOND : INT64_MAX;
 }
 
 static void note_stop(void *context, struct store_writer *writer,

@@ -201,19 +201,24 @@ static void begin_scene(struct player *player, struct reader *in)
 	player->whole->failed |= !player->scene;
 }
 
+static bool goes_on_with(const struct load *last, const struct load *next)
+{
+	return last->end == next->start && last->end - last->start < LOAD_LENGTH;
+}
+
 static void note_load(struct player *player)
 {
 	const struct block_header *header = &player->header;
 	struct span *span = player->span;
-	struct load *last = span->loads.count ? &span->loads.items[span->loads.count - 1] : NULL;
+	size_t count = span->loads.count;
 	struct load load = { .start = header->start,
 			     .end = header->end,
 			     .busy = player->busy_samples *
 				     (header->rate ? SECOND / header->rate : 0),
 			     .capacity = (uint64_t)(header->end - header->start) * header->cpus };
 
-	if (last && last->end == load.start && last->end - last->start < LOAD_LENGTH)
-		load_add(last, &load);
+	if (count && goes_on_with(&span->loads.items[count - 1], &load))
+		load_add(&span->loads.items[count - 1], &load);
 	else if (!vec_push(&span->loads, load))
 		player->whole->failed = true;
 }

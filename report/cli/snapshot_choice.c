@@ -19,12 +19,13 @@ static bool fail_to_find(const struct landmarks *landmarks, const char *wanted, 
 	CLEANUP(intern_free) struct intern seen = { 0 };
 	CLEANUP(buffer_free) struct buffer names = { 0 };
 
-	for (size_t i = landmarks->all.count; i-- && seen.count < MAX_NAMES_SHOWN;) {
-		const char *name = landmarks->all.items[i].span.snapshot.name;
+	vec_for_each(landmark, &landmarks->all) {
+		const char *name = landmark->span.snapshot.name;
 		uint32_t count = seen.count;
 
-		if (*name && intern_add_string(&seen, name) == count)
-			buffer_printf(&names, "%s%s", count ? ", " : "", name);
+		if (*name && intern_add_string(&seen, name) == count && count <= MAX_NAMES_SHOWN)
+			buffer_printf(&names, "%s%s", count ? ", " : "",
+				      count < MAX_NAMES_SHOWN ? name : "...");
 	}
 	if (!seen.count)
 		return fail(

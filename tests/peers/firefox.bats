@@ -33,9 +33,9 @@ load_export() {
 	make_trace trace
 	load_export trace
 	contains "$(tool profile info)" '2 threads' 'ui [tid 7]' 'db [tid 8]'
-	tool thread markers --json >markers
-	jq -e '[.byType[] | [.markerName, .count, .durationStats.max]] == [["wait", 3, 400], ["preempted", 1, 50]]' markers
-	contains "$(tool marker stack "$(jq -r '.byType[0].topMarkers[0].handle' markers)")" '!lock' '!main'
+	tool thread markers --json >found.json
+	jq -e '[.byType[] | [.markerName, .count, .durationStats.max]] == [["wait", 3, 400], ["preempted", 1, 50]]' found.json
+	contains "$(tool marker stack "$(jq -r '.byType[0].topMarkers[0].handle' found.json)")" '!lock' '!main'
 }
 
 @test "firefox: the tool has the samples of the report, for each function of a real recording" {
