@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Carom], [0.1.0], [], [carom])
+AC_INIT([Carom], [0.2.0], [], [carom])
 AC_CONFIG_SRCDIR([daemon/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([features-found.h])

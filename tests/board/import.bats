@@ -23,7 +23,7 @@ record -o cores.data -a -e cycles -c 100000 -- sh -c 'for n in 0 1 2 3; do tasks
 record -o stacks.data -e cycles -c 100000 -z --call-graph dwarf,2048 -- fixed_work 40
 record -o - -e cycles:GH --buildid-mmap -c 50000 -- pools >pools.data
 carom import stacks.data -o own
-carom annotate compare own --source-dir /source >annotated 2>annotated.log || cat annotated.log
+carom annotate -v compare own --source-dir /source >annotated 2>annotated.log || cat annotated.log
 END
 	for name in cores stacks pools; do
 		carom import "out/$name.data" -o "out/$name" --sysroot root --sysroot "$(board_libraries)" --kallsyms out/kallsyms

@@ -73,6 +73,15 @@ page() {
 	done
 }
 
+@test "the packages, the recipes and the changelog have the program's version" {
+	cd "$TOP"
+	version=$(carom --version | cut -d' ' -f2)
+	contains "$(head -n 1 debian/changelog)" "($version)"
+	[ "$(grep -m 1 '^## [0-9]' CHANGELOG.md)" = "## $version" ]
+	grep -x "PACKAGE_VERSION=$version" kpatch/module/dkms.conf
+	[ -e "meta-carom/recipes-devtools/carom/carom_$version.bb" ]
+}
+
 # completes TYPED EXPECTED_REGEX: in a real shell, with the Tab key.
 completes() {
 	press C-u C-l
