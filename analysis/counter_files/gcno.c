@@ -81,6 +81,7 @@ bool gcno_next(struct gcno *gcno)
 {
 	struct gcno_function *function = &gcno->function;
 	bool has_head = false;
+	size_t sources = 0;
 
 	function->block_count = 0;
 	function->arcs.count = 0;
@@ -92,6 +93,7 @@ bool gcno_next(struct gcno *gcno)
 		if (tag == TAG_FUNCTION && has_head)
 			break;
 		gcno->in = rest;
+		sources += tag == TAG_ARCS;
 		has_head |= tag == TAG_FUNCTION;
 		if (tag == TAG_FUNCTION)
 			read_head(gcno, &record);
@@ -102,9 +104,9 @@ bool gcno_next(struct gcno *gcno)
 		if (record.failed)
 			reader_fail(&gcno->in);
 	}
-	/* Each block but the entry and the exit has an arc, which bounds what callers allocate. */
-	if (has_head && (function->block_count <= GCNO_EXIT ||
-			 function->block_count > function->arcs.count + 2))
+	/* Each block but the entry and the exit has a record of arcs, which bounds what callers
+	 * allocate. */
+	if (has_head && (function->block_count <= GCNO_EXIT || function->block_count > sources + 2))
 		reader_fail(&gcno->in);
 	return has_head && !gcno->in.failed;
 }

@@ -1,4 +1,3 @@
-#include "base/digest.h"
 #include "gcda/owners.h"
 
 /* With fewer of its markers in the notes, a function was compiled from other text or flags. */
@@ -341,14 +340,13 @@ bool evidence_add(struct evidence *evidence, const struct run_counts *counts, st
 	for (uint32_t i = 0; i < counts->functions.count && !evidence->failed; i++) {
 		const struct function_runs *runs = &counts->functions.items[i];
 		/* Addresses repeat from one binary to the next. */
-		uint64_t key[] = { runs->start, evidence->sightings.count };
+		uint64_t copy = runs->start ^ (uint64_t)evidence->sightings.count << 32;
 		CLEANUP(observer_free)
 		struct observer observer = { .evidence = evidence,
 					     .binary = binary,
 					     .runs = runs,
 					     .code = runs->graph.instructions.all.items,
-					     .compiled.copy =
-						     digest_bytes(DIGEST_START, key, sizeof(key)) };
+					     .compiled.copy = copy };
 
 		if (!runs->graph.blocks.count)
 			continue;

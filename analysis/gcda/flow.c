@@ -13,6 +13,9 @@
 /* Larger counts are scaled down to this, so that the costs below keep their order. */
 #define HIGHEST_COUNT 1e4
 
+/* All of a large program is under some function that was seen, and would take long to solve. */
+#define MAX_UNSEEN_DEPTH 1
+
 #define COST_OF_ANY 1e-6
 #define COST_OF_NO_RETURN 20
 #define COST_OF_NEVER 1
@@ -37,6 +40,7 @@ static const double trust_in_share[] = {
 /* Numbers of unknowns and equations. */
 struct live_function {
 	bool is_live;
+	unsigned depth; /* of calls, under a function that was seen */
 	uint32_t first_arc, callers;
 	uint32_t *blocks;
 	double indirect_calls;
@@ -85,34 +89,32 @@ static uint32_t callee_of(const struct flow_model *model, const struct noted_fun
 	return stand_in(model, notes_find_callee(model->notes, caller, call));
 }
 
-/* Those that were seen, and their callees of which nothing is known. */
-static bool choose_live(struct flow_model *model)
+static void add_callees(struct flow_model *model, uint32_t number)
 {
-	CLEANUP(freep) uint32_t *live = calloc(model->notes->functions.count, sizeof(*live));
-	size_t count = 0;
+	const struct noted_function *caller = &model->notes->functions.items[number];
 
-	if (!live)
-		return false;
+	vec_for_each(call, &caller->calls) {
+		uint32_t callee = callee_of(model, caller, call);
+
+		if (callee != NO_FUNCTION && !model->functions[callee].is_live) {
+			model->functions[callee].is_live = true;
+			model->functions[callee].depth = model->functions[number].depth + 1;
+		}
+	}
+}
+
+/* Those that were seen, and their callees, which may have run too briefly for that. */
+static void choose_live(struct flow_model *model)
+{
 	for (uint32_t i = 0; i < model->notes->functions.count; i++) {
 		model->functions[i].is_live =
 			model->evidence->functions[i].entered > 0 || model->facts[i].highest > 0;
-		if (model->functions[i].is_live)
-			live[count++] = i;
 		model->unit = MAX(model->unit, model->facts[i].highest / HIGHEST_COUNT);
 	}
-	for (size_t i = 0; i < count; i++) {
-		const struct noted_function *caller = &model->notes->functions.items[live[i]];
-
-		vec_for_each(call, &caller->calls) {
-			uint32_t callee = callee_of(model, caller, call);
-
-			if (callee == NO_FUNCTION || model->functions[callee].is_live)
-				continue;
-			model->functions[callee].is_live = true;
-			live[count++] = callee;
-		}
-	}
-	return true;
+	for (unsigned depth = 0; depth < MAX_UNSEEN_DEPTH; depth++)
+		for (uint32_t i = 0; i < model->notes->functions.count; i++)
+			if (model->functions[i].is_live && model->functions[i].depth == depth)
+				add_callees(model, i);
 }
 
 /* The chance error of a count grows as its root. */
@@ -276,7 +278,7 @@ static void add_calls(struct flow_model *model, uint32_t number)
 	vec_for_each(call, &caller->calls) {
 		uint32_t callee = callee_of(model, caller, call);
 
-		if (callee != NO_FUNCTION)
+		if (callee != NO_FUNCTION && model->functions[callee].is_live)
 			linear_add_term(&model->program, model->functions[callee].callers,
 					model->functions[number].blocks[call->block], -1);
 	}
@@ -328,7 +330,10 @@ bool arc_counts_infer(struct arc_counts *counts, const struct evidence *evidence
 	if (!counts->functions || !model.facts || !model.functions)
 		return false;
 	counts->function_count = count;
-	if (!facts_gather(model.facts, evidence) || !choose_live(&model) || !solve(&model))
+	if (!facts_gather(model.facts, evidence))
+		return false;
+	choose_live(&model);
+	if (!solve(&model))
 		return false;
 	for (uint32_t i = 0; i < count; i++)
 		if (!take_function(&model, i, &counts->functions[i]))

@@ -58,6 +58,7 @@ struct noted_function {
 	uint32_t name, plain_name, path, file; /* among the notes' names */
 	uint32_t ident, line, last_line, block_count;
 	uint64_t hash;
+	bool is_thunk; /* GCC counts only its entries */
 	uint32_t next_namesake;
 	VEC(struct gcno_arc) arcs;
 	float *guesses; /* by arc: GCC's static probability */

@@ -214,7 +214,7 @@ static void read_line(struct dump_reader *reader, char *line)
 
 		reader->block = block < reader->function->block_count ? (uint32_t)block : NO_BLOCK;
 		reader->is_in_successors = false;
-	} else if (*line == '}') {
+	} else if (!strcmp(line, "}\n")) { /* a type with no name ends in "} *" */
 		reader->is_after_body = true;
 	} else if (reader->block != NO_BLOCK && after(line, ";;")) {
 		read_successor(reader, line);
@@ -247,7 +247,8 @@ static bool shows_all_arcs(struct noted_function *function)
 	for (size_t i = 0; i < function->arcs.count; i++) {
 		const struct gcno_arc *arc = &function->arcs.items[i];
 
-		if (function->guesses[i] < 0 && arc->from != GCNO_ENTRY && !arc->is_fake)
+		if (function->guesses[i] < 0 && arc->from != GCNO_ENTRY && !arc->is_fake &&
+		    !function->is_thunk)
 			return false;
 		function->guesses[i] = MAX(function->guesses[i], 0);
 	}

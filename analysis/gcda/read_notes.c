@@ -31,6 +31,21 @@ static bool copy_graph(struct noted_function *function, const struct gcno_functi
 	return true;
 }
 
+/* The notes have only a thunk's way in. A way out, which has no counter, lets it balance. */
+static bool close_if_thunk(struct noted_function *function)
+{
+	if (function->arcs.count != 1)
+		return true;
+
+	struct gcno_arc entry = function->arcs.items[0];
+
+	function->is_thunk = entry.from == GCNO_ENTRY && entry.to != GCNO_EXIT;
+	if (!function->is_thunk)
+		return true;
+	function->blocks[entry.to] = (struct noted_block){ .first_arc = 1, .arc_count = 1 };
+	return vec_push(&function->arcs, (struct gcno_arc){ .from = entry.to, .to = GCNO_EXIT });
+}
+
 static bool link_namesake(struct notes *notes, struct noted_function *function)
 {
 	while (notes->first_namesakes.count <= function->plain_name)
@@ -63,7 +78,7 @@ static bool add_function(struct notes *notes, const struct gcno_function *graph,
 	struct noted_function *added = &notes->functions.items[notes->functions.count - 1];
 
 	return copy_graph(added, graph, error) &&
-	       (link_namesake(notes, added) || fail_memory(error));
+	       ((close_if_thunk(added) && link_namesake(notes, added)) || fail_memory(error));
 }
 
 /* Equal functions get one number, and a new one gets the next. */

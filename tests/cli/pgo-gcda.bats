@@ -61,7 +61,9 @@ follows_traps() {
 }
 
 @test "gcda: a program and its library get one folder, laid out as the notes are" {
-	echo 'volatile int n; void work(int i) { for (int j = 0; j < 20; j++) n += i; }' >lib.c
+	# The dump spells out a type that has no name, over several lines.
+	echo 'volatile int n; struct { int step; } *volatile none;
+		void work(int i) { for (int j = 0; j < 20; j++) n += none ? none->step : i; }' >lib.c
 	echo 'extern volatile int n; void work(int);
 		int main(void) { for (int i = 0; i < 5000000; i++) { work(i); for (int j = 0; j < 20; j++) n ^= j; } }' >app.c
 	build() {

@@ -50,8 +50,15 @@ struct Common : Shape {
 	}
 };
 
-struct Rare : Shape {
-	void draw() override
+struct Named {
+	virtual void name()
+	{
+	}
+};
+
+// As its second base, it is reached through a thunk.
+struct Rare : Named, Shape {
+	APART void draw() override
 	{
 		for (unsigned i = 0; i < 20; i++)
 			sink -= i; // runs 200
