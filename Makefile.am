@@ -216,6 +216,7 @@ libanalysis_a_SOURCES = \
 	analysis/pgo/placement.c analysis/pgo/placement.h \
 	analysis/pgo/profdata.c analysis/pgo/profdata.h \
 	analysis/pgo/samples.c analysis/pgo/samples.h \
+	analysis/pgo/shadows.c analysis/pgo/shadows.h \
 	analysis/pgo/sources.c analysis/pgo/sources.h \
 	analysis/pgo/sparse.c analysis/pgo/sparse.h \
 	analysis/pgo/staleness.c analysis/pgo/staleness.h \

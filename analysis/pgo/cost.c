@@ -10,6 +10,8 @@
 /* More are scaled down to this. They would add only range, which costs the solver steps. */
 #define MOST_SAMPLES 1e7
 #define MAX_DISTANCE 8
+/* Of an instruction's pull: the part that takes its samples as they are. */
+#define PLAIN_SHARE 0.15
 
 /* An instruction's kind is its work, or one of these. */
 enum {
@@ -37,6 +39,7 @@ void costs_init(struct costs *costs, const struct samples *samples)
 void costs_free(struct costs *costs)
 {
 	vec_free(&costs->observations);
+	free(costs->shadows);
 }
 
 static uint8_t kind_of(const struct instruction *instruction)
@@ -147,9 +150,21 @@ bool costs_observe(struct costs *costs, const struct graph *graph, uint32_t firs
 	return true;
 }
 
+/* From 0 to 1: how surely the scatter is that of a processor that retires instructions in bursts.
+ */
+static double burstiness(const struct costs *costs)
+{
+	return MIN(MAX(2 * costs->variance - 1, 0), 1);
+}
+
+static double shadow_factor(const struct costs *costs, const struct observation *observation)
+{
+	return costs->shadows ? 1 + burstiness(costs) * costs->shadows[observation->count] : 1;
+}
+
 static double cost_of(const struct costs *costs, const struct observation *observation)
 {
-	double cost = 1;
+	double cost = shadow_factor(costs, observation);
 
 	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
 		cost *= costs->factors[trait][observation->traits[trait]];
@@ -202,6 +217,21 @@ void costs_learn(struct costs *costs, const struct count *counts, enum trait tra
 	}
 }
 
+/*
+ * A branch that is hard to predict, or a chain of loads, makes the instructions around it cheap:
+ * they are done in its shadow. Taken for a stall, it would leave a compressor's hottest loop only
+ * their few samples. So where the scatter is wide, a little of each instruction's time counts in
+ * full.
+ */
+static void weigh_plainly(const struct costs *costs, const struct observation *observation,
+			  struct count *count)
+{
+	double weight = PLAIN_SHARE * burstiness(costs) / (1 + costs->variance * count->value);
+
+	count->seen += weight * observation->samples;
+	count->exposure += weight * shadow_factor(costs, observation);
+}
+
 void costs_weigh(const struct costs *costs, struct count *counts, bool is_robust)
 {
 	vec_for_each(observation, &costs->observations) {
@@ -212,5 +242,7 @@ void costs_weigh(const struct costs *costs, struct count *counts, bool is_robust
 
 		count->seen += weight * observation->samples;
 		count->exposure += weight * cost;
+		if (is_robust)
+			weigh_plainly(costs, observation, count);
 	}
 }

@@ -5,7 +5,7 @@
  * are the cost of what ran just before. That cost is the product of one factor for each of a few
  * traits, times a scatter that stands for misses and stalls. The factors and the width of the
  * scatter are learnt from the recording itself, where instructions of one block, and blocks that
- * must balance, ran equally often. Nothing is assumed about the processor.
+ * must balance, ran equally often. Only a wide scatter brings assumptions about the processor.
  */
 #pragma once
 
@@ -34,6 +34,7 @@ struct costs {
 	double factors[TRAIT_COUNT][TRAIT_VALUES];
 	double scale;	 /* of the samples */
 	double variance; /* of the scatter */
+	float *shadows;	 /* by count, from 0 to 1: how far it follows a misprediction; or NULL */
 };
 
 void costs_init(struct costs *costs, const struct samples *samples);

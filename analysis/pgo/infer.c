@@ -1,9 +1,11 @@
-#include "pgo/model.h"
+#include "pgo/shadows.h"
 
 /* The solver first finds balanced counts, then learns the costs, and then settles. */
 #define ROUGH_STEPS 20
 #define LEARNING_STEPS 56
 #define SETTLING_STEPS 8
+/* Of the scatter, from one step to the next. */
+#define LARGE_CHANGE 1.5
 /* A large program may need more, until a step goes the whole way. */
 #define MAX_STEPS 200
 /* Beliefs are about ratios, and without this would let counts sink together without end. */
@@ -150,8 +152,18 @@ static void solve(struct model *model)
 {
 	settle(model, ROUGH_STEPS, false);
 	for (unsigned step = 0; step < LEARNING_STEPS; step++) {
+		double variance = model->costs.variance;
+
 		costs_learn(&model->costs, model->network.counts.items, step % TRAIT_COUNT);
-		take_step(model, true);
+		model_cast_shadows(model);
+		/* The solver overshoots when all weights change, and the factors must not learn
+		 * that. */
+		if (MAX(variance, model->costs.variance) >
+			    LARGE_CHANGE * MIN(variance, model->costs.variance) ||
+		    !step)
+			settle(model, SETTLING_STEPS, true);
+		else
+			take_step(model, true);
 	}
 	settle(model, SETTLING_STEPS, true);
 }
@@ -233,5 +245,5 @@ bool run_counts_infer(struct run_counts *counts, const struct samples *samples, 
 	if (!network_prepare(&model.network))
 		return fail_memory(error);
 	solve(&model);
-	return take_counts(&model) || fail_memory(error);
+	return (!model.network.failed && take_counts(&model)) || fail_memory(error);
 }
