@@ -17,7 +17,8 @@ CAROM_PGO_DEBUG_FLAGS:toolchain-clang = "-g -fdebug-info-for-profiling"
 
 # GCC would record the profile's path in the debug information, which fails the buildpaths check.
 CAROM_PGO_USE_FLAGS = "-fauto-profile=${CAROM_PGO_FILE} -gno-record-gcc-switches"
-CAROM_PGO_USE_FLAGS:toolchain-clang = "-fprofile-sample-use=${CAROM_PGO_FILE}"
+CAROM_PGO_USE_FLAGS:toolchain-clang = "-fprofile-sample-use=${CAROM_PGO_FILE} -fprofile-sample-accurate \
+    --start-no-unused-arguments -mllvm -sample-profile-use-profi --end-no-unused-arguments"
 
 CAROM_PGO_GCDA_FLAGS = "-g -no-integrated-cpp"
 CAROM_PGO_NOTES_FLAGS = "-fprofile-generate -ftest-coverage -fdump-ipa-profile-lineno-blocks-details-asmname"

@@ -2,6 +2,9 @@
 #include "feedback/request.h"
 
 #define GCC_WITH_VECTORISER_FAULT 12
+/* Clang 14 has no flag of its own for this, and a link with the same flags would warn of it. */
+#define FLOW_INFERENCE \
+	"--start-no-unused-arguments -mllvm -sample-profile-use-profi --end-no-unused-arguments"
 
 static const char *const flags_of_every_step[] = {
 	[PGO_LLVM] = "-g -fdebug-info-for-profiling",
@@ -14,7 +17,8 @@ static void print_use_flags(const struct pgo_request *request)
 	if (request->format == PGO_GCDA)
 		printf(" -fprofile-use -fprofile-correction -fprofile-partial-training");
 	else if (request->format == PGO_LLVM)
-		printf(" -fprofile-sample-use=%s", request->output);
+		printf(" -fprofile-sample-use=%s -fprofile-sample-accurate " FLOW_INFERENCE,
+		       request->output);
 	else
 		printf(" -fauto-profile=%s", request->output);
 	if (request->gcc_version == GCC_WITH_VECTORISER_FAULT)

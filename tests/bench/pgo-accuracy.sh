@@ -10,6 +10,8 @@ shopt -s inherit_errexit
 # shellcheck source=tests/board/board.bash
 . "$TOP/tests/board/board.bash"
 
+HOST_PROGRAMS=(lua mawk bzip2 zlib lz4 xz brotli)
+
 need_packages clang-19 llvm-19 valgrind jq time
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -61,11 +63,11 @@ on_the_board() {
 }
 
 case ${1:-}-$# in
-host-1) on_the_host lua bzip2 sqlite mawk ;;
+host-1) on_the_host "${HOST_PROGRAMS[@]}" ;;
 board-1) on_the_board lua bzip2 sqlite ;;
 host-* | board-*) "on_the_$1" "${@:2}" ;;
 -0)
-	on_the_host lua bzip2 sqlite mawk
+	on_the_host "${HOST_PROGRAMS[@]}"
 	on_the_board lua bzip2 sqlite
 	;;
 *) die "usage: pgo-accuracy.sh [host|board [PROGRAM...]]" ;;

@@ -248,7 +248,7 @@ pgo_flags() { echo "$(setting "$PGO" "CAROM_PGO_DEBUG_FLAGS${1:-}") $(setting "$
 			-fdebug-prefix-map="$PWD"=. $(CAROM_PGO_FILE=$PWD/busy.llvm pgo_flags :toolchain-clang)
 	}
 	contains "$(cat counts)" "count: 100000"
-	contains "$(cat clang.ll)" '"function_entry_count", i64 100001' "debugInfoForProfiling: true"
+	contains "$(cat clang.ll)" '"function_entry_count", i64 100000' "debugInfoForProfiling: true"
 	contains "$(cat gcc.s)" .debug_line
 	lacks "$(cat gcc.s clang.ll)" "$PWD"
 }
@@ -263,6 +263,7 @@ pgo_flags() { echo "$(setting "$PGO" "CAROM_PGO_DEBUG_FLAGS${1:-}") $(setting "$
 		notes GCDA NOTES
 		use GCDA GCDA_USE
 	END
+	[ "$(CAROM_PGO_FILE=p pgo_flags :toolchain-clang | xargs)" = "$(carom pgo --format llvm --print-flags use -o p)" ]
 	mkdir -p profile/src build
 	export CAROM_PROFILE=profile CAROM_PGO_FILE=$PWD/profile B=$PWD/build
 	run -1 step "$PGO" carom_pgo_place

@@ -1,25 +1,14 @@
 /*
  * A plugin for qemu-user that prints "ADDRESS COUNT" on standard error for each instruction that
- * ran. Debian ships no header for plugins, so the calls of interface version 1 are declared here.
+ * ran.
  */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "qemu_plugin.h"
+
 /* A static program is linked below this. */
 #define ADDRESS_LIMIT (8 << 20)
-#define INLINE_ADD 0
-
-struct block;
-struct instruction;
-
-size_t qemu_plugin_tb_n_insns(const struct block *block);
-struct instruction *qemu_plugin_tb_get_insn(const struct block *block, size_t index);
-uint64_t qemu_plugin_insn_vaddr(const struct instruction *instruction);
-void qemu_plugin_register_vcpu_insn_exec_inline(struct instruction *instruction, int operation,
-						void *counter, uint64_t step);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*call)(uint64_t, struct block *));
-void qemu_plugin_register_atexit_cb(uint64_t id, void (*call)(uint64_t, void *), void *data);
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 
 int qemu_plugin_version = 1;
 

@@ -42,4 +42,8 @@ local function ledger(entries)
   return #table.concat(names, ",")
 end
 
-print(queens(9) + bodies(3000) + ledger(60000))
+if arg[1] == "short" then
+  print(queens(7) + bodies(200) + ledger(5000))
+else
+  print(queens(9) + bodies(3000) + ledger(60000))
+end

@@ -19,6 +19,12 @@ make_amalgamation() {
 	make sqlite3.c
 }
 
+# compile_cxx CC ARGUMENT...: with the C++ driver of that compiler.
+compile_cxx() {
+	local driver=${1/clang/clang++}
+	"${driver/gcc/g++}" "${@:2}" -o program
+}
+
 # compile PROGRAM CC FLAGS...: to ./program.
 compile() {
 	local source
@@ -39,13 +45,52 @@ compile() {
 		make CC="${*:2}" CFLAGS=-w mawk
 		mv mawk program
 		;;
+	zlib)
+		source=$(debian_source zlib)
+		"${@:2}" -w -DZ_HAVE_UNISTD_H -I"$source" "$source"/*.c "$source/test/minigzip.c" -o program
+		;;
+	xz)
+		"$(debian_source xz-utils)/configure" -q --disable-{shared,nls,threads,doc,scripts,assembler} CC="$2" CFLAGS="${*:3}"
+		make -C src/liblzma
+		make -C src/xz
+		mv src/xz/xz program
+		;;
+	lz4)
+		source=$(debian_source lz4)
+		"${@:2}" -w -I"$source/lib" "$source"/{lib,programs}/*.c -o program
+		;;
+	brotli)
+		source=$(debian_source brotli)/c
+		"${@:2}" -w -I"$source/include" "$source"/{common,dec,enc,tools}/*.c -lm -o program
+		;;
+	expat)
+		source=$(debian_source expat)/expat/lib
+		printf '#define %s\n' 'BYTEORDER 1234' 'XML_CONTEXT_BYTES 1024' 'XML_DTD 1' XML_NS 'XML_GE 1' \
+			XML_POOR_ENTROPY >expat_config.h
+		"${@:2}" -I. -I"$source" "$BENCH/expat_rounds.c" "$source"/xml{parse,role,tok}.c -o program
+		;;
+	pugixml)
+		source=$(debian_source pugixml)/src
+		compile_cxx "${@:2}" -I"$source" "$BENCH/pugixml_rounds.cpp" "$source/pugixml.cpp"
+		;;
+	jsoncpp)
+		source=$(debian_source libjsoncpp)
+		compile_cxx "${@:2}" -I"$source/include" "$BENCH/jsoncpp_rounds.cpp" "$source"/src/lib_json/*.cpp
+		;;
+	tinyxml2)
+		source=$(debian_source tinyxml2)
+		compile_cxx "${@:2}" -I"$source" "$BENCH/tinyxml2_rounds.cpp" "$source/tinyxml2.cpp"
+		;;
 	esac
 }
+
+# driver_key PROGRAM: changes with the text of our own main program for it, if it has one.
+driver_key() { find "$BENCH" -name "$1_rounds.*" -exec cat {} "$BENCH/read_file.h" \;; }
 
 # build PROGRAM CC FLAGS...: print the path of that build.
 build() {
 	local folder
-	folder=$(cached "pgo-$1" "${*:2}" compile "$@") && echo "$folder/program"
+	folder=$(cached "pgo-$1" "${*:2}$(driver_key "$1")" compile "$@") && echo "$folder/program"
 }
 
 make_texts() {
@@ -64,6 +109,11 @@ input() {
 	bzip2-*) INPUT=("$(cached pgo-texts 1 make_texts)/$2" 1) ;;
 	sqlite-training) INPUT=(--memdb --size 10) ;;
 	sqlite-other) INPUT=(--memdb --size 14 --without-rowid --pagesize 2048) ;;
+	zlib-training) INPUT=(-c "$(cached pgo-texts 1 make_texts)/training") ;;
+	xz-training) INPUT=(-c "$(cached pgo-texts 1 make_texts)/training") ;;
+	zlib-other) INPUT=(-c "$(cached pgo-texts 1 make_texts)/other") ;;
+	lz4-training) INPUT=(-9 -c "$(cached pgo-texts 1 make_texts)/training") ;;
+	brotli-training) INPUT=(-q 6 -c "$(cached pgo-texts 1 make_texts)/training") ;;
 	mawk-training) INPUT=(-f "$BENCH/words.awk" "$(cached pgo-texts 1 make_texts)/training") ;;
 	esac
 }
@@ -92,5 +142,5 @@ train_and_compile() {
 # build_instrumented PROGRAM CC FLAGS...: print the path of a build with an instrumented profile.
 build_instrumented() {
 	local folder
-	folder=$(cached "pgo-instrumented-$1" "${*:2}" train_and_compile "$@") && echo "$folder/program"
+	folder=$(cached "pgo-instrumented-$1" "${*:2}$(driver_key "$1")" train_and_compile "$@") && echo "$folder/program"
 }
