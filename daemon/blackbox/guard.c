@@ -1,9 +1,12 @@
 #include "blackbox/guard.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #define TICK (GUARD_LOOP_INTERVAL * 5 / 4)
 #define TICKS_OF_A_LOAN 8
@@ -18,7 +21,8 @@ struct guard {
 	clockid_t loop_clock;
 	DIR *helper_threads; /* or NULL */
 	pthread_t thread;
-	sem_t has_started, must_stop;
+	sem_t has_started;
+	int stop_fd;
 
 	/* Until it has started. */
 	bool (*prepare)(struct error *error);
@@ -26,26 +30,30 @@ struct guard {
 	bool is_running;
 };
 
+/* By system call, here and below: musl's sched_setscheduler() and its kin always fail. */
+static long set_scheduler(pid_t thread, int policy, const struct sched_param *parameters)
+{
+	return syscall(SYS_sched_setscheduler, thread, policy, parameters);
+}
+
 static void set_policy(const struct guard *guard, int policy, struct sched_param parameters)
 {
-	sched_setscheduler(guard->helper, policy, &parameters);
+	set_scheduler(guard->helper, policy, &parameters);
 	if (guard->helper_threads)
 		rewinddir(guard->helper_threads);
 	for (const struct dirent *entry;
 	     guard->helper_threads && (entry = readdir(guard->helper_threads));)
 		if (*entry->d_name != '.')
-			sched_setscheduler((pid_t)strtol(entry->d_name, NULL, 10), policy,
-					   &parameters);
-	sched_setscheduler(guard->loop, policy, &parameters);
+			set_scheduler((pid_t)strtol(entry->d_name, NULL, 10), policy, &parameters);
+	set_scheduler(guard->loop, policy, &parameters);
 }
 
 /* False when it is to stop. */
-static bool sleep_a_tick(struct guard *guard)
+static bool sleep_a_tick(const struct guard *guard)
 {
-	int64_t end = clock_ns(CLOCK_MONOTONIC) + TICK;
-	struct timespec until = { (time_t)(end / SECOND), (long)(end % SECOND) };
+	struct pollfd stop = { .fd = guard->stop_fd, .events = POLLIN };
 
-	return TEMP_FAILURE_RETRY(sem_clockwait(&guard->must_stop, CLOCK_MONOTONIC, &until)) < 0;
+	return TEMP_FAILURE_RETRY(poll(&stop, 1, (int)(TICK / MILLISECOND))) <= 0;
 }
 
 /* False when it is to stop. */
@@ -54,7 +62,7 @@ static bool lend_priority(struct guard *guard)
 	int64_t limit = clock_ns(guard->loop_clock) + MAX_TIME_OF_A_LOAN;
 	bool goes_on = true;
 
-	set_policy(guard, SCHED_RR, (struct sched_param){ guard->priority });
+	set_policy(guard, SCHED_RR, (struct sched_param){ .sched_priority = guard->priority });
 	for (int ticks = 0;
 	     goes_on && ticks < TICKS_OF_A_LOAN && clock_ns(guard->loop_clock) < limit; ticks++)
 		goes_on = sleep_a_tick(guard);
@@ -76,8 +84,9 @@ static void watch(struct guard *guard)
 static bool raise_own_priority(const struct guard *guard)
 {
 	/* Round robin, so that it gets its turn beside those to whom it has lent. */
-	if (sched_setscheduler(0, SCHED_RR, &(struct sched_param){ guard->priority }) < 0 ||
-	    sched_setscheduler(guard->helper, guard->usual_policy, &guard->usual) < 0)
+	if (set_scheduler(0, SCHED_RR, &(struct sched_param){ .sched_priority = guard->priority }) <
+		    0 ||
+	    set_scheduler(guard->helper, guard->usual_policy, &guard->usual) < 0)
 		return fail_errno(
 			guard->error,
 			"realtime_priority needs CAP_SYS_NICE and, under systemd, the drop-in caromd-realtime.conf");
@@ -102,6 +111,7 @@ static void *run(void *context)
 static void guard_free(struct guard *guard)
 {
 	closedirp(&guard->helper_threads);
+	closep(&guard->stop_fd);
 	free(guard);
 }
 
@@ -109,8 +119,10 @@ static int start_thread(struct guard *guard)
 {
 	pthread_attr_t attributes;
 
+	guard->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (guard->stop_fd < 0)
+		return errno;
 	sem_init(&guard->has_started, 0, 0);
-	sem_init(&guard->must_stop, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, MAX(STACK_SIZE, (size_t)PTHREAD_STACK_MIN));
 
@@ -132,13 +144,13 @@ struct guard *guard_start(int priority, pid_t helper, bool (*prepare)(struct err
 	}
 	snprintf(threads, sizeof(threads), "/proc/%d/task", (int)helper);
 	*guard = (struct guard){ .priority = priority,
-				 .usual_policy = sched_getscheduler(0),
-				 .loop = gettid(),
+				 .usual_policy = (int)syscall(SYS_sched_getscheduler, 0),
+				 .loop = (pid_t)syscall(SYS_gettid),
 				 .helper = helper,
 				 .helper_threads = opendir(threads),
 				 .prepare = prepare,
 				 .error = error };
-	sched_getparam(0, &guard->usual);
+	syscall(SYS_sched_getparam, 0, &guard->usual);
 	pthread_getcpuclockid(pthread_self(), &guard->loop_clock);
 
 	int code = start_thread(guard);
@@ -159,7 +171,7 @@ void guard_stop(struct guard *guard)
 {
 	if (!guard)
 		return;
-	sem_post(&guard->must_stop);
+	eventfd_write(guard->stop_fd, 1);
 	pthread_join(guard->thread, NULL);
 	guard_free(guard);
 }
