@@ -1,5 +1,5 @@
-# From the lines of guest/accuracy-scenarios, each prefixed with mode=MODE, print a Markdown
-# table of the worst core's figures. Exit 1 if a threshold is missed.
+# From the lines of guest/*-scenarios, each prefixed with mode=MODE, print Markdown tables
+# of the worst core's figures. Exit 1 if a threshold is missed.
 
 BEGIN {
 	LEAST_PERCENT_DELIVERED = 99.5
@@ -22,7 +22,7 @@ function add_working_core(row,    percent) {
 }
 
 function check(row,    follow, irqs_off, bursty) {
-	follow = row ~ /follow$/
+	follow = row ~ /(follow|module)$/
 	irqs_off = row ~ /irqs-off/
 	bursty = row ~ /^bursty/
 	# With interrupts off, only follow promises anything, and only for a steady load.
@@ -45,6 +45,17 @@ function print_row(row) {
 		split($i, pair, "=")
 		core[pair[1]] = pair[2]
 	}
+}
+
+$2 ~ /^disturbance=/ {
+	row = core["disturbance"] " | " core["mode"]
+	disturbances = disturbances "| " row " | " core["count"] " |\n"
+	if (core["most"] != "any" && core["count"] > core["most"])
+		miss(row, "more than " core["most"])
+	next
+}
+
+{
 	if (!seen["scenario", core["scenario"]]++)
 		scenarios[++scenario_count] = core["scenario"]
 	if (!seen["mode", core["mode"]]++)
@@ -64,7 +75,8 @@ END {
 			print_row(scenarios[s] " | " modes[m])
 			check(scenarios[s] " | " modes[m])
 		}
-	if (!NR)
+	printf "\n| Disturbance | Mode | Count |\n|---|---|--:|\n%s", disturbances
+	if (!scenario_count || !disturbances)
 		miss("all", "no measurements")
 	printf "%s", misses
 	exit misses != ""

@@ -19,6 +19,8 @@ unpack_kernel() {
 	tar -xf ".package/usr/src/linux-source-$series.tar.xz" --strip-components=1
 	[[ $1 != *-rt ]] || xzcat ".package/usr/src/linux-patch-$series-rt.patch.xz" | patch -sp1
 	rm -r .package
+	# 5.10 needs its memory to start at a multiple of 16 MiB, so it must know of pad_image's gap.
+	[ "$series" != 5.10 ] || sed -i '/^textofs-y/s/0x00008000/0x00208000/' arch/arm/Makefile
 	# Up to 6.1, "make tinyconfig" ignores KCONFIG_CONFIG in one place, and then keeps every option's
 	# default. The default kernel is left so, like a product's; the others are to compile quickly.
 	# shellcheck disable=SC2016 # make expands it

@@ -11,3 +11,10 @@ install_meter() {
 	arm-linux-gnueabihf-gcc -std=gnu11 -O2 -Wall -Wextra -Werror -static -pthread \
 		-o "$1/usr/bin/pmu-meter" "$TOP/boards/qemu/guest/pmu-meter.c"
 }
+
+# install_irq_module FOLDER KERNEL: add that kernel's imx6_pmu.ko.
+install_irq_module() {
+	local module
+	module=$("$TOP/boards/qemu/run" --kernel "$2" --print irq-module)
+	install -D -m 644 "$module" "$1/usr/lib/imx6_pmu.ko"
+}

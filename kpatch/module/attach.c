@@ -17,6 +17,7 @@
 #include <linux/of.h>
 #include <linux/platform_device.h>
 #include <linux/string.h>
+#include <linux/sysfs.h>
 
 #include <asm/cputype.h>
 #include <asm/smp_scu.h>
@@ -116,6 +117,16 @@ static struct arm_pmu *__init find_pmu(void)
 		pmu = to_arm_pmu(event->pmu);
 	perf_event_release_kernel(event);
 	return pmu;
+}
+
+/* Ask the running kernel: the module may have been built before that was patched. */
+static bool __init has_the_series(struct arm_pmu *pmu)
+{
+	struct kernfs_node *file = sysfs_get_dirent(pmu->pmu.dev->kobj.sd,
+						    dev_attr_shared_irq.attr.name);
+
+	sysfs_put(file);
+	return file;
 }
 
 static bool __init has_only_the_shared_spi(struct arm_pmu *pmu)
@@ -221,8 +232,6 @@ static int __init imx6_pmu_init(void)
 	}
 	route = err;
 
-	if (IS_ENABLED(CONFIG_ARM_PMU_SHARED_IRQ))
-		return refuse("this kernel has the patch; use arm_pmu.shared_irq=");
 	if (!armpmu_route_fits_soc())
 		return refuse("this is no i.MX6 Dual, DualLite or Quad");
 	if (!has_several_cores())
@@ -231,6 +240,8 @@ static int __init imx6_pmu_init(void)
 	pmu = find_pmu();
 	if (!pmu)
 		return refuse("the kernel has no Cortex-A9 PMU");
+	if (has_the_series(pmu))
+		return refuse("this kernel has the patch; use arm_pmu.shared_irq=");
 	if (!has_only_the_shared_spi(pmu))
 		return refuse("the device tree does not give the PMU SPI 94 alone");
 	if (!cpumask_equal(&pmu->supported_cpus, cpumask_of(0)) || !pmu->reset ||

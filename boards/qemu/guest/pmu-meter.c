@@ -3,9 +3,12 @@
  *
  *   pmu-meter PERIOD MILLIONS ROLE...
  *
+ * A PERIOD such as 4000Hz lets the kernel choose it; then only the samples and cycles count.
+ *
  * There is one ROLE for each core, from CPU 0:
  *   busy    executes MILLIONS million instructions
  *   bursty  does the same in short bursts, and sleeps between them
+ *   tired   does the same at once, and then sleeps for five seconds
  *   idle    sleeps until the others are done
  *   deaf    has interrupts off half the time until then; needs spin.ko
  *   -       is left alone
@@ -62,6 +65,7 @@ struct core {
 };
 
 static uint32_t work_instructions;
+static bool goes_by_frequency;
 static atomic_int workers;
 static pthread_barrier_t start_line, finish_line;
 
@@ -91,6 +95,12 @@ static void play_bursty(int cpu)
 	}
 }
 
+static void play_tired(int cpu)
+{
+	play_busy(cpu);
+	sleep(5);
+}
+
 static void play_idle(int cpu)
 {
 	(void)cpu;
@@ -112,9 +122,8 @@ static void play_deaf(int cpu)
 static const struct role *find_role(const char *name)
 {
 	static const struct role roles[] = {
-		{ "busy", play_busy, true },
-		{ "bursty", play_bursty, true },
-		{ "idle", play_idle, false },
+		{ "busy", play_busy, true },   { "bursty", play_bursty, true },
+		{ "tired", play_tired, true }, { "idle", play_idle, false },
 		{ "deaf", play_deaf, false },
 	};
 
@@ -142,6 +151,7 @@ static void open_events(struct core *core)
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.sample_period = core->period,
+		.freq = goes_by_frequency,
 		.sample_type = PERF_SAMPLE_READ,
 	};
 	struct perf_event_attr reference = { .type = PERF_TYPE_RAW, .config = EVENT_CLOCK_CYCLES };
@@ -260,6 +270,12 @@ int main(int argc, char **argv)
 
 	if (argc < 4 || argc > 3 + MAX_CORES)
 		errx(2, "usage: pmu-meter PERIOD MILLIONS ROLE...");
+
+	char *unit = strstr(argv[1], "Hz");
+
+	goes_by_frequency = unit;
+	if (unit)
+		*unit = '\0';
 
 	uint32_t period = parse_number(argv[1], INT32_MAX);
 
