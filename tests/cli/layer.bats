@@ -8,8 +8,8 @@ load ../helpers
 
 LAYER=$TOP/meta-carom
 RECIPE=$(echo "$LAYER"/recipes-devtools/carom/carom_*.bb)
-PGO=$LAYER/classes-recipe/carom-pgo.bbclass
-TABLES=$LAYER/classes-recipe/carom-unwind-tables.bbclass
+PGO=$LAYER/classes/carom-pgo.bbclass
+TABLES=$LAYER/classes/carom-unwind-tables.bbclass
 
 teardown() {
 	[ ! -e pid ] || ./init stop

@@ -15,7 +15,8 @@ SRC_URI = "${@' '.join('file://%s;subdir=${BP}' % name for name in d.getVar('CAR
 
 COMPATIBLE_HOST = "(arm|aarch64|x86_64)-.*linux"
 
-DEPENDS = "binutils elfutils jansson libinih libmd libpfm4 ncurses xz zlib zstd"
+DEPENDS = "binutils elfutils jansson libmd libpfm4 ncurses xz zlib zstd"
+DEPENDS += "${@bb.utils.contains('LAYERSERIES_CORENAMES', 'kirkstone', 'carom-inih', 'libinih', d)}"
 
 inherit autotools bash-completion pkgconfig systemd update-rc.d useradd
 

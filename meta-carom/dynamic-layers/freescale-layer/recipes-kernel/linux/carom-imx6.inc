@@ -1,4 +1,4 @@
-# These recipes serve every i.MX. Leave the kernels of the others as they are.
-CAROM_KERNEL_PATCH ?= "${@'1' if 'mx6-generic-bsp' in d.getVar('MACHINEOVERRIDES').split(':') else '0'}"
+# Yocto's rule is that adding a layer changes no recipe's result, so the patch must be asked for.
+CAROM_KERNEL_PATCH ?= "0"
 
 inherit carom-kernel

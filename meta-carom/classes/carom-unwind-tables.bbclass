@@ -7,7 +7,8 @@ CAROM_UNWIND_FOLDER = "/usr/lib/carom/unwind"
 # Puts the debug files in ${IMAGE_ROOTFS}-dbg, beside the image's root.
 IMAGE_GEN_DEBUGFS:arm = "1"
 DEPENDS:append:arm = " carom-native"
-ROOTFS_POSTPROCESS_COMMAND:append:arm = " carom_unwind_tables"
+# Kirkstone splits this at semicolons, and later releases track its words.
+ROOTFS_POSTPROCESS_COMMAND:append:arm = " ; carom_unwind_tables ;"
 
 carom_unwind_tables() {
 	tables="${IMAGE_ROOTFS}${CAROM_UNWIND_FOLDER}"
