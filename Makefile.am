@@ -534,7 +534,7 @@ nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf daemon/caromd-r
 	docs/gcda.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
 	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md \
-	docs/workaround.md docs/yocto.md
+	docs/static.md docs/toolchains.md docs/workaround.md docs/yocto.md
 
 dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5
 nodist_man_MANS = carom.1
@@ -592,4 +592,4 @@ EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in \
 	daemon/caromd-store.service report/completion.bash \
 	report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
 	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc CONTRIBUTING.md LICENSE SECURITY.md \
-	boards debian dev docs kpatch meta-carom runtime tests tools
+	boards buildroot debian dev docs kpatch meta-carom runtime tests tools

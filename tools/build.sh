@@ -3,6 +3,10 @@
 
 LIBRARY_PACKAGES=(libelf-dev libdw-dev libiberty-dev libzstd-dev libpfm4-dev libinih-dev libjansson-dev liblzma-dev
 	libmd-dev zlib1g-dev libncurses-dev libsystemd-dev libcmocka-dev)
+# For a toolchain of our own making, which has no pkg-config files.
+LIBRARIES_BY_NAME=(--without-{systemd,debuginfod,capstone,protobuf-c,curl}
+	{CORE,DW,REPORT,CMOCKA}_CFLAGS=' ' CORE_LIBS='-lelf -lz -lzstd -linih' CMOCKA_LIBS=-lcmocka
+	REPORT_LIBS='-ljansson -llzma -lmd -lz -lncursesw' DW_LIBS=' ')
 SANITIZER_FLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
@@ -49,7 +53,7 @@ build_fuzzers() {
 fuzz_targets() { basename -a -s .c "$TOP"/tests/fuzz/fuzz_*.c | cut -d_ -f2-; }
 
 # Debian's armhf headers and libraries, as a sysroot.
-armhf_sysroot() { armhf_root sysroot libc6-dev libstdc++-12-dev "${LIBRARY_PACKAGES[@]}"; }
+armhf_sysroot() { armhf_root sysroot libc6-dev "libstdc++-$(gcc -dumpversion)-dev" "${LIBRARY_PACKAGES[@]}"; }
 
 need_armhf_compilers() {
 	need_packages gcc-arm-linux-gnueabihf g++-arm-linux-gnueabihf libc6-dev-armhf-cross
@@ -72,4 +76,22 @@ build_armhf() {
 	armhf_variables "$root"
 	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
 		--without-curl --without-protobuf-c "${ARMHF_VARIABLES[@]}" -- "$@"
+}
+
+# Static programs for any ARMv7 image. They are also the musl build that the unit tests run on.
+build_static() {
+	# shellcheck source=tools/musl.sh
+	. "$TOP/tools/musl.sh"
+	need_build_packages
+	musl_variables
+	make_tree build-static --host=arm-linux-gnueabihf --prefix=/usr "${MUSL_VARIABLES[@]}" -- "$@"
+}
+
+# Unoptimized, as only the C library is in question. GCC then suspects every unfilled array.
+build_old_glibc() {
+	# shellcheck source=tools/old-glibc.sh
+	. "$TOP/tools/old-glibc.sh"
+	need_build_packages
+	old_glibc_variables
+	make_tree build-old-glibc CFLAGS='-O0 -Wno-maybe-uninitialized' "${OLD_GLIBC_VARIABLES[@]}" -- "$@"
 }

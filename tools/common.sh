@@ -23,6 +23,10 @@ project_files() {
 # need_packages NAME...: install those that are missing. $CAROM_ONLY_PACKAGES may limit the choice.
 need_packages() {
 	local name missing=() as_root=()
+	if ! command -v apt-get >/dev/null; then
+		say "This system has no apt. Install its equivalents of Debian's $*"
+		return
+	fi
 	for name; do
 		[[ " ${CAROM_ONLY_PACKAGES:-$name} " == *" $name "* ]] ||
 			die "$name is no package of the quick tests; give this test the tag 'full'"
@@ -41,7 +45,8 @@ need_packages() {
 		flock 9
 		"${as_root[@]}" apt-get -qq update >&2
 		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
-			install -y --no-install-recommends "${missing[@]}" >/dev/null 9>&-
+			install -y --no-install-recommends "${missing[@]}" >/dev/null 9>&- ||
+			die "could not install ${missing[*]}; these are the names in Debian 12"
 	} 9>"$CACHE/apt.lock"
 }
 

@@ -21,9 +21,10 @@ mirror() {
 
 fetch_package_lists() {
 	local main security
+	command -v apt-get >/dev/null || die "this step fetches Debian's packages; run it on Debian 12 or 13"
 	main=$(mirror Debian)
 	security=$(mirror Debian-Security)
-	[ -n "$main" ] || die "apt knows no Debian mirror; run apt-get update as root"
+	[ -n "$main" ] || die "apt knows no Debian mirror; on Debian 12 or 13, run apt-get update as root"
 	mkdir -p lists/partial
 	: >status
 	{
@@ -49,17 +50,17 @@ unpack_package() {
 
 unpack_source() {
 	local lists
-	lists=$(package_lists bookworm)
-	private_apt "$lists" source --download-only "$1/bookworm" ||
-		private_apt "$lists" source --download-only "$1/bookworm-security"
+	lists=$(package_lists "$2")
+	private_apt "$lists" source --download-only "$1/$2" ||
+		private_apt "$lists" source --download-only "$1/$2-security"
 	dpkg-source -x ./*.dsc source
 }
 
-# debian_source NAME: print the folder of that source package, with Debian's patches applied.
+# debian_source NAME [SUITE]: print the folder of that source package, with Debian's patches applied.
 debian_source() {
-	local folder
+	local folder suite=${2:-bookworm}
 	need_packages dpkg-dev
-	folder=$(cached "source-$1" bookworm unpack_source "$1") && echo "$folder/source"
+	folder=$(cached "source-$1" "$suite" unpack_source "$1" "$suite") && echo "$folder/source"
 }
 
 unpack_armhf() {

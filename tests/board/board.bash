@@ -6,7 +6,9 @@
 
 # Debian's armhf libraries that carom and caromd need.
 board_libraries() {
-	armhf_root runtime libc6 libstdc++6 libelf1 libdw1 libzstd1 libpfm4 libinih1 libjansson4 liblzma5 \
+	local elfutils=(libelf1t64 libdw1t64)
+	[ "$(own_suite)" != bookworm ] || elfutils=(libelf1 libdw1)
+	armhf_root runtime libc6 libstdc++6 "${elfutils[@]}" libzstd1 libpfm4 libinih1 libjansson4 liblzma5 \
 		libmd0 zlib1g libncursesw6 ncurses-base libsystemd0
 }
 
