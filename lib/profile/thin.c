@@ -206,7 +206,7 @@ static bool choose_amounts(const struct call_order *order, size_t max_stacks, ui
 				     .random = seed };
 	bool ok = candidates && list_candidates(&thinning, order);
 
-	if (ok) {
+	if (ok && thinning.groups.count) {
 		pick_for_each_event(&thinning, max_stacks);
 		pick_spares(&thinning);
 		share_out(&thinning, amounts);

@@ -156,15 +156,14 @@ void builder_count(struct builder *builder, struct row row, const char *event, s
 }
 
 uint32_t builder_count_at(struct builder *builder, struct row row, const char *event,
-			  struct amount amount, struct moment at)
+			  struct amount amount, int64_t time)
 {
 	row.event = profile_add_string(builder->profile, event);
 
 	uint32_t id = profile_add_amount(builder->profile, row, amount);
 
 	if (builder->keeps_times)
-		trace_add_time(builder->profile, id, amount,
-			       (int64_t)at.time + builder->time_offset);
+		trace_add_time(builder->profile, id, amount, time + builder->time_offset);
 	return id;
 }
 

@@ -22,12 +22,6 @@ struct sampling_notes {
 	const char *caveats[MAX_CAVEATS]; /* the unused ones are NULL */
 };
 
-/* When and in which thread something was counted. */
-struct moment {
-	uint64_t time; /* on the clock of the samples */
-	uint32_t pid, tid;
-};
-
 struct builder;
 
 /* NULL when memory runs out. */
@@ -50,10 +44,11 @@ void builder_count(struct builder *builder, struct row row, const char *event,
 		   struct amount amount);
 /*
  * The same, and keeps the time if times are kept. The weight of "wait" and "preempted" is a length
- * that ends at that moment; a long one may come in pieces, of which only the last is a sample.
+ * that ends at that time, on the clock of the samples; a long one may come in pieces, of which only
+ * the last is a sample.
  */
 uint32_t builder_count_at(struct builder *builder, struct row row, const char *event,
-			  struct amount amount, struct moment at);
+			  struct amount amount, int64_t time);
 /* For the row whose number that gave, in the same profile. */
 void builder_count_again(struct builder *builder, uint32_t row, struct amount amount, int64_t time);
 /* What makes the samples' clock the time since boot, from now on. */

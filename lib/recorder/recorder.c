@@ -124,8 +124,6 @@ static void add_sample(void *context, const struct sample *sample,
 	struct recorder *recorder = context;
 	const struct event_list *list = &recorder_plan(recorder)->list;
 	struct row row = { 0 };
-	struct moment at = { (uint64_t)sample->record.time, sample->record.pid,
-			     sample->record.tid };
 
 	for (size_t i = 0; i < list->count; i++) {
 		if (!weights[i] || is_asleep(recorder, &sample->record, &list->events[i]))
@@ -133,7 +131,8 @@ static void add_sample(void *context, const struct sample *sample,
 		if (!row.stack)
 			row = builder_place(recorder->builder, sample);
 		builder_count_at(recorder->builder, row, list->events[i].name,
-				 amount_thinned(sample->scale, weights[i] * sample->scale, 1), at);
+				 amount_thinned(sample->scale, weights[i] * sample->scale, 1),
+				 sample->record.time);
 		recorder->samples += sample->scale;
 		if (i == 0) {
 			recorder->first_event.samples += sample->scale;

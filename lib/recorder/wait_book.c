@@ -61,8 +61,7 @@ static uint32_t count_piece(const struct wait_book *book, const struct piece *pi
 		builder_label_wait(book->builder, piece->process, piece->thread, piece->length);
 	return builder_count_at(book->builder, row, event,
 				amount_of(piece->is_last, (uint64_t)(piece->end - piece->start)),
-				(struct moment){ (uint64_t)piece->end, piece->process->pid,
-						 (uint32_t)piece->thread->tid });
+				piece->end);
 }
 
 static uint32_t add_note(const struct wait_book *book, const char *text)
@@ -236,9 +235,8 @@ static void count_unsampled(const struct wait_book *book, const struct watched_t
 	struct row row = { .stack = add_note(book, "[running, not sampled]") };
 
 	row.labels = builder_label_wait(book->builder, piece.process, piece.thread, NO_LENGTH);
-	builder_count_at(
-		book->builder, row, EVENT_RUNNING, amount_of(0, time),
-		(struct moment){ (uint64_t)thread->counted_until, thread->pid, thread->tid });
+	builder_count_at(book->builder, row, EVENT_RUNNING, amount_of(0, time),
+			 thread->counted_until);
 }
 
 /* Switches tell how long it ran, and samples where. */
@@ -256,11 +254,11 @@ static void count_running(const struct wait_book *book, struct watched_thread *t
 	for (size_t i = 0; each && i < thread->samples.count; i++) {
 		const struct run_sample *sample = &thread->samples.items[i];
 
-		builder_count_at(
-			book->builder,
-			(struct row){ .labels = sample->labels, .stack = sample->stack },
-			EVENT_RUNNING, amount_thinned(sample->scale, each * sample->scale, 1),
-			(struct moment){ (uint64_t)sample->time, thread->pid, thread->tid });
+		builder_count_at(book->builder,
+				 (struct row){ .labels = sample->labels, .stack = sample->stack },
+				 EVENT_RUNNING,
+				 amount_thinned(sample->scale, each * sample->scale, 1),
+				 sample->time);
 	}
 	/* What the division left is under a nanosecond a sample. */
 	if (thread->running - each * samples >= samples)

@@ -49,6 +49,6 @@ printf '%-8s %10s %8s %11s %8s %6s\n' Roll-up 'Worst self' Changes 'Worst total'
 printf '%-8s %47s\n' none "$(cut_share day)"
 for level in '1 10min' '2 hour' '3 day'; do
 	store=day.${level% *}
-	# shellcheck disable=SC2046 # two numbers each
+	# shellcheck disable=SC2046,SC2183 # two numbers each
 	printf '%-8s %10s %8s %11s %8s %6s\n' "${level#* }" $(worst self "$store") $(worst total "$store") "$(cut_share "$store")"
 done

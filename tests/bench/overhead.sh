@@ -115,11 +115,12 @@ slowdown() {
 			echo "began $began" >>$1
 			wait $workers
 		}
-		timed() { began=$(now) && round $1 1; }
+		timed() { began=$(now) && round $1 2; }
 		round warm 1
 		timed nothing
 		start_daemon
-		round warm 2
+		warm_until=$(($(now) + 20000000000))
+		while [ $(now) -lt $warm_until ]; do round warm 1; done
 		timed caromd
 		stop $daemon
 		start_perf
@@ -134,4 +135,5 @@ slowdown() {
 
 for part; do [[ $part =~ ^(idle|mix|slowdown)$ ]] || die "give idle, mix or slowdown, not '$part'"; done
 row '' caromd perf
-for part in ${*:-idle mix slowdown}; do "$part"; done
+[ $# -gt 0 ] || set -- idle mix slowdown
+for part; do "$part"; done

@@ -91,7 +91,8 @@ board() {
 
 [[ ${1:-host} =~ ^(host|board)$ ]] || die "give host or board, not '$1'"
 for machine in ${1:-board host}; do
-	known=$([ "$machine" = host ] && echo lua sqlite build || "$FIELD/field" list)
+	known='lua sqlite build'
+	[ "$machine" = host ] || known=$("$FIELD/field" list)
 	for name in "${@:2}"; do
 		[[ " $known " == *" $name "* ]] || die "no workload '$name'; there are: $known"
 	done

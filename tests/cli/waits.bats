@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Waits on the host. The board, whose time is its own, has the strictest checks: tests/board/waits.bats.
-# shellcheck disable=SC2154 # the helpers set $pid
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid, and jq has variables too
 
 load ../helpers
 load ../waits

@@ -182,7 +182,9 @@ class Model {
 
 	/* The middle of a long wait has weight alone. */
 	hasSamples(amounts, index) {
-		return amounts[AMOUNT * index] + amounts[AMOUNT * index + 1] + amounts[AMOUNT * index + 2] + amounts[AMOUNT * index + 3] > 0;
+		const at = AMOUNT * index;
+
+		return amounts[at] + amounts[at + 1] + amounts[at + 2] + amounts[at + 3] > 0;
 	}
 
 	percent(amount, side = 0) {

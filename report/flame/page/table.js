@@ -1,5 +1,5 @@
 /* The functions as a table, a few hundred rows at a time. Its keys are "sort" and "reverse". */
-/* global KIND, byId, element, percentText, changeText */
+/* global KIND, byId, element, percentText, changeText, durationText */
 /* exported Table */
 'use strict';
 
