@@ -45,6 +45,9 @@ struct source_point notes_point(struct notes *notes, const char *path, unsigned 
 /* Paths start from different folders, so they are compared from their ends. */
 static size_t common_ending(const char *left, const char *right)
 {
+	if (!left || !right)
+		return 0;
+
 	size_t left_length = strlen(left), right_length = strlen(right), same = 0;
 
 	while (same < MIN(left_length, right_length) &&
@@ -62,7 +65,7 @@ uint32_t notes_find(const struct notes *notes, uint32_t plain_name, const char *
 		return NO_FUNCTION;
 	for (uint32_t id = notes->first_namesakes.items[plain_name]; id != NO_FUNCTION;) {
 		const struct noted_function *function = &notes->functions.items[id];
-		size_t fit = 2 * common_ending(notes_name(notes, function->path), path ?: "") +
+		size_t fit = 2 * common_ending(notes_name(notes, function->path), path) +
 			     (function->line == line);
 
 		if (fit >= best_fit) {

@@ -124,7 +124,7 @@ static void count_against(const struct overlaps *overlaps, const struct taken_in
 	bool is_in_span = span->start <= taken->start && taken->end <= span->end;
 	double shared = (double)(MIN(taken->end, span->end) - MAX(taken->start, span->start));
 
-	for (uint32_t i = 0; i < taken->total_count; i++) {
+	for (uint32_t i = 0; sums->items.count && i < taken->total_count; i++) {
 		const struct taken_total *total = &overlaps->totals.items[taken->first_total + i];
 		uint32_t own;
 
