@@ -306,7 +306,7 @@ int recorder_fd(const struct recorder *recorder)
 
 bool recorder_is_quiet(const struct recorder *recorder)
 {
-	return sampler_is_quiet(recorder->sampler, recorder->polled_at);
+	return sampler_is_quiet(recorder->sampler);
 }
 
 int64_t recorder_due(const struct recorder *recorder)

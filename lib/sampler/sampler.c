@@ -583,9 +583,12 @@ static void follow_idleness(struct sampler *sampler)
 	}
 }
 
-bool sampler_is_quiet(const struct sampler *sampler, int64_t now)
+bool sampler_is_quiet(const struct sampler *sampler)
 {
-	return sampler->request.is_always_on && now - sampler->news_at >= CHECK_INTERVAL;
+	/* It takes two checks to tell a silent counter, or a CPU that was unplugged for a moment.
+	 */
+	return sampler->request.is_always_on &&
+	       sampler->checked_at - sampler->news_at >= 2 * CHECK_INTERVAL;
 }
 
 /* Silence may also be a core that works and gives no samples, which the scheduler then knows of. */
@@ -595,8 +598,9 @@ static bool is_check_due(struct sampler *sampler, int64_t now)
 	    now - MAX(sampler->checked_at, sampler->glanced_at) < CHECK_INTERVAL)
 		return false;
 	sampler->glanced_at = now;
-	return !sampler_is_quiet(sampler, now) ||
-	       now - sampler->checked_at >= IDLE_CHECK_INTERVAL || cpus_have_other_work();
+	if (sampler_is_quiet(sampler) && cpus_have_other_work())
+		sampler->news_at = now;
+	return !sampler_is_quiet(sampler) || now - sampler->checked_at >= IDLE_CHECK_INTERVAL;
 }
 
 void sampler_drain(struct sampler *sampler, int64_t now)

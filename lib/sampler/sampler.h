@@ -46,7 +46,7 @@ void sampler_drain(struct sampler *sampler, int64_t now);
 /* The busy cores' mean clock since the last call, in Hz. For a plan with a `top_frequency`. */
 uint64_t sampler_take_frequency(struct sampler *sampler);
 /* Whether nothing has run for a while, so that it may be drained less often. */
-bool sampler_is_quiet(const struct sampler *sampler, int64_t now);
+bool sampler_is_quiet(const struct sampler *sampler);
 /* Takes no more samples; those taken can still be drained. */
 void sampler_stop(const struct sampler *sampler);
 /* Samples `divisor` times less often than was asked. Not for inherited events. */

@@ -7,6 +7,8 @@ load board
 	put_loops
 	on_board --append isolcpus=3 <<'END'
 interrupts() { awk '/arm-pmu|Function call|IRQ work/ { sum += $5 } END { print sum }' /proc/interrupts; }
+# The kernel itself calls every core once, in its second second.
+sleep 2
 carom doctor >doctor
 on_cpu 3 loop3 100
 on_cpu 1 loop1 0.2

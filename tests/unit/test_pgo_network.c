@@ -112,7 +112,7 @@ static void counts_far_from_their_start_settle_and_stay_balanced(UNUSED void **s
 		/* The evidence turns round halfway. */
 		for (unsigned i = 0; i < 2 * BRANCHES; i++) {
 			counts[i].seen = i % 2 == step / 40 ? 1e4 : 1e-3;
-			counts[i].exposure = 1 + i % 4 / 2 * 2;
+			counts[i].exposure = i % 4 < 2 ? 1 : 3;
 		}
 		is_balanced |= network_step(&network);
 		for (unsigned i = 2; is_balanced && i < 2 * BRANCHES; i += 2)

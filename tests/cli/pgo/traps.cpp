@@ -74,7 +74,7 @@ APART static void show(Shape *shape, unsigned size)
 	memcpy(bytes, bytes + 32, size % 8);
 	shape->draw();
 	memcpy(bytes + 16, bytes + 40, size % 4);
-	sink = bytes[0];
+	sink = static_cast<unsigned char>(bytes[0]);
 }
 
 int main(int, char **argv)
