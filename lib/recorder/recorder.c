@@ -17,6 +17,7 @@
 #define MIN_SLEEP (500 * MILLISECOND)
 
 #define MIN_IDLE_STEPS 5
+#define MAX_EARLY_RATE 100
 
 #define INHERITED_CAVEAT \
 	"events were inherited by each task, so tasks shorter than one period are missed; per-CPU events need root, CAP_PERFMON or kernel.perf_event_paranoid=0"
@@ -246,6 +247,9 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 						       options->keeps_times });
 	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
 		return fail_memory(error);
+	/* The first sample in the kernel waits for its names, and the rings must last meanwhile. */
+	if (recorder->kernel && (!plan.rate || plan.rate > MAX_EARLY_RATE))
+		kernel_symbols_await(recorder->kernel);
 	if (options->waits.is_on)
 		recorder->waits = wait_watch_new(&options->waits, &options->request, &plan,
 						 recorder->builder, recorder->tasks, error);

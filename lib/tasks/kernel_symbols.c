@@ -224,7 +224,7 @@ static void start_reading(struct kernel_symbols *symbols)
 	finish_all(symbols);
 }
 
-static void await_reader(struct kernel_symbols *symbols)
+void kernel_symbols_await(struct kernel_symbols *symbols)
 {
 	if (!symbols->is_reading)
 		return;
@@ -309,7 +309,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	await_reader(symbols);
+	kernel_symbols_await(symbols);
 	part_free(&symbols->kernel);
 	part_list_free(&symbols->modules);
 	free(symbols);
@@ -338,7 +338,7 @@ static const struct kernel_symbol *find_symbol(const struct part *part, uint64_t
 struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
 					bool is_return, int64_t now)
 {
-	await_reader(symbols);
+	kernel_symbols_await(symbols);
 	address = without_thumb_bit(address);
 
 	uint64_t inside = address - is_return;

@@ -23,6 +23,8 @@ struct kernel_symbols;
 
 /* NULL when memory runs out. */
 struct kernel_symbols *kernel_symbols_new(void);
+/* They are read beside the caller. This waits for that, as the first search does by itself. */
+void kernel_symbols_await(struct kernel_symbols *symbols);
 void kernel_symbols_free(struct kernel_symbols *symbols);
 /* Whether kernel.kptr_restrict, or a kernel without kallsyms, keeps the addresses from us. */
 bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols);

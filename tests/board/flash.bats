@@ -9,7 +9,8 @@ start() {
 	printf '[sampling]\nrate = 1000\ncpu_budget = none\n[store]\n%b\n' "$2" >/tmp/caromd.conf
 	caromd --config /tmp/caromd.conf --store $1 &
 	daemon=$!
-	until_ready
+	# Its status is a failure while the store cannot be written.
+	until [ "$(carom status 2>/dev/null)" ]; do usleep 20000; done
 }
 stop() { kill $daemon; wait $daemon; }
 END
