@@ -135,6 +135,8 @@ libcarom_a_SOURCES = \
 	lib/sampler/core_clock.c lib/sampler/core_clock.h \
 	lib/sampler/cpu_sampler.c lib/sampler/cpu_sampler.h \
 	lib/sampler/doze.c lib/sampler/doze.h \
+	lib/sampler/pace.c lib/sampler/pace.h \
+	lib/sampler/state.h \
 	lib/sampler/plan.c lib/sampler/plan.h \
 	lib/sampler/request.c lib/sampler/request.h \
 	lib/sampler/sampler.c lib/sampler/sampler.h \

@@ -17,6 +17,7 @@ struct daemon {
 	struct folder_keeper keeper;
 	struct file_helper *helper;
 	struct recorder *recorder;
+	struct kernel_symbols *kernel; /* until the first recorder takes them */
 	struct history history;
 	struct black_box *black_box;
 	struct guard *guard; /* NULL with no real-time priority */

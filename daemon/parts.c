@@ -143,7 +143,8 @@ bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 					    daemon_limits(daemon),
 					    daemon->notices,
 					    true,
-					    config_wait_options(&daemon->config) };
+					    config_wait_options(&daemon->config),
+					    TAKE(daemon->kernel) };
 
 	daemon->recorder = recorder_new(&options, error);
 	daemon->divisor = 1;
@@ -266,6 +267,10 @@ bool daemon_start(struct daemon *daemon, struct error *error)
 {
 	struct perf_features features;
 
+	/* The default event samples the kernel, and the first probe waits for an RCU grace period.
+	 */
+	if (!*daemon->config.events)
+		daemon->kernel = kernel_symbols_new();
 	/* First, so that a service that can never sample adds nothing to the store. */
 	if (!perf_probe(&features, error))
 		return false;
@@ -298,6 +303,7 @@ bool daemon_free(struct daemon *daemon)
 	guard_stop(daemon->guard);
 	black_box_free(daemon->black_box);
 	server_close(history->server);
+	kernel_symbols_free(daemon->kernel);
 	record_codec_free(history->codec);
 	file_helper_stop(daemon->helper);
 	folder_keeper_stop(&daemon->keeper);

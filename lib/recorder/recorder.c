@@ -17,7 +17,6 @@
 #define MIN_SLEEP (500 * MILLISECOND)
 
 #define MIN_IDLE_STEPS 5
-#define MAX_EARLY_RATE 100
 
 #define INHERITED_CAVEAT \
 	"events were inherited by each task, so tasks shorter than one period are missed; per-CPU events need root, CAP_PERFMON or kernel.perf_event_paranoid=0"
@@ -239,7 +238,9 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 	if (plan.is_inherited)
 		file_allow_many_open();
 	if (samples_kernel(&plan))
-		recorder->kernel = kernel_symbols_new();
+		recorder->kernel = recorder->kernel ?: kernel_symbols_new();
+	else
+		kernel_symbols_free(TAKE(recorder->kernel));
 	recorder->builder =
 		builder_new(&(struct builder_options){ live_tasks_table(recorder->tasks),
 						       { find_in_kernel, recorder },
@@ -247,8 +248,8 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 						       options->keeps_times });
 	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
 		return fail_memory(error);
-	/* The first sample in the kernel waits for its names, and the rings must last meanwhile. */
-	if (recorder->kernel && (!plan.rate || plan.rate > MAX_EARLY_RATE))
+	/* Or the rings would overflow while the first sample in the kernel waits for its names. */
+	if (recorder->kernel)
 		kernel_symbols_await(recorder->kernel);
 	if (options->waits.is_on)
 		recorder->waits = wait_watch_new(&options->waits, &options->request, &plan,
@@ -266,9 +267,11 @@ struct recorder *recorder_new(const struct recorder_options *options, struct err
 	CLEANUP(recorder_freep) struct recorder *recorder = calloc(1, sizeof(*recorder));
 
 	if (!recorder) {
+		kernel_symbols_free(options->kernel);
 		error_format(error, ENOMEM, "cannot start sampling");
 		return NULL;
 	}
+	recorder->kernel = options->kernel;
 	recorder->is_system_wide = !options->request.pid;
 	span_identify_machine(&recorder->machine);
 	os_release_read_version(recorder->machine.firmware);

@@ -5,6 +5,7 @@
 #include "recorder/wait_watch.h"
 #include "sampler/plan.h"
 #include "tasks/file_access.h"
+#include "tasks/kernel_symbols.h"
 #include "tasks/shares.h"
 #include "vitals/traffic.h"
 
@@ -17,6 +18,8 @@ struct recorder_options {
 	struct notices notices;
 	bool keeps_times; /* in the profiles */
 	struct wait_options waits;
+	struct kernel_symbols
+		*kernel; /* if the caller has begun to read them; they are taken over */
 };
 
 struct recorder;

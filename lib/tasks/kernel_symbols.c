@@ -209,7 +209,7 @@ static void finish_all(struct kernel_symbols *symbols)
 		symbols->kernel.shown.end = 0;
 }
 
-/* This takes longer than all else at the start, and sampling need not wait for it. */
+/* This takes longer than all else at the start, which can go on meanwhile. */
 static void start_reading(struct kernel_symbols *symbols)
 {
 	pthread_attr_t attributes;

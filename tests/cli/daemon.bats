@@ -275,6 +275,8 @@ END
 	# Without the kernel's symbols to read, it starts at once, and the kills find it at work.
 	start_daemon "$target" '[sampling]' 'rate = 10000' 'events = cpu-clock:u' 'cpu_budget = none' \
 		'[store]' 'interval = 100ms' 'max_size = 256KiB'
+	# What the daemon has not yet written does not count.
+	export CAROM_SOCKET=$PWD/none
 	eventually has '.samples > 0' store --by process
 	samples=1
 	for _ in $(seq 200); do
