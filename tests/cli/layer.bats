@@ -94,7 +94,7 @@ licence_sums_hold() {
 	step "$RECIPE" do_install:append:class-target
 
 	cd "$D"
-	grep -qx ExecStart=/usr/bin/caromd usr/lib/systemd/system/caromd.service
+	grep -qx 'ExecStart=/usr/bin/caromd --wait-for-store' usr/lib/systemd/system/caromd.service
 	grep -qx DAEMON=/usr/bin/caromd etc/init.d/caromd
 	lacks "$(cat etc/init.d/caromd)" dir@
 	# shellcheck disable=SC2016 # BitBake's own spelling
