@@ -535,7 +535,7 @@ nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf daemon/caromd-r
 	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
 	docs/gcda.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
 	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
-	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md \
+	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md docs/pgo-results.md \
 	docs/static.md docs/toolchains.md docs/workaround.md docs/yocto.md
 
 dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5

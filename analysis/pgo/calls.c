@@ -6,6 +6,8 @@
  * many stacks there are, they count as no more than this many samples of how its calls divide.
  */
 #define MAX_BELIEF_IN_SHARES 4
+/* One caller that is in every stack leaves nothing to divide, so more stacks do count. */
+#define STACKS_FOR_A_SAMPLE 10
 /* Of a function's calls, where the code shows callers and the stacks cannot tell about others. */
 #define USUAL_UNKNOWN_SHARE 0.01
 /* More are a computed goto. */
@@ -13,13 +15,18 @@
 /* A doubtful call is believed if the counts need it for this share of its callee's entries. */
 #define LEAST_SHARE_IF_DOUBTFUL 0.5
 
+static double belief_in_shares(double stacks)
+{
+	return MAX_BELIEF_IN_SHARES * stacks / (MAX_BELIEF_IN_SHARES + stacks);
+}
+
 /* That `part` is to `whole` as the samples `seen` under the one are to `all` under the other. */
 static void believe_stacks(struct model *model, uint32_t part, uint32_t whole, double seen,
 			   double all)
 {
 	/* Half a sample more, since seeing none does not mean that there are none. */
 	double share = (seen + 0.5) / (all + 0.5);
-	double samples = MAX_BELIEF_IN_SHARES * all / (MAX_BELIEF_IN_SHARES + all);
+	double samples = belief_in_shares(all);
 
 	model_believe(model, (struct belief){ part, whole, share * (FAINT_BELIEF + samples) });
 }
@@ -209,7 +216,7 @@ static void add_calls(struct model *model)
 struct callers {
 	uint32_t balance;
 	double sampled, known; /* the function's own samples with a caller; with one in the model */
-	unsigned tail_calls;
+	unsigned sites, tail_calls;
 	bool exist;
 };
 
@@ -218,6 +225,11 @@ static bool is_tail_call(const struct model *model, const struct modelled_call *
 	const struct graph *graph = &model->functions[call->caller].graph;
 
 	return graph->instructions.all.items[graph_find(graph, call->site)].flow == FLOW_JUMP;
+}
+
+static double belief_in_sole_caller(double stacks)
+{
+	return FAINT_BELIEF + MAX(belief_in_shares(stacks), stacks / STACKS_FOR_A_SAMPLE);
 }
 
 static void add_caller(struct model *model, const struct modelled_call *call,
@@ -234,6 +246,9 @@ static void add_caller(struct model *model, const struct modelled_call *call,
 		believe_stacks(model, call->count, entries,
 			       MAX(callers->sampled - callers->known, 0) / callers->tail_calls,
 			       callers->sampled);
+	else if (callers->sites == 1 && callers->known >= callers->sampled)
+		model_believe(model, (struct belief){ call->count, entries,
+						      belief_in_sole_caller(callers->sampled) });
 	else
 		believe_stacks(model, call->count, entries, call->self, callers->sampled);
 }
@@ -273,6 +288,7 @@ void model_link_calls(struct model *model)
 		if (callee == OUTSIDE)
 			continue;
 		all[callee].known += call->is_doubtful ? 0 : call->self;
+		all[callee].sites++;
 		all[callee].tail_calls += call->is_doubtful || is_tail_call(model, call);
 	}
 	vec_for_each(call, &model->calls) {

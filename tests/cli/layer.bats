@@ -103,7 +103,8 @@ licence_sums_hold() {
 	read -r _ user _ < usr/lib/sysusers.d/carom.conf
 	contains "$(setting "$RECIPE" "USERADD_PARAM:$daemon" | xargs)." " $user." \
 		"--home-dir $(awk '{ print $NF }' usr/lib/sysusers.d/carom.conf) "
-	for path in $(setting "$RECIPE" "FILES:$daemon"); do rm -r ".$path"; done
+	# shellcheck disable=SC2086 # a path may be a pattern
+	for path in $(setting "$RECIPE" "FILES:$daemon"); do rm -r .$path; done
 	# What BitBake's default packages take.
 	rm -rf usr/share/{doc,man}
 	grep -q '^inherit .*bash-completion' "$RECIPE"

@@ -102,7 +102,7 @@ completes() {
 	completes 'carom report --call' 'carom report --callers'
 	completes 'carom report --by ob' 'carom report --by object'
 	completes 'carom report --format=fo' 'carom report --format=folded'
-	completes 'carom pgo --format g' 'carom pgo --format gcc'
+	completes 'carom pgo --format gcd' 'carom pgo --format gcda'
 	completes 'carom record --mode w' 'carom record --mode weighted'
 	completes 'carom record -e task-c' 'carom record -e task-clock'
 	completes 'carom report tw' 'carom report two\\ words/'
