@@ -3,9 +3,9 @@
 #include <stdarg.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "vitals/memory.h"
 
 #define CHECK_INTERVAL SECOND
 /* So that the snapshot has the end of a stall, and what followed it. */
@@ -52,11 +52,11 @@ static double measure_load(struct triggers *triggers, int64_t elapsed)
 	triggers->idle = (struct idle_times){ 0 };
 	idle_times_read(&triggers->idle);
 	vec_for_each(now, &triggers->idle.cpus) {
-		const struct idle_time *then = vec_floor(&before.cpus, cpu, now->cpu);
+		uint64_t own;
 
-		if (!then || then->cpu != now->cpu)
+		if (!idle_times_find_busy(&before, now, elapsed, &own))
 			continue;
-		busy += elapsed - MIN(MAX(now->idle - then->idle, 0), elapsed);
+		busy += (int64_t)own;
 		capacity += elapsed;
 	}
 	return 100 * (double)busy / (double)MAX(capacity, 1);
@@ -77,13 +77,9 @@ static void check_load(struct triggers *triggers, const struct snapshot_settings
 
 static uint64_t available_memory(void)
 {
-	CLEANUP(buffer_free) struct buffer text = { 0 };
+	struct memory_state memory = { 0 };
 
-	file_read(&text, "/proc/meminfo");
-
-	const char *line = strstr(buffer_text(&text), "MemAvailable:");
-
-	return line ? strtoull(line + strlen("MemAvailable:"), NULL, 10) * 1024 : UINT64_MAX;
+	return memory_state_read("", &memory) ? memory.available : UINT64_MAX;
 }
 
 static void check_memory(struct triggers *triggers, const struct snapshot_settings *settings,

@@ -87,6 +87,12 @@ make_history() {
 	snapshots 'length == 1 and .[0].name == "memory" and (.[0].cause | test("available"))'
 }
 
+@test "snapshot: a load above the limit triggers one" {
+	watch_spin '[snapshots]' 'on_load = 1%'
+	eventually grep -q 'shows that moment' log
+	snapshots '.[0].name == "load" and (.[0].cause | test("the load rose to [0-9]+%"))'
+}
+
 @test "snapshot: wrong settings name their line" {
 	for setting in 'length = 1h' 'share = 80%' 'on_load = 400%' 'on_low_memory = 32' 'pause = 0'; do
 		printf '[snapshots]\n%s\n' "$setting" >conf

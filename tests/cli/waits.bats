@@ -107,8 +107,11 @@ has_threads() { [ "$(grep -l '^State:.S' /proc/"$1"/task/*/status | wc -l)" -eq 
 @test "waits: the waker is named where the kernel has tracepoints, and a timer is nobody's fault" {
 	needs_root
 	unshare --mount mount -t tracefs none /sys/kernel/tracing || skip "tracefs cannot be mounted"
+	# So that each timer breaks into a program that could be blamed.
+	cpu=$(awk '{ print $39 }' /proc/self/stat)
+	background taskset -c "$cpu" sh -c 'while :; do :; done'
 	unshare --mount sh -ec 'mount -t tracefs none /sys/kernel/tracing; exec "$@"' - \
-		"$CAROM" record --waits -- "$PROGRAMS/waiters" disk
+		"$CAROM" record --waits -- taskset -c "$cpu" "$PROGRAMS/waiters" disk
 	field '.wakers[] | "\(.waiter): \(.thread)"' --event wait >wakers
 	contains "$(cat wakers)" 'read_pipe: producer' 'read_model: holder'
 	has '[.wakers[] | select(.waiter == "long_nap")] | .[0].thread == "an interrupt" and .[0].seconds > 0.9 * (map(.seconds) | add)' --event wait
