@@ -272,7 +272,7 @@ endif
 
 libreport_a_SOURCES = \
 	report/cli/cli.c report/cli/cli.h \
-	report/cli/companion.c \
+	report/cli/companion.c report/cli/companion.h \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/digest.c report/cli/digest.h \
 	report/cli/input.c report/cli/input.h \

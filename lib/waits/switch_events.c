@@ -141,13 +141,19 @@ static bool open_switches(struct switch_events *events, const struct switch_requ
 
 	if (ring_fd < 0 || !open_on_cpu(events, request, switch_attr(request), cpu, ring_fd))
 		return false;
-	return !events->has_wakes ||
-	       open_on_cpu(events, request, wake_attr(request, &events->wake), cpu, ring_fd);
+	if (!events->has_wakes)
+		return true;
+
+	/* For the whole CPU: a task's own event misses those that others wake it with. */
+	struct perf_event_attr attr = wake_attr(request, &events->wake);
+
+	attr.disabled = 0;
+	return open_one(events, &attr, -1, cpu, ring_fd);
 }
 
 static bool can_name_wakers(struct switch_events *events, const struct switch_request *request)
 {
-	if (!request->names_wakers || !request->features.sees_kernel ||
+	if (!request->names_wakers || !request->features.has_cpu_events ||
 	    !wake_event_find(&events->wake))
 		return false;
 

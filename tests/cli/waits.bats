@@ -114,7 +114,7 @@ has_threads() { [ "$(grep -l '^State:.S' /proc/"$1"/task/*/status | wc -l)" -eq 
 		"$CAROM" record --waits -- taskset -c "$cpu" "$PROGRAMS/waiters" disk
 	field '.wakers[] | "\(.waiter): \(.thread)"' --event wait >wakers
 	contains "$(cat wakers)" 'read_pipe: producer' 'read_model: holder'
-	has '[.wakers[] | select(.waiter == "long_nap")] | .[0].thread == "an interrupt" and .[0].seconds > 0.9 * (map(.seconds) | add)' --event wait
+	has '[.wakers[] | select(.waiter == "long_nap")] | .[0].thread == "an interrupt" and .[0].waits > 100 and .[0].seconds > 0.9 * (map(.seconds) | add)' --event wait
 }
 
 @test "waits: the service looks at long waits of the processes that it is told of, and no others" {
