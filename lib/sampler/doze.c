@@ -7,6 +7,18 @@
 #define IDLE_PARTS 50
 #define SAMPLES_TO_WAKE 2
 
+/* A sample may still be in its ring when the period changes. */
+static unsigned scale_at(const struct doze *doze, int64_t time)
+{
+	return doze->is_on == (time >= doze->changed_at) ? DOZE_SCALE : 1;
+}
+
+unsigned doze_take_spare(struct doze *doze, int64_t time, bool is_busy, unsigned count)
+{
+	doze->busy_samples += is_busy ? count : 0;
+	return count * scale_at(doze, time);
+}
+
 unsigned doze_take_sample(struct doze *doze, int64_t time, bool is_busy, int64_t period)
 {
 	int64_t owed = doze->owed;
@@ -14,7 +26,7 @@ unsigned doze_take_sample(struct doze *doze, int64_t time, bool is_busy, int64_t
 	doze->busy_samples += is_busy;
 	doze->last_sample_at = time;
 	if (time < doze->changed_at)
-		return doze->is_on ? 1 : DOZE_SCALE;
+		return scale_at(doze, time);
 	doze->owed = 0;
 	/* Some kernels give no samples of the idle task, so this one may be from much later. */
 	if (owed && time - doze->changed_at < 2 * period)

@@ -284,7 +284,8 @@ static void handle_spare_sample(struct sampler *sampler, struct cpu_sampler *cpu
 	if (!tasks_place_sample(sampler->tasks, &sample))
 		return;
 	sample.is_spare = true;
-	sample.scale *= SPARE_SCALE * doze_scale(&cpu->sources.items->doze);
+	sample.scale *= doze_take_spare(&cpu->sources.items->doze, sample.record.time,
+					sample.record.pid, SPARE_SCALE);
 	sampler->sink.sample(sampler->sink.context, &sample, weights);
 }
 

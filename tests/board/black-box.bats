@@ -102,7 +102,8 @@ END
 		samples=$(samples_of loop$n store --boot -3)
 		echo "# loop$n ran for $ran s up to the reset, and has $samples samples" >&3
 		holds "$samples >= 100 * ($ran + 0.05 - 0.5) && $samples <= 100 * $ran + 10"
-		near "$(samples_of loop$n store --boot -3 --last 1s)" 95 10
+		# The period is varied by up to 5%, and follows a clock that is measured.
+		near "$(samples_of loop$n store --boot -3 --last 1s)" 97 12
 	done
 	board_report out/store --debug-dir debug --snapshot 1 --format folded >stacks
 	holds "$(share ';main;loop[0-3]' stacks '^loop') > 80"

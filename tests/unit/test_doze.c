@@ -60,11 +60,25 @@ static void bursts_after_idleness_are_counted_without_bias(UNUSED void **state)
 	}
 }
 
+static void spare_samples_keep_a_core_awake_and_have_the_scale_of_their_time(UNUSED void **state)
+{
+	struct doze doze = { 0 };
+
+	assert_false(doze_decide(&doze, SECOND, PERIOD));
+	assert_int_equal(doze_take_spare(&doze, 2 * SECOND, true, 7), 7);
+	assert_false(doze_decide(&doze, 3 * SECOND, PERIOD));
+	assert_true(doze_decide(&doze, 5 * SECOND, PERIOD));
+	assert_int_equal(doze_take_spare(&doze, 4 * SECOND, true, 7), 7);
+	assert_int_equal(doze_take_spare(&doze, 6 * SECOND, true, 7), 7 * DOZE_SCALE);
+	assert_true(doze_decide(&doze, 6 * SECOND, PERIOD));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_idle_core_is_woken_a_fifth_as_often),
 		cmocka_unit_test(a_busy_core_keeps_its_rate),
+		cmocka_unit_test(spare_samples_keep_a_core_awake_and_have_the_scale_of_their_time),
 		cmocka_unit_test(bursts_after_idleness_are_counted_without_bias),
 	};
 
