@@ -104,8 +104,9 @@ END
 
 @test "board: a core that loses an overflow after a minute is re-armed, and the gap is recorded" {
 	put_loops
+	# The overflow that is lost could otherwise be the spare event's, which costs no sample.
 	on_board --pmu lose=2@62 <<END
-$START
+${START/cpu_budget/spare_samples = no\\ncpu_budget}
 sleep 61
 carom status --format json >idle.json
 sleep 1
