@@ -114,6 +114,8 @@ libcarom_a_SOURCES = \
 	lib/tasks/jit_map.c lib/tasks/jit_map.h \
 	lib/tasks/kallsyms.c lib/tasks/kallsyms.h \
 	lib/tasks/kernel_symbols.c lib/tasks/kernel_symbols.h \
+	lib/tasks/kernel_part.c lib/tasks/kernel_part.h \
+	lib/tasks/name_reading.c lib/tasks/name_reading.h \
 	lib/tasks/live_file.c lib/tasks/live_file.h \
 	lib/tasks/live_images.c lib/tasks/live_images.h \
 	lib/tasks/live_tasks.c lib/tasks/live_tasks.h \

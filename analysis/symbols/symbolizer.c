@@ -92,6 +92,15 @@ static const char *find_saved_name(const struct profile *profile, const struct f
 	return saved && saved->name ? profile_string(profile, saved->name) : NULL;
 }
 
+static const char *name_when_recorded(const struct profile *profile, const struct frame *frame)
+{
+	if (frame->saved_name)
+		return profile_string(profile, frame->saved_name);
+	if (profile_object(profile, frame->object)->kind == OBJECT_MODULE)
+		return find_saved_name(profile, frame);
+	return NULL;
+}
+
 /* Go's function "main.cold" is not the cold part of main(). */
 static bool is_verbatim(const struct object *object, const struct binary *binary, const char *name)
 {
@@ -107,8 +116,7 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, const struct profile *p
 {
 	const struct frame *frame = profile_frame(profile, frame_id);
 	const struct object *object = profile_object(profile, frame->object);
-	const char *saved_name =
-		frame->saved_name ? profile_string(profile, frame->saved_name) : NULL;
+	const char *saved_name = name_when_recorded(profile, frame);
 	struct binary *binary = saved_name && !with_source
 					? NULL
 					: symbolizer_binary(symbolizer, profile, frame->object);

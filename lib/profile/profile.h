@@ -49,7 +49,7 @@ struct frame {
 	uint32_t saved_name;	/* of kernel and JIT code, whose addresses are reused */
 };
 
-/* A function of an ELF object that no host can find later: the vDSO, or a deleted file. */
+/* A function that no host can find later: of the vDSO, a deleted file or a module just loaded. */
 struct saved_symbol {
 	uint64_t offset, size;
 	uint32_t object;

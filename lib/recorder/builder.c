@@ -176,6 +176,12 @@ void builder_count_again(struct builder *builder, uint32_t row, struct amount am
 		trace_add_time(builder->profile, row, amount, time + builder->time_offset);
 }
 
+void builder_save_kernel_name(struct builder *builder, const struct kernel_part *part,
+			      const struct kernel_function *function)
+{
+	kernel_stacks_save_name(&builder->kernel, builder->profile, part, function);
+}
+
 void builder_set_time_offset(struct builder *builder, int64_t offset)
 {
 	builder->time_offset = offset;

@@ -51,6 +51,9 @@ uint32_t builder_count_at(struct builder *builder, struct row row, const char *e
 			  struct amount amount, int64_t time);
 /* For the row whose number that gave, in the same profile. */
 void builder_count_again(struct builder *builder, uint32_t row, struct amount amount, int64_t time);
+/* For a function whose name was not yet known when its samples came. */
+void builder_save_kernel_name(struct builder *builder, const struct kernel_part *part,
+			      const struct kernel_function *function);
 /* What makes the samples' clock the time since boot, from now on. */
 void builder_set_time_offset(struct builder *builder, int64_t offset);
 void builder_add_fact(struct builder *builder, const char *key, const char *text, uint64_t number);

@@ -157,6 +157,16 @@ uint32_t kernel_stack_add_name(struct profile *profile, const char *function, ui
 	return profile_add_stack(profile, stack, profile_add_frame(profile, frame));
 }
 
+void kernel_stacks_save_name(struct kernel_stacks *kernel, struct profile *profile,
+			     const struct kernel_part *part, const struct kernel_function *function)
+{
+	struct saved_symbol symbol = { .offset = function->offset, .size = function->size };
+
+	symbol.object = object_of(kernel, profile, part);
+	symbol.name = profile_add_string(profile, function->name);
+	profile_add_symbol(profile, symbol);
+}
+
 void kernel_stacks_forget(struct kernel_stacks *kernel)
 {
 	id_cache_clear(&kernel->objects);

@@ -23,6 +23,10 @@ uint32_t kernel_stack_add(struct kernel_stacks *kernel, struct profile *profile,
 			  const struct sample_record *record, uint32_t stack);
 /* The same for a function that is known only by its name. */
 uint32_t kernel_stack_add_name(struct profile *profile, const char *function, uint32_t stack);
+/* Names the frames in that function which were added without a name. */
+void kernel_stacks_save_name(struct kernel_stacks *kernel, struct profile *profile,
+			     const struct kernel_part *part,
+			     const struct kernel_function *function);
 /* For each new profile. */
 void kernel_stacks_forget(struct kernel_stacks *kernel);
 /* Whether a sample of the idle task caught it doing deferred interrupt work. */

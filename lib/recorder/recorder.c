@@ -428,6 +428,12 @@ static void settle_waits(struct recorder *recorder, const struct span *span)
 	recorder->counts_young_waits = false;
 }
 
+static void save_late_name(void *context, const struct kernel_part *module,
+			   const struct kernel_function *function)
+{
+	builder_save_kernel_name(context, module, function);
+}
+
 struct profile *recorder_take(struct recorder *recorder, struct span *span)
 {
 	recorder_poll(recorder);
@@ -440,6 +446,8 @@ struct profile *recorder_take(struct recorder *recorder, struct span *span)
 
 	if (recorder->waits)
 		settle_waits(recorder, span);
+	if (recorder->kernel)
+		kernel_symbols_take_late(recorder->kernel, save_late_name, recorder->builder);
 	/* Saving names reads files. */
 	live_tasks_begin_round(recorder->tasks, recorder->polled_at);
 

@@ -1,20 +1,11 @@
 /* The running kernel's and its modules' names. They change with each boot, so hits are saved. */
 #pragma once
 
-#include "elf/elf_file.h"
-
-/* The kernel itself, or one module. */
-struct kernel_part {
-	uint64_t start, end;
-	char name[64];
-	bool is_module;
-	struct build_id build_id;
-	uint64_t serial; /* tells it from a part that had its place before */
-};
+#include "tasks/kernel_part.h"
 
 struct kernel_place {
-	const struct kernel_part
-		*part; /* NULL where addresses are hidden, or the code is in no part */
+	/* NULL where addresses are hidden, or the code is in no part. */
+	const struct kernel_part *part;
 	uint64_t offset;
 	const char *name; /* or NULL */
 };
@@ -31,3 +22,13 @@ bool kernel_symbols_are_hidden(const struct kernel_symbols *symbols);
 /* Looks for loaded and removed modules once for each `now`. Valid until the next call. */
 struct kernel_place kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
 					bool is_return, int64_t now);
+
+typedef void late_name_visitor(void *context, const struct kernel_part *module,
+			       const struct kernel_function *function);
+
+/*
+ * A search does not wait for the names of a module that has just been loaded. This does, and gives
+ * the functions of the addresses that went without.
+ */
+void kernel_symbols_take_late(struct kernel_symbols *symbols, late_name_visitor *visit,
+			      void *context);

@@ -107,6 +107,8 @@ IN_MODULE='^spin;busybox.*;ret_fast_syscall;ksys_write;vfs_write;.*;spin_irqs_on
 	for name in spin next twin; do
 		is_share ";${name}_loop" 33.3 '(spin|next|twin)_loop'
 	done
+	is_absent '\[(spin|twin)]\+'
+	lacks "$(cat messages)" 'records were lost'
 }
 
 @test "board: hidden addresses are unresolved kernel time, under the user's frames" {
