@@ -36,6 +36,10 @@ struct query {
 	struct view code;
 	uint32_t position;
 	uint32_t address; /* at link time, and inside the call for a return address */
+	/* Several methods start from the forward scan, which is the dearest step. */
+	bool has_scanned;
+	enum arm_evidence scan_evidence;
+	struct rule scanned;
 };
 
 typedef bool method(struct query *query, struct rule *rule);
@@ -115,8 +119,13 @@ static bool from_outermost_code(struct query *query, struct rule *rule)
 
 static enum arm_evidence scan(struct query *query, struct rule *rule)
 {
-	return arm_scan_to_return(query->site->flow, &query->code, query->position,
-				  query->site->exact, rule);
+	if (!query->has_scanned)
+		query->scan_evidence =
+			arm_scan_to_return(query->site->flow, &query->code, query->position,
+					   query->site->exact, &query->scanned);
+	query->has_scanned = true;
+	*rule = query->scanned;
+	return query->scan_evidence;
 }
 
 static enum arm_evidence take_shortcut(struct query *query, struct rule *rule)
@@ -258,6 +267,7 @@ static bool try_both_modes(struct query *query, unsigned first, struct rule *rul
 	if (try_methods(query, exact_methods, count, first, rule))
 		return true;
 	query->position ^= 1;
+	query->has_scanned = false;
 	if (likeness <= -ARM_SURE_LIKENESS || likeness >= ARM_SURE_LIKENESS ||
 	    !try_methods(query, exact_methods, count, MAX(first, count) - count, rule))
 		return false;
@@ -267,8 +277,9 @@ static bool try_both_modes(struct query *query, unsigned first, struct rule *rul
 
 static bool find_rule(const struct site *site, unsigned first, struct rule *rule)
 {
-	struct query query = { site, image_view(site->image),
-			       (uint32_t)site->offset | (site->mode == MODE_THUMB), 0 };
+	struct query query = { .site = site,
+			       .code = image_view(site->image),
+			       .position = (uint32_t)site->offset | (site->mode == MODE_THUMB) };
 	uint64_t address;
 
 	if (!elf_file_address_of(site->image->file, site->offset - !site->exact, &address))

@@ -15,7 +15,7 @@ struct skim {
 	struct view *code;
 	struct skim_result *result;
 	unsigned steps_left;
-	bool has_seen_call;
+	bool has_seen_call, minds_lr;
 
 	/* Paths that have crossed no call are taken first. */
 	unsigned branch_count, first_call, call_count;
@@ -138,6 +138,10 @@ static enum verdict take(struct skim *skim, const struct arm_op *op, uint32_t ne
 	bool lowers_sp = op->writeback < 0 ||
 			 (op->action == ARM_ADD && op->rn == ARM_SP && op->immediate < 0);
 
+	if (skim->minds_lr && !op_is_call(op) && op_writes(op, ARM_LR)) {
+		result->end = SKIM_UNCLEAR;
+		return END_SKIM;
+	}
 	if (op->action == ARM_BRANCH) {
 		add_branch(skim, op->target);
 		return is_always ? END_PATH : GO_ON;
@@ -186,7 +190,7 @@ static enum verdict follow_path(struct skim *skim, uint32_t position)
 		bool is_conditional = conditional_count;
 
 		conditional_count -= is_conditional;
-		if (!size) {
+		if (!size || skim->minds_lr) {
 			struct arm_op op = arm_decode(skim->code, position);
 			enum verdict verdict = take(skim, &op, position + op.size,
 						    op.condition == ARM_ALWAYS && !is_conditional);
@@ -198,6 +202,9 @@ static enum verdict follow_path(struct skim *skim, uint32_t position)
 				conditional_count =
 					4 - (uint32_t)__builtin_ctz((unsigned)op.immediate);
 			size = op.size;
+			/* An epilogue has no branch in it, and its reader would take this one. */
+			if (op.action == ARM_BRANCH && !conditional_count)
+				lead_in = later_lead_in = position + size;
 		}
 		position += size;
 		is_mark = position % MARK_DISTANCE < size;
@@ -205,14 +212,16 @@ static enum verdict follow_path(struct skim *skim, uint32_t position)
 	return END_PATH;
 }
 
-void arm_skim(const struct skim_memo *memo, struct view *code, uint32_t position,
+void arm_skim(const struct skim_memo *memo, struct view *code, uint32_t position, bool minds_lr,
 	      struct skim_result *result)
 {
-	struct skim skim = {
-		.memo = memo, .code = code, .result = result, .steps_left = MAX_STEPS
-	};
+	struct skim skim = { .memo = memo,
+			     .code = code,
+			     .result = result,
+			     .steps_left = MAX_STEPS,
+			     .minds_lr = minds_lr };
 
-	*result = (struct skim_result){ .end = SKIM_NO_EXIT };
+	*result = (struct skim_result){ .end = SKIM_NO_EXIT, .has_minded_lr = minds_lr };
 	while (follow_path(&skim, position) != END_SKIM) {
 		if (!skim.steps_left ||
 		    (!skim.branch_count && skim.first_call == skim.call_count)) {

@@ -22,8 +22,9 @@ struct skim_result {
 	enum skim_end end;
 	uint32_t position;
 	const struct skim_memo_entry *known;
-	bool crossed_call;     /* on the way there; for SKIM_NO_EXIT, on any way */
-	bool may_go_further;   /* it ran out of steps, or met a computed jump */
+	bool crossed_call;   /* on the way there; for SKIM_NO_EXIT, on any way */
+	bool may_go_further; /* it ran out of steps, or met a computed jump */
+	bool has_minded_lr;
 	uint16_t copies_of_sp; /* the registers that were set from sp */
 	/* Places that it reached without crossing a call. */
 	unsigned mark_count;
@@ -41,7 +42,8 @@ struct skim_memo {
 	struct skim_memo_entry entries[1 << SKIM_MEMO_BITS];
 };
 
-void arm_skim(const struct skim_memo *memo, struct view *code, uint32_t position,
+/* With `minds_lr` it is slower, and also stops as unclear where lr is written. */
+void arm_skim(const struct skim_memo *memo, struct view *code, uint32_t position, bool minds_lr,
 	      struct skim_result *result);
 /* Notes that the rule holds at all the result's marks. */
 void skim_memo_add(struct skim_memo *memo, const struct view *code,

@@ -151,6 +151,9 @@ static bool parse_section(const struct elf_file *file, size_t max_size, struct b
 		return fail(error, "no .debug_frame; use a build made with -g, or its debug file");
 	if (header.sh_size > max_size)
 		return fail(error, ".debug_frame is too large");
+	builder->lookup = calloc(1 << LOOKUP_BITS, sizeof(*builder->lookup));
+	if (!builder->lookup)
+		return fail_memory(error);
 	if (!(header.sh_flags & SHF_COMPRESSED))
 		return parse_plain(file, &header, builder, error);
 	copy = elf_file_reopen(file, error);
@@ -169,9 +172,6 @@ bool table_build(const struct elf_file *file, size_t max_section_size, struct bu
 {
 	CLEANUP(builder_release) struct builder builder = { 0 };
 
-	builder.lookup = calloc(1 << LOOKUP_BITS, sizeof(*builder.lookup));
-	if (!builder.lookup)
-		return fail_memory(error);
 	if (!parse_section(file, max_section_size, &builder, error))
 		return false;
 	if (!builder.rules.count)

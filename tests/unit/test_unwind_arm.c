@@ -68,6 +68,31 @@ static void a_conditional_epilogue_is_taken_whole(UNUSED void **state)
 	assert_stack(&process, TEXT(0x8), WORDS(0, 0, ROOT), "=8 2 complete");
 }
 
+#define EIGHT_NOPS 0xbf00, 0xbf00, 0xbf00, 0xbf00, 0xbf00, 0xbf00, 0xbf00, 0xbf00
+
+/* What is learnt of the code after the load must not be used before it. */
+static void lr_is_believed_only_where_nothing_writes_it_before_the_return(UNUSED void **state)
+{
+	PROCESS(process);
+
+	load(&process, HALVES(THUMB_START, 0xb082, /* 8: sub sp, #8 */
+			      0xf8cd, 0xe004,	   /* a: str lr, [sp, #4] */
+			      0x4686,		   /* e: mov lr, r0 */
+			      0xbf00, 0xbf00,	   /* 10 */
+			      0xf8dd, 0xe004,	   /* 14: ldr lr, [sp, #4] */
+			      EIGHT_NOPS, EIGHT_NOPS, EIGHT_NOPS, EIGHT_NOPS, /* 18 */
+			      0xb002,					      /* 58: add sp, #8 */
+			      0x4770,					      /* 5a: bx lr */
+			      0xb510, /* 5c: push {r4, lr} */
+			      0x4798, /* 5e: blx r3 */
+			      0xbd10 /* 60: pop {r4, pc} */));
+	process.registers[LR] = ROOT;
+	assert_stack(&process, TEXT(0x1a), WORDS(0, 0), "=1a 2 complete");
+	assert_stack(&process, TEXT(0x22), WORDS(0, 0), "=22 2 complete");
+	process.registers[LR] = THUMB(0x60); /* scratch, but plausible */
+	assert_stack(&process, TEXT(0x12), WORDS(0, ROOT, 0, ROOT), "=12 2 complete");
+}
+
 static void a_frame_of_variable_size_uses_the_restored_r7(UNUSED void **state)
 {
 	PROCESS(process);
@@ -353,6 +378,7 @@ int main(void)
 		cmocka_unit_test(every_instruction_of_a_function_finds_the_caller),
 		cmocka_unit_test(arm_and_thumb_alternate),
 		cmocka_unit_test(a_conditional_epilogue_is_taken_whole),
+		cmocka_unit_test(lr_is_believed_only_where_nothing_writes_it_before_the_return),
 		cmocka_unit_test(a_frame_of_variable_size_uses_the_restored_r7),
 		cmocka_unit_test(a_call_that_never_returns_stays_in_its_function),
 		cmocka_unit_test(a_function_that_saves_nothing_is_entered_from_lr),
