@@ -21,6 +21,7 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t in_step;
 static int channel[2], changes;
 static const char *disk_file;
+static char block[1 << 20] __attribute__((aligned(4096)));
 static volatile int work; /* after a call, so that it is no tail call */
 
 static double seconds(clockid_t clock)
@@ -150,8 +151,6 @@ static void *reader(void *unused)
 
 static KEPT void save_to_disk(int fd)
 {
-	static char block[1 << 20] __attribute__((aligned(4096)));
-
 	work += (int)pwrite(fd, block, sizeof(block), 0);
 	work += fsync(fd);
 }
@@ -162,6 +161,9 @@ static void *saver(void *unused)
 
 	/* Where it can, so that a write is a few long waits and not one for each page. */
 	fcntl(fd, F_SETFL, O_DIRECT);
+	/* Waking a card is one odd wait, and a recorder that only looks now and then may miss it.
+	 */
+	work += (int)pwrite(fd, block, 4096, 0);
 
 	double in_disk = 0;
 
