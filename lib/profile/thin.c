@@ -1,8 +1,8 @@
 /*
- * Rows that weigh at least a threshold stay as they are. The others are laid end to end in the
- * order of the call tree, and one is picked at each multiple of the threshold, so that any subtree
- * is right to within one pick. The picks of each event and label set then share out its exact
- * total.
+ * Rows that weigh at least a threshold stay as they are. The others of each event and label set are
+ * laid end to end in the order of the call tree and picked at even steps, so that any subtree is
+ * right to within one pick. The steps divide the set's exact total, which the picks share out, so
+ * that no row is favoured however many roll-ups are added up.
  */
 #include "profile/thin.h"
 
@@ -11,18 +11,24 @@
 #include "base/digest.h"
 #include "profile/row_cost.h"
 
+#define GOLDEN_STEP 0.6180339887
+/* So that rounding cannot push the last pick past the last row. */
+#define LAST_PICK_MARGIN 0.999999
+
 struct candidate {
 	uint32_t event, process, place; /* the order */
 	uint32_t row, group;
 	float size, cost; /* its weight for each unit of cost */
-	bool is_light, is_picked;
+	uint32_t picks;
+	bool is_light;
 };
 
 /* The light rows of one event and label set. */
 struct group {
 	struct amount sum;
 	uint32_t rows, picks, picks_served;
-	double size, size_before_spare;
+	double size, until_next;
+	uint32_t picks_made;
 };
 
 struct thinning {
@@ -111,26 +117,47 @@ static double find_threshold(const struct candidate *candidates, size_t count, d
 	}
 }
 
+static void gather_light_rows(struct thinning *thinning, struct candidate *candidates, size_t count,
+			      double threshold)
+{
+	for (struct candidate *next = candidates; next < candidates + count; next++) {
+		struct group *group = &thinning->groups.items[next->group];
+
+		next->is_light = next->size < threshold;
+		if (!next->is_light)
+			continue;
+		amount_add(&group->sum, thinning->profile->amounts.items[next->row]);
+		group->size += next->size;
+		group->rows++;
+	}
+}
+
 static void pick_evenly(struct thinning *thinning, struct candidate *candidates, size_t count,
 			double budget)
 {
 	double threshold = find_threshold(candidates, count, budget);
-	double until_next = threshold * next_random(thinning);
+	double phase = next_random(thinning);
 
+	gather_light_rows(thinning, candidates, count, threshold);
 	for (struct candidate *next = candidates; next < candidates + count; next++) {
 		struct group *group = &thinning->groups.items[next->group];
 
-		if (next->size >= threshold)
+		if (!next->is_light)
 			continue;
-		until_next -= next->size;
-		next->is_light = true;
-		next->is_picked = until_next < 0;
-		if (next->is_picked)
-			until_next += threshold;
-		amount_add(&group->sum, thinning->profile->amounts.items[next->row]);
-		group->size += next->size;
-		group->rows++;
-		group->picks += next->is_picked;
+		if (!group->picks) {
+			group->picks = MAX((uint32_t)(group->size / threshold + 0.5), 1);
+			/* A process does much the same on each CPU, so their picks should
+			 * interleave. */
+			phase += GOLDEN_STEP;
+			phase -= (uint32_t)phase;
+			group->until_next = phase * LAST_PICK_MARGIN * group->size / group->picks;
+		}
+		group->until_next -= next->size;
+		while (group->until_next < 0 && group->picks_made < group->picks) {
+			group->until_next += group->size / group->picks;
+			group->picks_made++;
+			next->picks++;
+		}
 	}
 }
 
@@ -147,23 +174,6 @@ static void pick_for_each_event(struct thinning *thinning, size_t max_stacks)
 			end++;
 		pick_evenly(thinning, all + start, end - start,
 			    (double)MAX(max_stacks / events, 1));
-	}
-}
-
-/* A group that got no pick takes one of its rows, each as likely as it is heavy. */
-static void pick_spares(struct thinning *thinning)
-{
-	vec_for_each(group, &thinning->groups)
-		group->size_before_spare = group->size * next_random(thinning) * 0.999999;
-	for (uint32_t i = 0; i < thinning->profile->rows.count; i++) {
-		struct candidate *next = &thinning->candidates[i];
-		struct group *group = &thinning->groups.items[next->group];
-
-		if (!next->is_light || group->picks)
-			continue;
-		group->size_before_spare -= next->size;
-		next->is_picked = group->size_before_spare < 0;
-		group->picks += next->is_picked;
 	}
 }
 
@@ -189,10 +199,12 @@ static void share_out(struct thinning *thinning, struct amount *amounts)
 		const struct candidate *next = &thinning->candidates[i];
 		struct group *group = &thinning->groups.items[next->group];
 
-		if (!next->is_light || group->picks == group->rows)
+		if (!next->is_light || group->picks >= group->rows) {
 			amounts[next->row] = thinning->profile->amounts.items[next->row];
-		else if (next->is_picked)
-			amounts[next->row] = serve_pick(group);
+			continue;
+		}
+		for (uint32_t pick = 0; pick < next->picks; pick++)
+			amount_add(&amounts[next->row], serve_pick(group));
 	}
 }
 
@@ -208,7 +220,6 @@ static bool choose_amounts(const struct call_order *order, size_t max_stacks, ui
 
 	if (ok && thinning.groups.count) {
 		pick_for_each_event(&thinning, max_stacks);
-		pick_spares(&thinning);
 		share_out(&thinning, amounts);
 	}
 	vec_free(&thinning.groups);

@@ -104,6 +104,33 @@ static void sum_functions(const struct profile *profile, struct amount sums[2 * 
 	}
 }
 
+/* Each process is worth one and a half picks, and a day adds up hundreds of roll-ups. */
+static void no_stack_is_favoured_over_many_roll_ups(UNUSED void **state)
+{
+	enum {
+		STACKS = 6,
+		ROLL_UPS = 2000
+	};
+	CLEANUP(profile_freep) struct profile *whole = profile_new();
+	uint32_t object = profile_add_object(whole, "app", (struct object){ .kind = OBJECT_ELF });
+	struct amount sums[2 * FUNCTIONS] = { 0 };
+
+	for (unsigned i = 0; i < 2 * STACKS; i++) {
+		struct frame frame = { .offset = (uint64_t)i * FUNCTION_SIZE, .object = object };
+
+		count(whole, labels_of(whole, i < STACKS ? "a" : "b", LABEL_CPU, 0),
+		      profile_add_stack(whole, 0, profile_add_frame(whole, frame)));
+	}
+	for (uint64_t seed = 0; seed < ROLL_UPS; seed++) {
+		CLEANUP(profile_freep)
+		struct profile *thin = thinned(whole, 3, next_random(&(uint64_t){ seed }));
+
+		sum_functions(thin, sums);
+	}
+	for (unsigned i = 0; i < 2 * STACKS; i++)
+		assert_in_range(sums[i].samples, ROLL_UPS * 0.85, ROLL_UPS * 1.15);
+}
+
 static void every_function_stays_within_a_point_and_a_half_and_within_noise(UNUSED void **state)
 {
 	CLEANUP(profile_freep) struct profile *whole = varied_profile(1);
@@ -204,6 +231,7 @@ static void names_of_threads_give_way_before_those_of_processes(UNUSED void **st
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_stack_is_favoured_over_many_roll_ups),
 		cmocka_unit_test(every_function_stays_within_a_point_and_a_half_and_within_noise),
 		cmocka_unit_test(totals_of_each_process_on_each_cpu_stay_exact),
 		cmocka_unit_test(a_profile_that_fits_stays_as_it_is),
