@@ -362,3 +362,12 @@ lane() {
 	open_page 'waits.html#from=1772323200.05&to=1772323200.25'
 	contains "$(tip_of lock)" '50.00%'
 }
+
+@test "the table of waits has their time in place of samples" {
+	make_trace trace
+	carom flame trace --event wait -o waits.html
+	open_page waits.html
+	click "$(part '#table')"
+	[ "$(shown 'th:nth-child(2)')" = Time ]
+	[ "$(table | cut -d'|' -f2,4,5 | paste -sd,)" = '400 ms|400 ms|lock,140 ms|140 ms|sleep,0 ms|540 ms|main' ]
+}

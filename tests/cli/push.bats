@@ -220,3 +220,13 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 	[ "$(taken)" = '31 31 f' ]
 	ls push-????????
 }
+
+@test "waits are sent beside the samples, in nanoseconds" {
+	start_server
+	make_trace trace
+	push trace
+	contains "$(requests '.[0].types')" wait/nanoseconds preempted/nanoseconds 'cpu/nanoseconds[dflt]'
+	times_of() { pprof -top -sample_index="$1" -unit=ms taken/* | awk '$1 ~ /^[0-9]+ms$/ { print $1, $6 }' | xargs; }
+	[ "$(times_of wait)" = '400ms lock 140ms sleep' ]
+	[ "$(times_of preempted)" = '50ms draw' ]
+}
