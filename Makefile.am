@@ -531,14 +531,15 @@ systemdsystemunit_DATA = caromd.service daemon/caromd-store.service
 sysusers_DATA = carom.conf
 endif
 # caromd.conf is an example there, so that installing never overwrites a machine's own settings.
-nobase_dist_doc_DATA = CHANGELOG.md README.md daemon/caromd.conf daemon/caromd-realtime.conf \
-	docs/annotate.md docs/architecture.md docs/black-box.md docs/boards.md docs/call-stacks.md docs/comparing.md \
+nobase_dist_doc_DATA = CHANGELOG.md CONTRIBUTING.md README.md SECURITY.md \
+	daemon/caromd.conf daemon/caromd-realtime.conf \
+	docs/architecture.md docs/black-box.md docs/call-stacks.md docs/comparing.md \
 	docs/compiler-profiles.md docs/counters.md docs/emulated-board.md docs/firmware.md \
-	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/getting-started.md docs/history.md \
-	docs/gcda.md docs/kernel-profiles.md docs/limits.md docs/names.md docs/performance.md \
-	docs/reports.md docs/sampling.md docs/service.md docs/store-format.md docs/top.md \
-	docs/top.png docs/troubleshooting.md docs/vital-signs.md docs/waits.md docs/pgo-results.md \
-	docs/static.md docs/toolchains.md docs/workaround.md docs/yocto.md
+	docs/flame-graphs.md docs/flame.png docs/fleets.md docs/from-perf.md docs/gcda.md \
+	docs/getting-started.md docs/history.md docs/kernel-profiles.md docs/names.md docs/performance.md \
+	docs/pgo-results.md docs/reports.md docs/sampling.md docs/service.md docs/static.md \
+	docs/store-format.md docs/toolchains.md docs/top.md docs/top.png docs/troubleshooting.md \
+	docs/vital-signs.md docs/waits.md docs/workaround.md docs/yocto.md
 
 dist_man_MANS = docs/man/caromd.8 docs/man/caromd.conf.5
 nodist_man_MANS = carom.1
@@ -595,5 +596,5 @@ CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES) $(completion_DATA) boards.inc 
 EXTRA_DIST = $(flame_page) daemon/carom.sysusers daemon/caromd.service.in \
 	daemon/caromd-store.service report/completion.bash \
 	report/export/pprof.proto report/fleet/carom-push.service.in report/fleet/carom-push.timer \
-	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc CONTRIBUTING.md LICENSE SECURITY.md \
+	.ci .clang-format .clang-tidy .eslintrc.yml .shellcheckrc LICENSE \
 	boards buildroot debian dev docs kpatch meta-carom runtime tests tools

@@ -1,4 +1,4 @@
-/* What reel.c writes and reel_play.c reads. docs/black-box.md gives the layout. */
+/* What reel.c writes and reel_play.c reads. docs/store-format.md gives the layout. */
 #pragma once
 
 /* An entry starts with a number: its kind, plus REEL_KINDS times its first field. */

@@ -1,4 +1,4 @@
-/* What the files in boards/ say of this machine. docs/boards.md gives their keys. */
+/* What the files in boards/ say of this machine. docs/sampling.md gives their keys. */
 #pragma once
 
 #include "base/error.h"

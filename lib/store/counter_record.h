@@ -1,7 +1,7 @@
 /*
  * The bodies of RECORD_COUNTS: what instrumentation counters gained between two readings. Each
  * entry belongs to an account, whose RECORD_COUNTER_TOTAL says what the counts stand for.
- * docs/counters.md gives the layout.
+ * docs/store-format.md gives the layout.
  */
 #pragma once
 

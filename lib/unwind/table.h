@@ -1,4 +1,4 @@
-/* Compact tables of ARM rules. docs/call-stacks.md gives the format. */
+/* Compact tables of ARM rules. docs/store-format.md gives the format. */
 #pragma once
 
 #include "elf/elf_file.h"

@@ -61,7 +61,7 @@ page() {
 			sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -dc 'a-z0-9_\n-' | grep -x -e "${link#*#}" ||
 			{ echo "$from: $link" && false; }
 		checked=$((checked + 1))
-	done < <(grep -oE '\]\([^):]+' README.md docs/*.md | grep -v '](https$')
+	done < <(grep -oE '\]\([^):]+' ./*.md docs/*.md | grep -v '](https$')
 	[ $checked -gt 50 ]
 }
 
