@@ -273,6 +273,7 @@ libanalysis_a_SOURCES += analysis/code/no_decoder.c
 endif
 
 libreport_a_SOURCES = \
+	report/cli/choices.c report/cli/choices.h \
 	report/cli/cli.c report/cli/cli.h \
 	report/cli/companion.c report/cli/companion.h \
 	report/cli/destination.c report/cli/destination.h \
@@ -322,6 +323,7 @@ libreport_a_SOURCES = \
 	report/annotate/source_listing.c \
 	report/diff/comparison.c report/diff/comparison.h \
 	report/diff/diff.c \
+	report/diff/limit.c report/diff/limit.h \
 	report/diff/print.c \
 	report/diff/ranking.c report/diff/ranking.h \
 	report/diff/ranking_print.c \
@@ -351,7 +353,9 @@ libreport_a_SOURCES = \
 	report/stat/tally.c report/stat/tally.h \
 	report/timeline/bar.h \
 	report/timeline/chart.c report/timeline/chart.h \
+	report/timeline/json.c \
 	report/timeline/landmark_list.c report/timeline/landmark_list.h \
+	report/timeline/load_period.c report/timeline/load_period.h \
 	report/timeline/overview.c report/timeline/overview.h \
 	report/timeline/print.c report/timeline/print.h \
 	report/timeline/signs.c report/timeline/signs.h \

@@ -80,9 +80,12 @@ static bool reach_disk(struct archive *archive, struct error *error)
 		return false;
 	if (!store_writer_begin(archive->writer, error))
 		return false;
-	if (archive->waiting_task.run)
-		TAKE(archive->waiting_task.run)
-	(archive->waiting_task.context, archive->writer, NULL);
+
+	struct archive_task task = archive->waiting_task;
+
+	archive->waiting_task.run = NULL;
+	if (task.run)
+		task.run(task.context, archive->writer, NULL);
 	return true;
 }
 
@@ -179,7 +182,8 @@ static void remove_oldest(struct archive *archive)
 
 	archive->backlog_bytes -= records->bytes.count;
 	buffer_free(&records->bytes);
-	memmove(records, records + 1, --archive->backlog.count * sizeof(*records));
+	archive->backlog.count--;
+	memmove(records, records + 1, archive->backlog.count * sizeof(*records));
 }
 
 static bool write_backlog(struct archive *archive, struct error *error)

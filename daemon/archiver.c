@@ -113,7 +113,8 @@ void archiver_submit(struct archiver *archiver, struct archive_job job)
 {
 	pthread_mutex_lock(&archiver->lock);
 	if (archiver->count < MAX_JOBS) {
-		archiver->jobs[(archiver->first + archiver->count++) % MAX_JOBS] = job;
+		archiver->jobs[(archiver->first + archiver->count) % MAX_JOBS] = job;
+		archiver->count++;
 		pthread_cond_broadcast(&archiver->changed);
 	} else if (job.task.run) {
 		job.task.run(job.task.context, NULL, &(struct error){ .message = SLOW_DISK });

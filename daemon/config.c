@@ -86,11 +86,15 @@ static bool set_spare(struct config *config, const char *value, struct error *er
 static bool set_cpu_budget(struct config *config, const char *value, struct error *error)
 {
 	config->cpu_budget = 0;
-	return !strcasecmp(value, "none") ||
-	       (parse_percent(value, &config->cpu_budget, error) &&
-		((config->cpu_budget > 0 && config->cpu_budget <= 100) ||
-		 fail(error, "the budget must be above 0 and at most 100%%, or 'none', not '%s'",
-		      value)));
+	if (!strcasecmp(value, "none"))
+		return true;
+	if (!parse_percent(value, &config->cpu_budget, error))
+		return false;
+	if (config->cpu_budget <= 0 || config->cpu_budget > 100)
+		return fail(error,
+			    "the budget must be above 0 and at most 100%%, or 'none', not '%s'",
+			    value);
+	return true;
 }
 
 static bool set_memory_limit(struct config *config, const char *value, struct error *error)
@@ -111,11 +115,14 @@ static bool set_store(struct config *config, const char *value, struct error *er
 
 static bool set_max_size(struct config *config, const char *value, struct error *error)
 {
-	return parse_size(value, &config->max_size, error) &&
-	       (config->max_size >= RETENTION_MIN_CAP ||
-		fail(error,
-		     "the store needs at least %s, not '%s'; write the unit too, as in 64MiB",
-		     format_size(RETENTION_MIN_CAP).text, value));
+	if (!parse_size(value, &config->max_size, error))
+		return false;
+	if (config->max_size < RETENTION_MIN_CAP)
+		return fail(
+			error,
+			"the store needs at least %s, not '%s'; write the unit too, as in 64MiB",
+			format_size(RETENTION_MIN_CAP).text, value);
+	return true;
 }
 
 static bool set_interval(struct config *config, const char *value, struct error *error)
@@ -147,10 +154,11 @@ static bool set_processes(struct config *config, const char *value, struct error
 
 static bool set_harvest_interval(struct config *config, const char *value, struct error *error)
 {
-	return parse_duration(value, &config->harvest_interval, error) &&
-	       ((config->harvest_interval >= 100 * MILLISECOND &&
-		 config->harvest_interval <= DAY) ||
-		fail(error, "write a time from 100ms to 24h, not '%s'", value));
+	if (!parse_duration(value, &config->harvest_interval, error))
+		return false;
+	if (config->harvest_interval < 100 * MILLISECOND || config->harvest_interval > DAY)
+		return fail(error, "write a time from 100ms to 24h, not '%s'", value);
+	return true;
 }
 
 static bool set_ddr(struct config *config, const char *value, struct error *error)
@@ -180,19 +188,23 @@ static bool set_wait_processes(struct config *config, const char *value, struct 
 
 static bool set_wait_threshold(struct config *config, const char *value, struct error *error)
 {
-	return parse_duration(value, &config->wait_threshold, error) &&
-	       ((config->wait_threshold >= 5 * MILLISECOND &&
-		 config->wait_threshold <= 10 * SECOND) ||
-		fail(error, "write a time from 5ms to 10s, with its unit, not '%s'", value));
+	if (!parse_duration(value, &config->wait_threshold, error))
+		return false;
+	if (config->wait_threshold < 5 * MILLISECOND || config->wait_threshold > 10 * SECOND)
+		return fail(error, "write a time from 5ms to 10s, with its unit, not '%s'", value);
+	return true;
 }
 
 static bool set_max_switches(struct config *config, const char *value, struct error *error)
 {
 	config->max_switches = 0;
-	return !strcasecmp(value, "none") ||
-	       (parse_count(value, &config->max_switches, error) &&
-		((config->max_switches >= 100 && config->max_switches <= 1000000) ||
-		 fail(error, "write a number from 100 to 1M, or 'none', not '%s'", value)));
+	if (!strcasecmp(value, "none"))
+		return true;
+	if (!parse_count(value, &config->max_switches, error))
+		return false;
+	if (config->max_switches < 100 || config->max_switches > 1000000)
+		return fail(error, "write a number from 100 to 1M, or 'none', not '%s'", value);
+	return true;
 }
 
 static bool set_socket(struct config *config, const char *value, struct error *error)
@@ -294,12 +306,13 @@ static bool visit_pair(void *context, const char *section, const char *key, cons
 
 bool config_absolute_path(char path[PATH_MAX], const char *given, struct error *error)
 {
-	CLEANUP(freep) char *folder = given && *given != '/' ? getcwd(NULL, 0) : NULL;
+	if (!given)
+		return true;
 
-	return !given ||
-	       snprintf(path, PATH_MAX, "%s%s%s", folder ?: "", folder ? "/" : "", given) <
-		       PATH_MAX ||
-	       fail(error, "the path is too long: %s", given);
+	CLEANUP(freep) char *folder = *given == '/' ? NULL : getcwd(NULL, 0);
+	int length = snprintf(path, PATH_MAX, "%s%s%s", folder ?: "", folder ? "/" : "", given);
+
+	return length < PATH_MAX || fail(error, "the path is too long: %s", given);
 }
 
 bool config_load(const struct config_source *source, struct config *config, struct error *error)

@@ -16,53 +16,70 @@ bool config_set_snapshot_length(struct config *config, const char *value, struct
 	int64_t *length = &config->snapshots.length;
 
 	*length = 0;
-	return is_none(value) ||
-	       (parse_duration(value, length, error) &&
-		((*length >= SECOND && *length <= 2 * MINUTE) ||
-		 fail(error, "write a time from 1s to 2m, or 'none', not '%s'", value)));
+	if (is_none(value))
+		return true;
+	if (!parse_duration(value, length, error))
+		return false;
+	if (*length < SECOND || *length > 2 * MINUTE)
+		return fail(error, "write a time from 1s to 2m, or 'none', not '%s'", value);
+	return true;
 }
 
 bool config_set_snapshot_share(struct config *config, const char *value, struct error *error)
 {
 	double *share = &config->snapshots.share;
 
-	return parse_percent(value, share, error) &&
-	       ((*share >= 1 && *share <= RETENTION_MAX_SNAPSHOT_PERCENT) ||
-		fail(error, "write from 1%% to %d%%, not '%s'", RETENTION_MAX_SNAPSHOT_PERCENT,
-		     value));
+	if (!parse_percent(value, share, error))
+		return false;
+	if (*share < 1 || *share > RETENTION_MAX_SNAPSHOT_PERCENT)
+		return fail(error, "write from 1%% to %d%%, not '%s'",
+			    RETENTION_MAX_SNAPSHOT_PERCENT, value);
+	return true;
 }
 
 bool config_set_snapshot_pause(struct config *config, const char *value, struct error *error)
 {
-	return parse_duration(value, &config->snapshots.pause, error) &&
-	       (config->snapshots.pause >= SECOND ||
-		fail(error, "write a time of at least 1s, not '%s'", value));
+	if (!parse_duration(value, &config->snapshots.pause, error))
+		return false;
+	if (config->snapshots.pause < SECOND)
+		return fail(error, "write a time of at least 1s, not '%s'", value);
+	return true;
 }
 
 bool config_set_on_load(struct config *config, const char *value, struct error *error)
 {
 	double *load = &config->snapshots.load;
 
-	return is_none(value) ||
-	       (parse_percent(value, load, error) &&
-		((*load >= 1 && *load <= 100) ||
-		 fail(error, "write from 1%% to 100%% of all cores, or 'none', not '%s'", value)));
+	if (is_none(value))
+		return true;
+	if (!parse_percent(value, load, error))
+		return false;
+	if (*load < 1 || *load > 100)
+		return fail(error, "write from 1%% to 100%% of all cores, or 'none', not '%s'",
+			    value);
+	return true;
 }
 
 bool config_set_on_wait(struct config *config, const char *value, struct error *error)
 {
-	return is_none(value) ||
-	       (parse_duration(value, &config->snapshots.wait, error) &&
-		(config->snapshots.wait >= MILLISECOND ||
-		 fail(error, "write a time of at least 1ms, or 'none', not '%s'", value)));
+	if (is_none(value))
+		return true;
+	if (!parse_duration(value, &config->snapshots.wait, error))
+		return false;
+	if (config->snapshots.wait < MILLISECOND)
+		return fail(error, "write a time of at least 1ms, or 'none', not '%s'", value);
+	return true;
 }
 
 bool config_set_on_low_memory(struct config *config, const char *value, struct error *error)
 {
-	return is_none(value) ||
-	       (parse_size(value, &config->snapshots.low_memory, error) &&
-		(config->snapshots.low_memory >= 1 << 20 ||
-		 fail(error, "write a size of at least 1MiB, or 'none', not '%s'", value)));
+	if (is_none(value))
+		return true;
+	if (!parse_size(value, &config->snapshots.low_memory, error))
+		return false;
+	if (config->snapshots.low_memory < 1 << 20)
+		return fail(error, "write a size of at least 1MiB, or 'none', not '%s'", value);
+	return true;
 }
 
 bool config_set_on_failed_units(struct config *config, const char *value, struct error *error)

@@ -77,9 +77,11 @@ static size_t trim_rows(struct table *table, const struct request *request, size
 			!request->min_percent;
 	double min_percent =
 		is_brief && request->is_tree ? TEXT_TREE_PERCENT : request->min_percent;
-	uint64_t limit = is_brief && !request->is_tree ? TEXT_ROWS : request->limit ?: UINT64_MAX;
+	uint64_t limit = request->limit ?: UINT64_MAX;
 	size_t kept = 0, left_out = 0;
 
+	if (is_brief && !request->is_tree)
+		limit = TEXT_ROWS;
 	vec_for_each(row, &table->rows) {
 		const struct amount *shown =
 			request->is_tree || request->sorts_by_total ? row->total : row->self;

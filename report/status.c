@@ -130,8 +130,7 @@ static int run(const struct command *command, int argc, char **argv)
 		if (option == 's')
 			socket = optarg;
 		else
-			wants_json = cli_choose(command, "--format", optarg,
-						(const char *const[]){ "text", "json", NULL });
+			wants_json = cli_wants_json(command, optarg);
 	}
 	cli_refuse_arguments(command, argc, argv);
 	if (!control_ask(control_socket_path(socket),

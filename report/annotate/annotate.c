@@ -102,7 +102,6 @@ static int run(const struct command *command, int argc, char **argv)
 		INPUT_OPTIONS,
 		{ 0 },
 	};
-	static const char *const formats[] = { "text", "json", NULL };
 	CLEANUP(input_free) struct input input = { 0 };
 	struct annotation_request request = { .wants_source = true,
 					      .wants_code = true,
@@ -114,7 +113,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	for (int option; (option = cli_next_option(command, argc, argv, "", options)) >= 0;) {
 		if (option == OPTION_FORMAT)
-			wants_json = cli_choose(command, "--format", optarg, formats);
+			wants_json = cli_wants_json(command, optarg);
 		else
 			take_option(command, option, &request, &input);
 	}

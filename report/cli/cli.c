@@ -78,6 +78,13 @@ int cli_choose(const struct command *command, const char *option, const char *va
 	cli_misuse(command, "%s takes %s, not '%s'", option, buffer_text(&list), value);
 }
 
+bool cli_wants_json(const struct command *command, const char *format)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+
+	return cli_choose(command, "--format", format, formats) == 1;
+}
+
 void cli_refuse_arguments(const struct command *command, int argc, char **argv)
 {
 	if (optind < argc)

@@ -16,16 +16,11 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command counters_command;
-extern const struct command doctor_command, events_command, mark_command, pgo_command,
-	record_command, report_command, status_command, timeline_command, top_command,
+extern const struct command annotate_command, counters_command, diff_command, doctor_command,
+	events_command, export_command, flame_command, import_command, mark_command, merge_command,
+	pack_command, pgo_command, push_command, record_command, report_command, snapshot_command,
+	stacks_command, stat_command, status_command, timeline_command, top_command,
 	unwind_table_command;
-
-extern const struct command diff_command, export_command, flame_command, merge_command,
-	pack_command, push_command;
-
-extern const struct command annotate_command, import_command, snapshot_command, stat_command;
-extern const struct command stacks_command;
 
 /* Prints to standard error. */
 extern const struct notices cli_notices;
@@ -50,6 +45,8 @@ void cli_check(const struct command *command, bool ok, const struct error *error
 /* The index of `value` in `choices`, which ends with NULL; else cli_misuse(). */
 int cli_choose(const struct command *command, const char *option, const char *value,
 	       const char *const *choices);
+/* For a --format of text or json. */
+bool cli_wants_json(const struct command *command, const char *format);
 void cli_refuse_arguments(const struct command *command, int argc, char **argv);
 /* Prints the error unless `ok`, and gives the exit status. */
 int cli_finish(bool ok, const struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/choices.h"
 #include "cli/digest.h"
 #include "cli/period.h"
 #include "cli/progress.h"
@@ -10,8 +11,6 @@
 #include "cli/time_events.h"
 #include "cli/when.h"
 #include "profile/waits.h"
-
-#define MAX_NAMES_SHOWN 12
 
 void input_free(struct input *input)
 {
@@ -288,25 +287,15 @@ static bool read_stores(struct input *input, const struct store_query *query,
 	return ok;
 }
 
-static void add_name(struct intern *seen, struct buffer *list, const char *name)
-{
-	uint32_t count = seen->count;
-
-	if (name && intern_add_string(seen, name) == count && count <= MAX_NAMES_SHOWN)
-		buffer_printf(list, "%s%s", count ? ", " : "",
-			      count < MAX_NAMES_SHOWN ? name : "...");
-}
-
 static void list_label_values(const struct profile *profile, const char *key,
 			      struct buffer *message)
 {
-	CLEANUP(intern_free) struct intern seen = { 0 };
+	CLEANUP(choices_free) struct choices values = { 0 };
 
-	buffer_printf(message, "\n--%s can be: ", key);
 	for (uint32_t labels = 0; labels < profile->label_sets.count; labels++)
-		add_name(&seen, message, profile_label(profile, labels, key));
-	if (!seen.count)
-		buffer_printf(message, "nothing; none was recorded");
+		choices_add(&values, profile_label(profile, labels, key));
+	buffer_printf(message, "\n--%s can be: %s", key,
+		      choices_text(&values) ?: "nothing; none was recorded");
 }
 
 static bool has_selectors(const struct selection *selection)
@@ -371,35 +360,50 @@ struct profile *input_read(struct input *input, struct error *error)
 	return TAKE(profile);
 }
 
+static void list_events(const struct profile *profile, struct choices *events)
+{
+	static const char *const times[] = { EVENT_WAIT, EVENT_PREEMPTED, EVENT_WALL };
+
+	for (uint32_t row = 0; row < profile->rows.count; row++)
+		choices_add(events, profile_string(profile, profile_row(profile, row)->event));
+	for (size_t i = 0; profile_has_fact(profile, FACT_WAITS, "") && i < ARRAY_SIZE(times); i++)
+		choices_add(events, times[i]);
+}
+
+/* "cycles" also means "cycles:u", where that is all there is. */
+static const char *find_event(const struct profile *profile, const char *wanted)
+{
+	const char *with_modifier = NULL;
+	size_t length = strlen(wanted);
+
+	for (uint32_t row = 0; row < profile->rows.count; row++) {
+		const char *name = profile_string(profile, profile_row(profile, row)->event);
+
+		if (strncasecmp(name, wanted, length) != 0)
+			continue;
+		if (!name[length])
+			return name;
+		if (name[length] == ':')
+			with_modifier = name;
+	}
+	return with_modifier;
+}
+
 const char *input_event(const struct input *input, const struct profile *profile,
 			struct error *error)
 {
-	CLEANUP(intern_free) struct intern seen = { 0 };
-	CLEANUP(buffer_free) struct buffer list = { 0 };
-	static const char *const times[] = { EVENT_WAIT, EVENT_PREEMPTED, EVENT_WALL };
-	const char *with_modifier = NULL;
-
 	if (time_event_asked(input))
 		return time_event_check(input, profile, error) ? time_event_asked(input) : NULL;
 	if (!input->event)
 		return profile_main_event(profile);
-	for (uint32_t row = 0, last = 0; row < profile->rows.count;
-	     last = profile_row(profile, row++)->event) {
-		const char *name = profile_string(profile, profile_row(profile, row)->event);
-		size_t length = strlen(input->event);
 
-		if (profile_row(profile, row)->event == last)
-			continue;
-		if (!strcasecmp(name, input->event))
-			return name;
-		if (!strncasecmp(name, input->event, length) && name[length] == ':')
-			with_modifier = name;
-		add_name(&seen, &list, name);
-	}
-	for (size_t i = 0; profile_has_fact(profile, FACT_WAITS, "") && i < ARRAY_SIZE(times); i++)
-		add_name(&seen, &list, times[i]);
-	if (!with_modifier)
-		error_format(error, 0, "there are no samples of '%s'; --event can be: %s",
-			     input->event, buffer_text(&list));
-	return with_modifier;
+	CLEANUP(choices_free) struct choices events = { 0 };
+	const char *event = find_event(profile, input->event);
+
+	if (event)
+		return event;
+	list_events(profile, &events);
+	error_format(error, 0, "there are no samples of '%s'; --event can be: %s", input->event,
+		     choices_text(&events) ?: "nothing; none was recorded");
+	return NULL;
 }

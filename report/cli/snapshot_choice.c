@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cli/choices.h"
 #include "store/landmarks.h"
-
-#define MAX_NAMES_SHOWN 12
 
 static bool is_called(const struct snapshot_tag *tag, const char *wanted)
 {
@@ -16,23 +15,16 @@ static bool is_called(const struct snapshot_tag *tag, const char *wanted)
 
 static bool fail_to_find(const struct landmarks *landmarks, const char *wanted, struct error *error)
 {
-	CLEANUP(intern_free) struct intern seen = { 0 };
-	CLEANUP(buffer_free) struct buffer names = { 0 };
+	CLEANUP(choices_free) struct choices names = { 0 };
 
-	vec_for_each(landmark, &landmarks->all) {
-		const char *name = landmark->span.snapshot.name;
-		uint32_t count = seen.count;
-
-		if (*name && intern_add_string(&seen, name) == count && count <= MAX_NAMES_SHOWN)
-			buffer_printf(&names, "%s%s", count ? ", " : "",
-				      count < MAX_NAMES_SHOWN ? name : "...");
-	}
-	if (!seen.count)
+	vec_for_each(landmark, &landmarks->all)
+		choices_add(&names, landmark->span.snapshot.name);
+	if (!choices_text(&names))
 		return fail(
 			error,
 			"there is no snapshot in what was selected; 'carom snapshot NAME' makes one, and 'carom timeline' lists them");
 	return fail(error, "there is no snapshot '%s'; --snapshot can be: %s", wanted,
-		    buffer_text(&names));
+		    choices_text(&names));
 }
 
 bool snapshot_choose(struct store_set *set, struct store_query *query, const char *wanted,

@@ -4,13 +4,12 @@
 #include "base/text.h"
 #include "cli/digest.h"
 #include "cli/output.h"
-#include "diff/ranking.h"
+#include "diff/limit.h"
 #include "view/measure.h"
 
 #define DIVIDER "--vs"
 #define TEXT_ROWS 30
 #define TEXT_BOARDS 15
-#define MAX_FAILURES_SHOWN 10
 
 enum format {
 	FORMAT_TEXT,
@@ -54,68 +53,13 @@ static bool write_flame(struct comparison *comparison, const struct request *req
 	       graph_write(&graph, request->flame, NULL, error);
 }
 
-static void list_if_above(const struct change *change, double limit, size_t *count,
-			  struct buffer *list)
-{
-	CLEANUP(buffer_free) struct buffer scratch = { 0 };
-
-	if (!change->is_noise && change->after - change->before > limit &&
-	    ++*count <= MAX_FAILURES_SHOWN)
-		buffer_printf(list, "\n%+.1f %.80s", change->after - change->before,
-			      text_printable(&scratch, change->name, ""));
-}
-
-/* With so few samples, even a new function of that size would pass for noise. */
-static bool is_blind(const struct comparison *comparison, double limit)
-{
-	const struct side_scale *after = &comparison->scales.after;
-	double part = MIN(limit / side_percent(after, after->total), 1);
-	struct amount growth = amount_of((uint64_t)(part * amount_real_samples(after->total)),
-					 (uint64_t)(part * (double)after->total.weight));
-
-	return limit > 0 && change_is_noise(&comparison->scales, (struct amount){ 0 }, growth,
-					    comparison->changes.count);
-}
-
-static bool fail_for_growth(size_t count, double limit, struct buffer *list, struct error *error)
-{
-	return fail(error, "%zu grew by more than --fail-above %g%%, and by more than noise:%s",
-		    count, limit, buffer_text(list));
-}
-
-static bool check_growth(const struct comparison *comparison, double limit, struct error *error)
-{
-	CLEANUP(buffer_free) struct buffer list = { 0 };
-	size_t count = 0;
-
-	list_if_above(&comparison->whole, limit, &count, &list);
-	vec_for_each(change, &comparison->changes)
-		list_if_above(change, limit, &count, &list);
-	if (!count && is_blind(comparison, limit))
-		text_print_message(
-			"there are too few samples to tell a growth of %g%% from noise; record for longer or at a higher rate",
-			limit);
-	return !count || fail_for_growth(count, limit, &list, error);
-}
-
 static size_t rows_to_show(const struct request *request, size_t brief, size_t count)
 {
 	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all;
 
-	return (size_t)MIN(request->rows ?: is_brief ? brief : count, count);
-}
-
-static bool check_boards(const struct ranking *ranking, double limit, struct error *error)
-{
-	CLEANUP(buffer_free) struct buffer list = { 0 };
-	size_t count = 0;
-
-	vec_for_each(row, &ranking->rows)
-		list_if_above(&(struct change){ .name = row->board,
-						.after = row->growth,
-						.is_noise = row->is_noise },
-			      limit, &count, &list);
-	return !count || fail_for_growth(count, limit, &list, error);
+	if (request->rows)
+		return (size_t)MIN(request->rows, count);
+	return is_brief ? MIN(brief, count) : count;
 }
 
 static bool show_boards(struct comparison *comparison, const struct request *request,
@@ -139,7 +83,7 @@ static bool show_boards(struct comparison *comparison, const struct request *req
 	if (!ok)
 		return fail_memory(error);
 	fflush(stdout);
-	return !request->has_limit || check_boards(&ranking, request->limit_percent, error);
+	return !request->has_limit || limit_check_boards(&ranking, request->limit_percent, error);
 }
 
 static bool show(struct comparison *comparison, const struct request *request, struct error *error)
@@ -160,7 +104,7 @@ static bool show(struct comparison *comparison, const struct request *request, s
 		return fail_memory(error);
 	/* The verdict comes after the table, also in a log that has both streams. */
 	fflush(stdout);
-	return !request->has_limit || check_growth(comparison, request->limit_percent, error);
+	return !request->has_limit || limit_check_rows(comparison, request->limit_percent, error);
 }
 
 enum {
@@ -286,6 +230,20 @@ static bool share_symbols(struct symbol_options *to, const struct symbol_options
 	       fill_if_empty(&to->debug_dirs, &from->debug_dirs);
 }
 
+static bool share_inputs(struct input *before, struct input *after)
+{
+	return fill_if_empty(&after->stores, &before->stores) &&
+	       share_symbols(&after->symbols, &before->symbols) &&
+	       share_symbols(&before->symbols, &after->symbols);
+}
+
+/* In "diff BEFORE AFTER", the first side has taken both. */
+static bool move_second_store(struct input *before, struct input *after)
+{
+	before->stores.paths.count = 1;
+	return vec_push(&after->stores.paths, before->stores.paths.items[1]);
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
 	CLEANUP(comparison_free) struct comparison comparison = { .by.by = GROUP_FUNCTION };
@@ -320,18 +278,16 @@ static int run(const struct command *command, int argc, char **argv)
 	inherit_selectors(after, before);
 
 	bool shares_stores = divider < argc && !after->stores.paths.count;
-	bool ok = divider < argc ||
-		  vec_push(&after->stores.paths,
-			   before->stores.paths.items[--before->stores.paths.count]);
 
-	ok = ok && fill_if_empty(&after->stores, &before->stores) &&
-	     share_symbols(&after->symbols, &before->symbols) &&
-	     share_symbols(&before->symbols, &after->symbols);
+	if (divider == argc && !move_second_store(before, after))
+		return cli_finish(fail_memory(&error), &error);
+	if (!share_inputs(before, after))
+		return cli_finish(fail_memory(&error), &error);
 	if (!request.has_normalisation)
 		comparison.normalisation = shares_stores || comparison.by.by == GROUP_BOARD
 						   ? NORMALISE_TIME
 						   : NORMALISE_SHARE;
-	return cli_finish(ok ? show(&comparison, &request, &error) : fail_memory(&error), &error);
+	return cli_finish(show(&comparison, &request, &error), &error);
 }
 
 const struct command diff_command = {

@@ -53,8 +53,7 @@ static int run(const struct command *command, int argc, char **argv)
 		if (option == 'a')
 			wants_accuracy = true;
 		else
-			wants_json = cli_choose(command, "--format", optarg,
-						(const char *const[]){ "text", "json", NULL });
+			wants_json = cli_wants_json(command, optarg);
 	}
 	cli_refuse_arguments(command, argc, argv);
 	if (!examine(&findings, &error))

@@ -235,7 +235,6 @@ static bool show(pid_t pid, struct input *input, bool wants_json, struct error *
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	static const char *const formats[] = { "text", "json", NULL };
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, OPTION_FIRST_OWN },
 		{ "sysroot", required_argument, NULL, OPTION_SYSROOT },
@@ -250,7 +249,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	for (int option; (option = cli_next_option(command, argc, argv, "", options)) >= 0;) {
 		if (option == OPTION_FIRST_OWN)
-			wants_json = cli_choose(command, "--format", optarg, formats);
+			wants_json = cli_wants_json(command, optarg);
 		else
 			input_take_option(&input, command, option);
 	}

@@ -130,7 +130,6 @@ enum {
 static void take_option(const struct command *command, int option, struct request *request,
 			struct buffer *events)
 {
-	static const char *const formats[] = { "text", "json", NULL };
 	struct error error;
 
 	switch (option) {
@@ -156,7 +155,7 @@ static void take_option(const struct command *command, int option, struct reques
 		cli_check(command, parse_cpus(optarg, &request->tally.cpus, &error), &error);
 		break;
 	case OPTION_FORMAT:
-		request->wants_json = cli_choose(command, "--format", optarg, formats);
+		request->wants_json = cli_wants_json(command, optarg);
 		break;
 	case OPTION_DDR:
 		request->tally.wants_ddr = true;

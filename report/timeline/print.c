@@ -1,52 +1,17 @@
 #include "timeline/print.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "cli/when.h"
 #include "timeline/bar.h"
+#include "timeline/load_period.h"
 #include "timeline/signs.h"
 #include "view/shell_words.h"
-#include "view/vitals_output.h"
 
 #define MIN_CONSUMER_PERCENT 0.5
 #define DATE_LENGTH 10
-
-struct period {
-	struct short_text since, until;
-};
-
-/* Not so in the hour that comes twice when the clocks go back. */
-static bool reads_back(int64_t time)
-{
-	struct error ignored;
-	int64_t parsed;
-
-	return parse_when(format_time(time).text, time, NULL, &parsed, &ignored) && parsed == time;
-}
-
-static struct short_text format_epoch(int64_t ns)
-{
-	struct short_text result;
-
-	snprintf(result.text, sizeof(result.text), "@%" PRId64 ".%03d", ns / SECOND,
-		 (int)(ns % SECOND / MILLISECOND));
-	return result;
-}
-
-/* A reader takes every interval that a period touches, so these are rounded inwards. */
-static struct period period_of(const struct load *load)
-{
-	int64_t since = roundup(load->start, SECOND), until = load->end / SECOND * SECOND;
-
-	if (since < until && reads_back(since) && reads_back(until))
-		return (struct period){ format_time(since), format_time(until) };
-	return (struct period){ format_epoch(load->start + 2 * MILLISECOND),
-				format_epoch(load->end - MILLISECOND) };
-}
 
 struct printer {
 	const struct chart *chart;
@@ -138,7 +103,7 @@ static void print_report_command(struct printer *printer, const struct track *tr
 {
 	const struct input *input = printer->input;
 	const struct selection *selection = &input->query.selection;
-	struct period period = period_of(&track->peak.load);
+	struct load_period period = load_period_of(&track->peak.load);
 	struct buffer *command = &printer->scratch;
 
 	command->count = 0;
@@ -268,94 +233,4 @@ bool chart_print_overview(const struct chart *chart, const struct overview *over
 
 	buffer_free(&printer.scratch);
 	return ok;
-}
-
-static double seconds(int64_t ns)
-{
-	int64_t milliseconds = ns / MILLISECOND;
-
-	return (double)milliseconds / 1000;
-}
-
-static double rounded(double percent)
-{
-	return (double)(int64_t)(percent * 100 + 0.5) / 100;
-}
-
-static json_t *load_json(const struct load *load)
-{
-	json_t *consumers = json_array();
-
-	for (size_t i = 0; i < load->consumer_count; i++) {
-		const struct consumer *consumer = &load->consumers[i];
-
-		json_array_append_new(
-			consumers, json_pack("{so sf sf}", "process", json_text(consumer->process),
-					     "percent", rounded(load_percent(load, consumer->busy)),
-					     "cpu_seconds", seconds((int64_t)consumer->busy)));
-	}
-	return json_pack("{sf sf sf sf so}", "start", seconds(load->start), "end",
-			 seconds(load->end), "percent", rounded(load_percent(load, load->busy)),
-			 "cpu_seconds", seconds((int64_t)load->busy), "consumers", consumers);
-}
-
-/* Releases `more`. NULL if either is. */
-static json_t *joined(json_t *object, json_t *more)
-{
-	if (json_object_update_new(object, more) == 0)
-		return object;
-	json_decref(object);
-	return NULL;
-}
-
-static json_t *entry_json(const struct entry *entry)
-{
-	static const char *const kinds[] = { "load", "mark", "gap", "reboot" };
-	json_t *object =
-		json_pack("{ss si sf sf}", "type", kinds[entry->kind], "boot", entry->boot, "start",
-			  seconds(entry->load.start), "end", seconds(entry->load.end));
-
-	if (entry->kind == ENTRY_LOAD)
-		object = joined(joined(object, load_json(&entry->load)),
-				json_pack("{sf so}", "peak_percent", rounded(entry->peak_percent),
-					  "vitals", vitals_json(&entry->load.vitals)));
-	if (entry->kind == ENTRY_LOAD || entry->kind == ENTRY_MARK)
-		object = joined(object,
-				json_pack("{so}", "phase",
-					  *entry->phase ? json_text(entry->phase) : json_null()));
-	return object;
-}
-
-static json_t *peak_json(const struct peak *peak)
-{
-	struct period period = period_of(&peak->load);
-
-	if (!peak->load.capacity)
-		return json_null();
-	return joined(load_json(&peak->load),
-		      json_pack("{ss ss sb}", "since", period.since.text, "until",
-				period.until.text, "has_samples", peak->has_samples));
-}
-
-bool chart_print_json(const struct chart *chart, json_t *more)
-{
-	json_t *boards = json_array();
-	bool ok = true;
-
-	vec_for_each(track, &chart->tracks) {
-		json_t *rows = json_array();
-
-		vec_for_each(entry, &track->entries)
-			ok &= json_array_append_new(rows, entry_json(entry)) == 0;
-		ok &= json_array_append_new(
-			      boards,
-			      json_pack("{so so so so so}", "board", json_text(track->board),
-					"busiest", peak_json(&track->peak), "vitals",
-					vitals_json(&track->vitals), "growing",
-					growers_json(&track->growers), "rows", rows)) == 0;
-	}
-	return json_print(joined(
-		       json_pack("{sf so}", "step_seconds", seconds(chart->step), "boards", boards),
-		       more)) &&
-	       ok;
 }

@@ -109,9 +109,7 @@ static int run(const struct command *command, int argc, char **argv)
 			request.subject =
 				cli_choose(command, "--show", optarg, chart_subject_names);
 		else if (option == OPTION_FORMAT)
-			request.wants_json =
-				cli_choose(command, "--format", optarg,
-					   (const char *const[]){ "text", "json", NULL });
+			request.wants_json = cli_wants_json(command, optarg);
 		else if (option == OPTION_ALL)
 			request.shows_all = true;
 		else

@@ -114,9 +114,11 @@ static void drop_old_slices(struct top_source *source, int64_t now)
 	int64_t oldest = now - source->options.window + SLICE_LENGTH / 2;
 	size_t first = source->slices.count - 1, entries = profile_entries(slices[first].profile);
 
-	while (first && slices[first - 1].taken_at > oldest &&
-	       (entries += profile_entries(slices[first - 1].profile)) <= MAX_WINDOW_ENTRIES)
-		first--;
+	for (; first && slices[first - 1].taken_at > oldest; first--) {
+		entries += profile_entries(slices[first - 1].profile);
+		if (entries > MAX_WINDOW_ENTRIES)
+			break;
+	}
 	for (size_t i = 0; i < first; i++)
 		profile_free(slices[i].profile);
 	source->slices.count -= first;

@@ -42,11 +42,12 @@ static bool interact(struct top_view *view, struct error *error)
 
 		if (has_changed)
 			draw_view(view);
+
+		int until_due =
+			milliseconds_until(source_due(&view->source), clock_ns(CLOCK_MONOTONIC));
 		/* After a signal, nothing is known of what is readable. */
-		bool was_interrupted = poll(fds, ARRAY_SIZE(fds),
-					    MIN(POLL_INTERVAL_MS,
-						milliseconds_until(source_due(&view->source),
-								   clock_ns(CLOCK_MONOTONIC)))) < 0;
+		bool was_interrupted =
+			poll(fds, ARRAY_SIZE(fds), MIN(POLL_INTERVAL_MS, until_due)) < 0;
 
 		if (fds[0].revents & ~POLLIN)
 			return fail(error, "the terminal has gone");

@@ -35,8 +35,12 @@ static int compare_nodes(const void *left, const void *right, void *context)
 	const struct node *first = breakdown_node(by->breakdown, (uint32_t)a),
 			  *second = breakdown_node(by->breakdown, (uint32_t)b);
 
-	return COMPARE(first->parent, second->parent) ?: COMPARE(by->totals[b * width].weight, by->totals[a * width].weight) ?:
-	       compare_names(by->breakdown, first->entity, second->entity);
+	if (first->parent != second->parent)
+		return COMPARE(first->parent, second->parent);
+
+	int by_weight = COMPARE(by->totals[b * width].weight, by->totals[a * width].weight);
+
+	return by_weight ?: compare_names(by->breakdown, first->entity, second->entity);
 }
 
 /* Links the children of each node, heaviest first; 0 ends a list. */

@@ -76,7 +76,8 @@ class Flames {
 		const widest = isMatch && this.rows.slice(this.zoom.depth).flat()
 			.filter(({ item }) => isMatch[item.box.id]).sort((a, b) => b.width - a.width)[0];
 		const fork = this.rows.findIndex(row => row.every(placed => placed.width < 0.95 * this.width));
-		const top = (widest ? widest.item.depth : fork < 0 ? this.rows.length : fork) * ROW;
+		const sharedRows = fork < 0 ? this.rows.length : fork;
+		const top = (widest ? widest.item.depth : sharedRows) * ROW;
 
 		scroller.scrollTop = top > scroller.clientHeight / 2 ? top - 3 * ROW : 0;
 	}
@@ -113,9 +114,9 @@ class Flames {
 	/* `change` is from -1, gone, to 1, new. 0 is within noise. */
 	changeColour(change) {
 		const depth = 22 * Math.abs(change);
+		const [saturation, lightness] = this.state.isDark ? [60, 24 + depth] : [85, 85 - depth];
 
-		return `hsl(${change > 0 ? 5 : 212},${change ? this.state.isDark ? 60 : 85 : 0}%,` +
-			`${this.state.isDark ? 24 + depth : 85 - depth}%)`;
+		return `hsl(${change > 0 ? 5 : 212},${change ? saturation : 0}%,${lightness}%)`;
 	}
 
 	colourOf(item) {
