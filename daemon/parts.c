@@ -214,6 +214,12 @@ static bool is_store_there(const struct config *config)
 	return access(config->store, W_OK) == 0 || (errno != ENOENT && errno != EACCES);
 }
 
+/* The unit's sandbox leaves a folder read-only that was made after the start. */
+static bool is_outside_sandbox(const struct config *config)
+{
+	return supervisor_is_present() && access(config->store, W_OK) < 0 && errno == EROFS;
+}
+
 static void do_nothing(UNUSED void *context, UNUSED struct store_writer *writer,
 		       UNUSED const struct error *problem)
 {
@@ -225,6 +231,11 @@ bool daemon_look_for_store(struct daemon *daemon, struct error *error)
 
 	if (!daemon->awaits_store || !is_store_there(&daemon->config))
 		return true;
+	if (is_outside_sandbox(&daemon->config))
+		return fail(
+			error,
+			"the store %s has come, but read-only; stopping, so that systemd opens it to the next start",
+			daemon->config.store);
 	daemon->awaits_store = false;
 	/* Before any task, the archive writes what has waited. */
 	archiver_submit(archiver, (struct archive_job){ .cap = daemon->config.max_size,

@@ -15,6 +15,7 @@ show StatusText >ready
 for process in $main $(pidof caromd-files); do grep -E '^(Uid|CapPrm|Seccomp):' /proc/$process/status; done >rights
 id -u carom >user
 stat -c '%a %U %G' /var/lib/carom /run/carom/control >modes
+if touch /proc/$main/root/var/lib/other; then exit 1; fi
 systemctl start busy
 
 printf '[sampling]\nrate = 200\n[vitals]\nddr = yes\n' >/etc/carom/caromd.conf

@@ -41,7 +41,20 @@ carom status --format json >status.json
 grep -h CapPrm /proc/$(show MainPID)/task/*/status | sort | uniq -c >rights
 systemctl stop caromd
 cp -r /var/lib/carom store
+
+# As if /var had been mounted between the unit's mkdir and its start.
+rm -r /var/lib/carom
+printf '%s\n' '[Service]' ExecStartPre= RestartSec=1 >/etc/systemd/system/caromd.service.d/race.conf
+mkdir /etc/systemd/system/caromd-store.service.d
+printf '%s\n' '[Unit]' After=caromd.service >/etc/systemd/system/caromd-store.service.d/race.conf
+systemctl daemon-reload
+systemctl start caromd
+until [ $(show NRestarts) = 1 ]; do usleep 100000; done
+until_ready
+if touch /proc/$(show MainPID)/root/var/lib/other 2>refusal; then exit 1; fi
 END
+	contains "$(cat out/journal)" 'has come, but read-only'
+	contains "$(cat out/refusal)" 'Read-only file system'
 	contains "$(cat out/journal)" 'samples wait in memory'
 	jq -e '.black_box_problem == "" and .realtime_priority == 80' out/status.json
 	contains "$(xargs <out/rights)" '1 CapPrm: 0000000000800000' 'CapPrm: 0000004400000000'
