@@ -74,7 +74,7 @@ wait
 started=()
 
 share() { awk "BEGIN { printf \"$1: %.1f%% of perf top without stacks, %.1f%% with them\\n\", 100 * $2 / $flat, 100 * $2 / $unwinding }"; }
-printf '\nThe goal is at most 25%%.\n'
+echo
 share Sampling "$sampling"
 share Attached "$peak"
 
