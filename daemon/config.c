@@ -188,10 +188,10 @@ static bool set_wait_processes(struct config *config, const char *value, struct 
 
 static bool set_wait_threshold(struct config *config, const char *value, struct error *error)
 {
-	if (!parse_duration(value, &config->wait_threshold, error))
+	if (!parse_duration_with_unit(value, &config->wait_threshold, error))
 		return false;
 	if (config->wait_threshold < 5 * MILLISECOND || config->wait_threshold > 10 * SECOND)
-		return fail(error, "write a time from 5ms to 10s, with its unit, not '%s'", value);
+		return fail(error, "write a time from 5ms to 10s, not '%s'", value);
 	return true;
 }
 
@@ -317,12 +317,17 @@ bool config_absolute_path(char path[PATH_MAX], const char *given, struct error *
 
 bool config_load(const struct config_source *source, struct config *config, struct error *error)
 {
+	const char *path = source->path ?: DEFAULT_CONFIG_PATH;
 	struct loading loading = { .config = config };
 
 	*config = defaults;
-	if (!ini_read_file(source->path ?: DEFAULT_CONFIG_PATH, visit_pair, &loading, error) &&
+	if (!ini_read_file(path, visit_pair, &loading, error) &&
 	    (source->path || error->code != ENOENT))
 		return false;
+	if (config->snapshots.wait && !named_tasks_exist(&config->wait_targets))
+		return fail(error,
+			    "%s: on_wait can never fire; name units or processes under [waits]",
+			    path);
 	config->pid = source->pid;
 	if (source->socket)
 		text_copy(config->socket, sizeof(config->socket), source->socket);

@@ -64,7 +64,7 @@ bool config_set_on_wait(struct config *config, const char *value, struct error *
 {
 	if (is_none(value))
 		return true;
-	if (!parse_duration(value, &config->snapshots.wait, error))
+	if (!parse_duration_with_unit(value, &config->snapshots.wait, error))
 		return false;
 	if (config->snapshots.wait < MILLISECOND)
 		return fail(error, "write a time of at least 1ms, or 'none', not '%s'", value);

@@ -27,10 +27,15 @@ _carom() {
 		fi
 	done
 	case $prev in
-	--by | --format | --sort | --mode | --root | --normalize | --measure | --show | --counts | --linker)
+	--by | --format | --sort | --mode | --root | --normalize | --measure | --show | --counts | --linker | --print-flags)
 		_carom_offer "$(_carom_choices "$program" "$command" "$prev")"
 		;;
-	-e | --event) _carom_offer "$("$program" events 2>/dev/null | grep -oE '^[[:alnum:]@_:.-]+')" ;;
+	-e | --event)
+		local events
+		events=$("$program" events 2>/dev/null | grep -oE '^[[:alnum:]@_:.-]+')
+		[[ $command = @(record|stat) ]] || events+=' wait preempted wall running held woken'
+		_carom_offer "$events"
+		;;
 	-p | --pid) _pids ;;
 	--process) _pnames ;;
 	--sysroot | --source-dir) _filedir -d ;;

@@ -295,8 +295,10 @@ static void check_options(const struct command *command, const struct options *o
 		cli_misuse(command, "--minus goes with --dump or --kernel");
 	if (selection->firmware)
 		cli_misuse(command, "counters go by build; give --binary in place of --firmware");
-	if (selection->cpu || input->event)
-		cli_misuse(command, "counters have no CPU or event; leave out --cpu and --event");
+	if (selection->cpu || input_has_event(input))
+		cli_misuse(
+			command,
+			"counters have no CPU or event; leave out --cpu, --event and --longer-than");
 	if (reads_memory && (input_has_period(input) || selection->phase || selection->unit ||
 			     selection->process || selection->board))
 		cli_misuse(command, "selectors need a store; memory holds only the counts so far");

@@ -71,13 +71,17 @@ static bool list_callers(struct table *table, struct breakdown *breakdown, const
 }
 
 /* Returns the number of rows that were left out for being small. */
-static size_t trim_rows(struct table *table, const struct request *request, size_t event_count)
+static size_t trim_rows(struct table *table, const struct request *request,
+			const struct breakdown *breakdown)
 {
 	bool is_brief = request->format == FORMAT_TEXT && !request->shows_all && !request->limit &&
 			!request->min_percent;
 	double min_percent =
 		is_brief && request->is_tree ? TEXT_TREE_PERCENT : request->min_percent;
 	uint64_t limit = request->limit ?: UINT64_MAX;
+	/* Rows of mere callers would push the mutexes' holders off the screen. */
+	bool hides_callers = event_is_wait(breakdown->events[0]) && !request->is_tree &&
+			     !request->sorts_by_total;
 	size_t kept = 0, left_out = 0;
 
 	if (is_brief && !request->is_tree)
@@ -87,10 +91,11 @@ static size_t trim_rows(struct table *table, const struct request *request, size
 			request->is_tree || request->sorts_by_total ? row->total : row->self;
 		bool has_any = false;
 
-		for (size_t event = 0; event < event_count; event++)
+		for (size_t event = 0; event < breakdown->event_count; event++)
 			has_any |= !amount_is_empty(row->total[event]);
+
 		bool is_noise = is_brief && amount_is_empty(*row->self) &&
-				table_percent(table, row->total, 0) < 1;
+				(hides_callers || table_percent(table, row->total, 0) < 1);
 
 		if (has_any && !is_noise && kept < limit &&
 		    table_percent(table, shown, 0) >= min_percent)
@@ -194,7 +199,7 @@ static bool show(struct input *input, const struct request *request, struct erro
 	digest_print(&notes);
 	if (!make_table(&table, &breakdown, request, error))
 		return false;
-	report.rows_left_out = trim_rows(&table, request, breakdown.event_count);
+	report.rows_left_out = trim_rows(&table, request, &breakdown);
 	ratios_choose(&report.ratios, &breakdown, profile);
 	return formats[request->format](&report) || fail_memory(error);
 }

@@ -74,6 +74,17 @@ bool parse_duration(const char *text, int64_t *ns, struct error *error)
 	return true;
 }
 
+bool parse_duration_with_unit(const char *text, int64_t *ns, struct error *error)
+{
+	bool is_bare = !text[strspn(text, "0123456789. \t")];
+
+	if (!parse_duration(text, ns, error))
+		return false;
+	if (is_bare && *ns)
+		return fail(error, "'%s' needs a unit, as in 50ms or 2s", text);
+	return true;
+}
+
 static bool parse_single(const char *text, const struct unit *units, double *value)
 {
 	return read_term(&text, units, value) && !*text;

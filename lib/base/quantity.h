@@ -5,6 +5,8 @@
 
 /* "10s", "1.5 h", "2 hours", "1h30m"; a bare number is seconds. */
 bool parse_duration(const char *text, int64_t *ns, struct error *error);
+/* For a time that is usually in milliseconds, where a bare number would mislead. */
+bool parse_duration_with_unit(const char *text, int64_t *ns, struct error *error);
 /* "64MiB", "64 M", "512k", "4096". K, M and G are powers of 1024, with or without "B" or "iB". */
 bool parse_size(const char *text, uint64_t *bytes, struct error *error);
 /* "1000", "100k", "2M", "100 Hz", "1 kHz". These prefixes are powers of 1000. */

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "store/pack.h"
 
-void snapshot_file_name(uint32_t number, char name[SEGMENT_NAME_SIZE])
+static void snapshot_file_name(uint32_t number, char name[SEGMENT_NAME_SIZE])
 {
 	snprintf(name, SEGMENT_NAME_SIZE, "%010" PRIu32 ".snapshot", number);
 }

@@ -6,7 +6,6 @@
 /* A reader opens them all. */
 #define STORE_MAX_SNAPSHOTS 100
 
-void snapshot_file_name(uint32_t number, char name[SEGMENT_NAME_SIZE]);
 bool snapshot_file_parse_name(const char *name, uint32_t *number);
 /* The whole file. It appends to `out`, which notes any failure. */
 void snapshot_file_encode(struct record_codec *codec, const struct span *span,

@@ -6,7 +6,7 @@
 
 #include "cli/cli.h"
 
-#define EXPORT_SUMMARY "Write the samples for Google's pprof"
+#define EXPORT_SUMMARY "Write the samples for Google's pprof or the Firefox Profiler"
 #define PUSH_SUMMARY "Send the samples to Grafana Pyroscope"
 
 /* The main() of such a program. */

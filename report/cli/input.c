@@ -115,7 +115,8 @@ void input_take_option(struct input *input, const struct command *command, int o
 		input->event = optarg;
 		break;
 	case OPTION_LONGER_THAN:
-		cli_check(command, parse_duration(optarg, &input->waits.longer_than, &error),
+		cli_check(command,
+			  parse_duration_with_unit(optarg, &input->waits.longer_than, &error),
 			  &error);
 		input->waits.longer_than = MAX(input->waits.longer_than, 1);
 		break;
@@ -240,6 +241,11 @@ static void add_open_interval(struct input *input)
 	vec_for_each(store, &input->stores.paths)
 		require_memory(vec_push(&input->opened.paths, *store));
 	require_memory(vec_push(&input->opened.paths, own_printed(input, &path)));
+}
+
+bool input_has_event(const struct input *input)
+{
+	return input->event || input->waits.longer_than;
 }
 
 bool input_has_period(const struct input *input)

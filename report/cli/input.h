@@ -63,6 +63,7 @@ enum input_option {
 	"  --process NAME|PID, --unit NAME, --cpu LIST, --board NAME, --firmware VERSION\n" \
 	"  --event NAME                the event to show; default: the first one recorded\n" \
 	"  --event wait|preempted|wall time off the CPU, or all of it; see 'carom record --waits'\n" \
+	"  --event held|woken|running  waits with their holder or waker; exact time on the CPU\n" \
 	"  --longer-than TIME          only the waits of at least that length\n" \
 	"  --all-threads               also the threads that only ever sleep\n" \
 	"\n" \
@@ -112,6 +113,8 @@ void input_finish(struct input *input, const struct command *command, int argc, 
 /* For a view: takes the service's open interval too, and holds notices for digest_print(). */
 void input_serve_view(struct input *input);
 
+/* By --event, or by --longer-than. */
+bool input_has_event(const struct input *input);
 /* Whether any time or boot was asked for. */
 bool input_has_period(const struct input *input);
 /* Makes `set` and `query` ready for use. Reading does this by itself. */

@@ -32,6 +32,11 @@ bool time_event_choose(struct input *input, struct profile **profile, const char
 	if (!profile_has_fact(*profile, FACT_WAITS, "") || (!event && view->keeps_all_events))
 		return true;
 
+	if (event && !strcmp(event, EVENT_WOKEN) && !profile_total(*profile, event).weight)
+		notice_graded(
+			&view->notices, GRAVITY_UTMOST,
+			"no waker was recorded; 'carom record --waits' names them as root, with tracefs mounted");
+
 	/* The view's own symbolizer says what is missing. */
 	struct symbol_options quiet = input->symbols;
 

@@ -191,6 +191,9 @@ static void inherit_selectors(struct input *after, const struct input *before)
 	const struct selection *first = &before->query.selection;
 	struct boot_choice *boots = &after->query.boots;
 
+	/* With a period of its own, it is the history that the snapshot is set against. */
+	if (!input_has_period(after))
+		after->snapshot = before->snapshot;
 	if (!after->since && !after->until && !after->last) {
 		after->query.since = before->query.since;
 		after->query.until = before->query.until;

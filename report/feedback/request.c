@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "cli/time_events.h"
 #include "code/decoder.h"
 
 enum {
@@ -201,6 +202,10 @@ void pgo_request_parse(struct pgo_request *request, struct input *input,
 				"--check takes a profile, and with --binary a build of today's source; it reads no store and writes nothing");
 	} else {
 		input_finish(input, command, argc, argv);
+		if (time_event_asked(input))
+			cli_misuse(
+				command,
+				"a compiler's profile is made of samples, not of waits; leave out --event and --longer-than");
 		check_conversion(command, request);
 	}
 }

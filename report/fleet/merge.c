@@ -211,8 +211,10 @@ static int run(const struct command *command, int argc, char **argv)
 	input_finish(&input, command, argc, argv);
 	if (!request.output || !input.stores.paths.count)
 		cli_misuse(command, "name the stores to join and the new one, as in a b -o fleet");
-	if (input.event)
-		cli_misuse(command, "a store keeps all its events; give --event when you read it");
+	if (input_has_event(&input))
+		cli_misuse(
+			command,
+			"a store keeps all its events; give --event or --longer-than when you read it");
 
 	bool ok = merge(&input, &request, &output, &error);
 
@@ -231,7 +233,7 @@ const struct command merge_command = {
 		"  --name-boards               name each board after its store's path, not its host name\n"
 		"  --keep-duplicates           take an interval as often as it is given, not once\n"
 		"\n"
-		"The selectors of 'carom report' choose what is taken, except --event.\n"
+		"The selectors of 'carom report' choose what is taken, except --event and --longer-than.\n"
 		"\n"
 		"Example: carom merge incoming/*.carom -o fleet && carom report fleet --by board\n",
 	.run = run,

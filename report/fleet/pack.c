@@ -90,8 +90,10 @@ static int run(const struct command *command, int argc, char **argv)
 	input_finish(&input, command, argc, argv);
 	if (!output || (!strcmp(output, "-") && isatty(STDOUT_FILENO)))
 		cli_misuse(command, "name the file to write, as in -o ticket.carom");
-	if (input.event)
-		cli_misuse(command, "a pack keeps all its events; give --event when you read it");
+	if (input_has_event(&input))
+		cli_misuse(
+			command,
+			"a pack keeps all its events; give --event or --longer-than when you read it");
 	return cli_finish(pack(&input, output, saves_names, &error), &error);
 }
 

@@ -45,6 +45,10 @@ static void default_position(const struct pyroscope_options *options, const stru
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		hash = crc32(hash, (const Bytef *)(parts[i] ?: ""),
 			     (uInt)strlen(parts[i] ?: "") + 1);
+	/* Only if it is given, so that the positions of 0.1 keep their names. */
+	if (input->waits.longer_than)
+		hash = crc32(hash, (const Bytef *)&input->waits.longer_than,
+			     sizeof(input->waits.longer_than));
 	if (service && *service)
 		snprintf(path, PATH_MAX, "%s/push-%08lx", service, hash);
 	else if (state && *state)
@@ -163,7 +167,7 @@ int main(int argc, char **argv)
 			"Sends what has not been sent to that server before, and exits.\n"
 			"\n"
 			"  --name NAME                 the service name; default: carom\n"
-			"  --label KEY=VALUE           besides board, process, unit and phase; may be repeated\n"
+			"  --label KEY=VALUE           besides board, firmware, process, unit and phase; repeatable\n"
 			"  --credentials FILE          holds USER:PASSWORD, or a bearer token\n"
 			"  --tenant ID                 for a server with several\n"
 			"  --ca-file FILE              the certificate of a private authority\n"

@@ -71,7 +71,8 @@ bool child_release(struct child *child, const char *name, struct error *error)
 	return false;
 }
 
-bool child_has_ended(struct child *child)
+/* Reaps it if it has ended. */
+static bool child_has_ended(struct child *child)
 {
 	return reap(child, WNOHANG);
 }

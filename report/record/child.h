@@ -17,8 +17,6 @@ bool child_prepare(struct child *child, char *const *argv, const sigset_t *mask,
 		   struct error *error);
 /* Lets it run. If the exec fails, `status` is 126 or 127. */
 bool child_release(struct child *child, const char *name, struct error *error);
-/* Reaps it if it has ended. */
-bool child_has_ended(struct child *child);
 /* Ends it if it still runs: by SIGTERM, and by SIGKILL if that is not enough. */
 void child_end(struct child *child);
 

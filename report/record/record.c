@@ -322,6 +322,7 @@ const struct command record_command = {
 		"      --ddr, --l2      also the chip's DDR bandwidth and L2 hit rate, for 'carom timeline'\n"
 		"      --trace          keep the time of each sample and wait, as a snapshot does\n"
 		"      --interval TIME  the store's time resolution; default: 10s\n"
+		"  -v, --verbose        every note on what limits the data, whole\n"
 		"\n"
 		"The exit status is that of COMMAND.\n"
 		"\n"

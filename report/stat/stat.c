@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/output.h"
 #include "record/child.h"
 #include "sampler/request.h"
@@ -87,7 +88,8 @@ static bool write_counts(const struct request *request, const struct tally *tall
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 
 	for (uint32_t id = 0; id < tally->notes.count; id++)
-		text_print_message("%s", notes_text(&tally->notes, id));
+		notice(&digest_notices, "%s", notes_text(&tally->notes, id));
+	digest_print(NULL);
 	if (request->wants_json)
 		tally_write_json(tally, &text);
 	else
@@ -177,6 +179,7 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "ddr", no_argument, NULL, OPTION_DDR },
 		{ "l2", no_argument, NULL, OPTION_L2 },
+		CLI_VERBOSE_OPTION,
 		CLI_HELP_OPTION,
 		{ 0 },
 	};
@@ -218,6 +221,7 @@ const struct command stat_command = {
 		"      --l2             also its L2 hit rate; both disturb other users of those counters\n"
 		"      --format FORMAT  text (default) or json\n"
 		"  -o, --output FILE    default: standard output\n"
+		"  -v, --verbose        every note on what limits the counts, whole\n"
 		"\n"
 		"The exit status is that of COMMAND.\n"
 		"\n"

@@ -28,6 +28,12 @@ static const char *printable(struct printer *printer, const char *text)
 	return text_printable(&printer->scratch, text, "");
 }
 
+static bool has_consumers(const struct load *load)
+{
+	return load->consumer_count &&
+	       load_percent(load, load->consumers[0].busy) >= MIN_CONSUMER_PERCENT;
+}
+
 /* As many as fit, and at least one. */
 static void print_consumers(struct printer *printer, const struct load *load, size_t column)
 {
@@ -135,11 +141,13 @@ static void print_peak(struct printer *printer, const struct track *track)
 		puts("Idle throughout.");
 		return;
 	}
-	print_consumers(printer, &peak->load,
-			(size_t)printf("Busiest: %.*g%% for %s from %s;", percent < 1 ? 1 : 3,
-				       percent < 1 ? percent : round(percent),
-				       format_duration(length).text,
-				       format_time(peak->load.start).text));
+
+	int column =
+		printf("Busiest: %.*g%% for %s from %s%s", percent < 1 ? 1 : 3,
+		       percent < 1 ? percent : round(percent), format_duration(length).text,
+		       format_time(peak->load.start).text, has_consumers(&peak->load) ? ";" : "");
+
+	print_consumers(printer, &peak->load, (size_t)column);
 	if (!peak->has_samples) {
 		puts("Its samples have expired; a larger store keeps them for longer.");
 		return;

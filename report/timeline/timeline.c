@@ -116,10 +116,10 @@ static int run(const struct command *command, int argc, char **argv)
 			input_take_option(&input, command, option);
 	}
 	input_finish(&input, command, argc, argv);
-	if (input.event)
+	if (input_has_event(&input))
 		cli_misuse(
 			command,
-			"the load is busy time, whatever was sampled; give --event to 'carom report'");
+			"the load is busy time, whatever was sampled; give --event to 'carom report', and --longer-than too");
 	if (request.subject != SHOW_LOAD &&
 	    (input.query.selection.unit || input.query.selection.cpu))
 		cli_misuse(command,

@@ -236,7 +236,7 @@ const struct command top_command = {
 		"Usage: carom top [STORE...] [OPTION...]\n"
 		"\n"
 		"It shows the service's samples, or takes its own if no service runs. With a STORE,\n"
-		"--since, --until, --phase or --board it browses history. Press ? for the keys.\n"
+		"a period, --snapshot, --phase, --board or --firmware it browses history. Press ? for the keys.\n"
 		"\n"
 		"  --by WHAT                   function (default), process, thread, unit or object\n"
 		"  --sort self|total|name\n"

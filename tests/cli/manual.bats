@@ -105,6 +105,8 @@ completes() {
 	completes 'carom pgo --format gcd' 'carom pgo --format gcda'
 	completes 'carom record --mode w' 'carom record --mode weighted'
 	completes 'carom record -e task-c' 'carom record -e task-clock'
+	completes 'carom report --event pree' 'carom report --event preempted'
+	completes 'carom pgo --print-flags no' 'carom pgo --print-flags notes'
 	completes 'carom report tw' 'carom report two\\ words/'
 	completes 'carom record -- sha512s' 'carom record -- sha512sum'
 	completes 'caromd --che' 'caromd --check'

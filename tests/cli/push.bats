@@ -62,6 +62,15 @@ make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'
 	contains "$(pprof -tags taken/1.pb.gz)" ': a,b}' ': run' 'firmware:' ': 1.5' ': ui' ': db'
 }
 
+@test "pushing only the long waits leaves the rest to be sent" {
+	start_server
+	make_trace s
+	push s --longer-than 1s || true
+	push s
+	[ "$(find state -name 'push-????????' | wc -l)" = 2 ]
+	contains "$(taken)" scan
+}
+
 @test "passing failures are retried after growing delays, or the one that the server asks for" {
 	start_server '{"answers": ["drop", 503, 429, 422]}'
 	make_store s @ 'p;f 1'

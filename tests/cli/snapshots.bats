@@ -39,6 +39,19 @@ make_history() {
 	contains "$output" "no snapshot 'stal'" 'can be: stall'
 }
 
+@test "snapshot: the second side of a diff keeps it, unless that has a period of its own" {
+	make_history
+	after() {
+		carom diff store --snapshot stall --process other --vs --process app "$@" --format json |
+			jq -r '[.rows[] | select(.after_samples > 0) | .after_samples] | add'
+	}
+	make_store more '@ start=10' 'app;main;late 100'
+	[ "$(after more --last 1h)" = 100 ]
+	carom merge more -o store --append
+	[ "$(after)" = 4 ]
+	[ "$(after --last 1h)" = 104 ]
+}
+
 @test "snapshot: copies keep them once, with only the selected processes" {
 	make_history
 	carom pack store -o app.carom --process app
@@ -94,11 +107,14 @@ make_history() {
 }
 
 @test "snapshot: wrong settings name their line" {
-	for setting in 'length = 1h' 'share = 80%' 'on_load = 400%' 'on_low_memory = 32' 'pause = 0'; do
+	for setting in 'length = 1h' 'share = 80%' 'on_load = 400%' 'on_low_memory = 32' 'on_wait = 200' 'pause = 0'; do
 		printf '[snapshots]\n%s\n' "$setting" >conf
 		run -1 "$CAROMD" --config conf --check
 		contains "$output" conf:2 "${setting%% *}"
 	done
+	printf '[snapshots]\non_wait = 200ms\n' >conf
+	run -1 "$CAROMD" --config conf --check
+	contains "$output" 'on_wait can never fire' '[waits]'
 }
 
 @test "trace: a recording is cut exactly, across its intervals" {

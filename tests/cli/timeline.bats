@@ -178,4 +178,5 @@ has_spun() { [ "$(chart '[.rows[] | select(.phase == "work").consumers[]?.proces
 	contains "$(carom timeline idle)" 'Idle throughout'
 	printf '%s\n' "imx6 1 - $NIGHT 100 10 ui=0.3" | write_load quiet
 	contains "$(carom timeline quiet)" 'Busiest: 0.3%'
+	lacks "$(carom timeline quiet)" $';\n'
 }

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid, and jq has variables too
 
 load ../helpers
+load stores
 load ../waits
 load ../screen
 
@@ -71,12 +72,29 @@ has_threads() { [ "$(grep -l '^State:.S' /proc/"$1"/task/*/status | wc -l)" -eq 
 	has 'all(.rows[]; .name != "short_nap")' --longer-than 200ms "$STORE"
 	has '.rows == [] and .holders == []' --longer-than 1h "$STORE"
 	run -2 carom report --longer-than 1s --event cycles "$STORE"
+	run -2 carom report --longer-than 50 "$STORE"
+	contains "$output" 'needs a unit'
 	run -2 carom record --waits -a
 	carom record -- true
 	for view in report 'flame -o page.html' 'export -o waits.pb.gz'; do
 		# shellcheck disable=SC2086 # a command and its option
 		run -1 carom $view --event wait
 		contains "$output" 'record --waits'
+	done
+}
+
+@test "waits: callers are not listed above the holders, and no command ignores --longer-than" {
+	make_trace trace
+	run -0 carom report trace --event wait
+	contains "$output" lock '--all shows them'
+	lacks "$output" main
+	contains "$(carom report trace --event wait --sort total)" main
+	run -0 carom report trace --event woken
+	contains "$output" 'no waker was recorded' tracefs
+	for command in timeline 'pack -o out' 'merge -o out' 'counters -o out' "pgo --binary $CAROM -o out"; do
+		# shellcheck disable=SC2086 # a command and its options
+		run -2 carom $command trace --longer-than 50ms
+		contains "$output" --longer-than
 	done
 }
 
