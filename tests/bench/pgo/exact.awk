@@ -29,6 +29,8 @@ NF >= 6 {
 END {
 	for (path in highest) {
 		parts = split(path, part, " ")
+		# The symbol of a copy, such as "f.specialized.1", is not the name that a compiler looks up.
+		sub(/\..*/, "", part[1])
 		printf "%s:%.0f:0\n", part[1], highest[path]
 		for (i = 2; i <= parts; i += 2)
 			printf "%" i / 2 "s%s: %s%.0f\n", "", part[i], i < parts ? part[i + 1] ":" : "", highest[path]
