@@ -30,6 +30,7 @@ enum work {
 	WORK_COMPARE,
 	WORK_LOAD,
 	WORK_STORE,
+	WORK_PREFETCH,
 	WORK_STACK, /* also loads and stores of many registers */
 	WORK_MULTIPLY,
 	WORK_VECTOR, /* also floating point */

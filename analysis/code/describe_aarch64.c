@@ -26,6 +26,8 @@ static enum work work_of(const cs_insn *decoded)
 {
 	if (is_named(decoded, "ldx lda stx stl dmb dsb isb svc mrs sdiv udiv fdiv fsqrt"))
 		return WORK_SLOW;
+	if (is_named(decoded, "prf"))
+		return WORK_PREFETCH;
 	if (is_named(decoded, "ldp stp"))
 		return WORK_STACK;
 	if (is_named(decoded, "ld st"))

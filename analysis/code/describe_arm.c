@@ -51,6 +51,7 @@ static enum work work_of(const cs_insn *decoded)
 		{ "push pop ldm stm vpush vpop vldm vstm", WORK_STACK },
 		{ "ld vld tb", WORK_LOAD },
 		{ "st vst", WORK_STORE },
+		{ "pld pli", WORK_PREFETCH },
 		{ "v", WORK_VECTOR },
 		{ "cmp cmn tst teq it", WORK_COMPARE },
 		{ "mov", WORK_MOVE },

@@ -19,6 +19,8 @@ static enum work work_of(const cs_insn *decoded)
 		return WORK_NONE;
 	if (is_named(decoded, "div idiv vdiv sqrt vsqrt lock rep xchg syscall mfence pause cpuid"))
 		return WORK_SLOW;
+	if (is_named(decoded, "prefetch"))
+		return WORK_PREFETCH;
 	if (decoded->id == X86_INS_PUSH || decoded->id == X86_INS_POP)
 		return WORK_STACK;
 	for (int i = 0; i < x86->op_count && decoded->id != X86_INS_LEA; i++)

@@ -12,6 +12,8 @@
 #define MAX_DISTANCE 8
 /* Of an instruction's pull: the part that takes its samples as they are. */
 #define PLAIN_SHARE 0.15
+/* In the time of average instructions. No misprediction takes longer, so the rest is for memory. */
+#define LONGEST_BUSY_STALL 60
 
 /* An instruction's kind is its work, or one of these. */
 enum {
@@ -103,7 +105,7 @@ static bool is_steady_loop(const struct instruction *first, uint32_t length)
 {
 	for (const struct instruction *at = first; at < first + length; at++)
 		if (at->flow == FLOW_CALL || at->work == WORK_LOAD || at->work == WORK_STORE ||
-		    at->work == WORK_STACK || at->work == WORK_SLOW)
+		    at->work == WORK_PREFETCH || at->work == WORK_STACK || at->work == WORK_SLOW)
 			return false;
 	return length && first[length - 1].target == first->address;
 }
@@ -221,14 +223,14 @@ void costs_learn(struct costs *costs, const struct count *counts, enum trait tra
  * A branch that is hard to predict, or a chain of loads, makes the instructions around it cheap:
  * they are done in its shadow. Taken for a stall, it would leave a compressor's hottest loop only
  * their few samples. So where the scatter is wide, a little of each instruction's time counts in
- * full.
+ * full. A wait for memory does not: it is far longer than any work that it hides.
  */
 static void weigh_plainly(const struct costs *costs, const struct observation *observation,
 			  struct count *count)
 {
 	double weight = PLAIN_SHARE * burstiness(costs) / (1 + costs->variance * count->value);
 
-	count->seen += weight * observation->samples;
+	count->seen += weight * MIN(observation->samples, LONGEST_BUSY_STALL * (count->value + 1));
 	count->exposure += weight * shadow_factor(costs, observation);
 }
 
