@@ -5,6 +5,11 @@
 
 /* Counts are whole numbers, and a path of under one sample for each instruction is not yet cold. */
 #define COUNTS_PER_SAMPLE 100
+/*
+ * Inference leaves up to this many samples on paths that never ran. Clang would take their ratios
+ * for measured, and lay such code out worse than it does with no counts.
+ */
+#define LEAST_COUNT_FOR_CLANG 0.1
 /* Clang cuts branch weights off at 32 bits, after adding up copies and duplicates. */
 #define MAX_COUNT (1 << 26)
 /* Up to GCC 12, discriminators are ignored in some places and spoil the match in others. */
@@ -41,6 +46,8 @@ static void placer_free(struct placer *placer)
 
 static uint64_t scaled(const struct placer *placer, double count)
 {
+	if (placer->compiler.kind == COMPILER_CLANG && count < LEAST_COUNT_FOR_CLANG)
+		return 0;
 	return (uint64_t)(count * placer->scale + 0.5);
 }
 

@@ -94,6 +94,25 @@ check_inference() {
 	check_inference x86_64 gcc-12 -fPIC
 }
 
+@test "where instructions retire in bursts, a long wait for memory is not taken for work" {
+	shapes arm clang-19 --target=armv7a-linux-gnueabihf -mthumb
+	store_of exact cycles 1
+	convert truth.prof exact --counts raw
+	# shellcheck disable=SC2016
+	store_of waiting cycles '{ print $1, $2 * (NR % 4 ? 1 : NR % 100 ? 15 : 5000) }'
+	convert out.prof waiting
+	holds "$(similarity truth.prof out.prof) >= 88"
+}
+
+@test "clang is given no count for a path that never ran" {
+	local source=$PGO_PROGRAMS/shapes.c
+	shapes arm clang-19 --target=armv7a-linux-gnueabihf -mthumb
+	store_of exact cycles 1
+	convert out.prof exact
+	holds "$(count_at out.prof cases "$(offset_of 'x % 100003' 'unsigned cases' "$source")") > 0"
+	holds "$(count_at out.prof cases "$(offset_of 'give_up();' 'unsigned cases' "$source")") == 0"
+}
+
 @test "samples count by their weights, and instructions are preferred to cycles" {
 	shapes arm clang-19 --target=armv7a-linux-gnueabihf -mthumb
 	store_of exact cycles 1
