@@ -10,7 +10,7 @@ shopt -s inherit_errexit
 # shellcheck source=tests/board/board.bash
 . "$TOP/tests/board/board.bash"
 
-HOST_PROGRAMS=(lua mawk bzip2 zlib lz4 xz brotli)
+HOST_PROGRAMS=(lua mawk bzip2 zlib lz4 xz brotli zstd zopfli pcre2 libdeflate lzo)
 
 need_packages clang-19 llvm-19 valgrind jq time
 work=$(mktemp -d)

@@ -63,6 +63,30 @@ compile() {
 		source=$(debian_source brotli)/c
 		"${@:2}" -w -I"$source/include" "$source"/{common,dec,enc,tools}/*.c -lm -o program
 		;;
+	zstd)
+		source=$(debian_source libzstd)
+		"${@:2}" -w -DZSTD_{DISABLE_ASM,NOBENCH,NODICT,NOTRACE} "$source"/lib/{common,compress,decompress}/*.c \
+			"$source"/programs/{zstdcli,util,timefn,fileio,fileio_asyncio}.c -o program
+		;;
+	zopfli) "${@:2}" -w "$(debian_source zopfli)"/src/zopfli/*.c -lm -o program ;;
+	pcre2)
+		source=$(debian_source pcre2)/src
+		cp "$source/config.h.generic" config.h
+		cp "$source/pcre2.h.generic" pcre2.h
+		cp "$source/pcre2_chartables.c.dist" chartables.c
+		"${@:2}" -w -DHAVE_{CONFIG_H,MEMMOVE,STRERROR,UNISTD_H} -DPCRE2_CODE_UNIT_WIDTH=8 -I. -I"$source" chartables.c \
+			"$source"/pcre2_{auto_possess,compile,config,context,error,extuni,find_bracket,maketables,match,match_data}.c \
+			"$source"/pcre2_{newline,ord2utf,pattern_info,script_run,string_utils,study,tables,ucd,valid_utf,xclass}.c \
+			"$source/pcre2grep.c" -o program
+		;;
+	libdeflate)
+		source=$(debian_source libdeflate)
+		"${@:2}" -w -I"$source" "$source"/lib/{,*/}*.c "$source"/programs/{gzip,prog_util,tgetopt}.c -o program
+		;;
+	lzo)
+		source=$(debian_source lzo2)
+		"${@:2}" -w -I"$source" -I"$source/include" "$source"/src/lzo{_*,1x_*}.c "$source/examples/lzopack.c" -o program
+		;;
 	expat)
 		source=$(debian_source expat)/expat/lib
 		printf '#define %s\n' 'BYTEORDER 1234' 'XML_CONTEXT_BYTES 1024' 'XML_DTD 1' XML_NS 'XML_GE 1' \
@@ -114,6 +138,11 @@ input() {
 	zlib-other) INPUT=(-c "$(cached pgo-texts 1 make_texts)/other") ;;
 	lz4-training) INPUT=(-9 -c "$(cached pgo-texts 1 make_texts)/training") ;;
 	brotli-training) INPUT=(-q 6 -c "$(cached pgo-texts 1 make_texts)/training") ;;
+	zstd-training) INPUT=(-12 -c "$(cached pgo-texts 1 make_texts)/training") ;;
+	zopfli-training) INPUT=(--i2 -c "$(debian_source lua5.4)"/src/l{vm,parser,strlib}.c) ;;
+	pcre2-training) INPUT=(-ac '(\w+)\s*\((?:[^(),]+,)*\s*\1|[a-z]+_[A-Z]\w*?\d' "$(cached pgo-texts 1 make_texts)/training") ;;
+	libdeflate-training) INPUT=(-9 -c "$(cached pgo-texts 1 make_texts)/training") ;;
+	lzo-training) INPUT=(-9 "$(cached pgo-texts 1 make_texts)/training" /dev/null) ;;
 	mawk-training) INPUT=(-f "$BENCH/words.awk" "$(cached pgo-texts 1 make_texts)/training") ;;
 	esac
 }
