@@ -36,8 +36,8 @@ bool gcno_open(struct gcno *gcno, struct reader bytes)
 	gcno->stamp = reader_u32(&gcno->in);
 	if (has_byte_lengths(gcno))
 		gcno->checksum = reader_u32(&gcno->in);
-	next_string(gcno, &gcno->in); /* the working folder */
-	reader_u32(&gcno->in);	      /* whether unexecuted blocks are marked */
+	gcno->working_folder = next_string(gcno, &gcno->in);
+	reader_u32(&gcno->in); /* whether unexecuted blocks are marked */
 	return true;
 }
 

@@ -24,6 +24,7 @@ struct gcno_function {
 struct gcno {
 	struct reader in; /* it fails if the file is damaged, or memory runs out */
 	uint32_t version, stamp, checksum;
+	const char *working_folder;    /* the compiler's; in the file's bytes */
 	struct gcno_function function; /* the present one */
 };
 

@@ -75,7 +75,8 @@ struct noted_member {
 
 /* One object file. */
 struct noted_unit {
-	uint32_t path; /* of its .gcda file under the folder, among the names */
+	uint32_t path;		 /* of its .gcda file under the folder, among the names */
+	uint32_t working_folder; /* the compiler's, among the names */
 	uint32_t version, stamp, checksum;
 	VEC(struct noted_member) members;
 };
@@ -94,6 +95,9 @@ bool notes_read(struct notes *notes, const char *folder, struct error *error);
 bool notes_add_unit(struct notes *notes, const char *name, struct reader graphs, FILE *dump,
 		    struct error *error);
 void notes_free(struct notes *notes);
+/* Whether a compiler ran above that folder, so that the name of its object included the folder's.
+ */
+bool notes_were_compiled_above(const struct notes *notes, const char *folder);
 
 /* One name for a function's clones, and for the variants of a constructor or destructor. */
 uint32_t notes_plain_name(struct notes *notes, const char *symbol);

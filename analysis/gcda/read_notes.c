@@ -107,11 +107,12 @@ bool notes_add_unit(struct notes *notes, const char *name, struct reader graphs,
 		return fail(error, "it is no notes file of a little-endian GCC");
 
 	unsigned release = gcc_release(gcno.version);
-	struct noted_unit head = { intern_add_string(&notes->names, name),
-				   gcno.version,
-				   gcno.stamp,
-				   gcno.checksum,
-				   { 0 } };
+	struct noted_unit head = { .version = gcno.version,
+				   .stamp = gcno.stamp,
+				   .checksum = gcno.checksum };
+
+	head.path = intern_add_string(&notes->names, name);
+	head.working_folder = intern_add_string(&notes->names, gcno.working_folder ?: "");
 
 	if (release < GCC_FIRST_RELEASE || release > GCC_LAST_RELEASE)
 		return fail(
@@ -240,4 +241,19 @@ bool notes_read(struct notes *notes, const char *folder, struct error *error)
 		error,
 		"the notes in %s do not say where statements start, which takes -O and -g; " FLAGS_REMEDY,
 		folder);
+}
+
+bool notes_were_compiled_above(const struct notes *notes, const char *folder)
+{
+	CLEANUP(freep) char *inner = realpath(folder, NULL);
+
+	vec_for_each(unit, &notes->units) {
+		CLEANUP(freep)
+		char *outer = realpath(notes_name(notes, unit->working_folder), NULL);
+
+		if (inner && outer && !strncmp(inner, outer, strlen(outer)) &&
+		    inner[strlen(outer)] == '/')
+			return true;
+	}
+	return false;
 }

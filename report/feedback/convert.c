@@ -243,6 +243,18 @@ static bool check_outputs(const struct pgo_request *request, const struct input 
 	       output_check_apart(request->order, request->compare, "--compare", error);
 }
 
+/* GCC knows a function that is not public by a checksum that includes the name of its object. */
+static void warn_of_renamed_objects(const struct conversion *conversion)
+{
+	const struct pgo_request *request = conversion->request;
+
+	if (request->notes && !file_is_same(request->notes, request->output) &&
+	    notes_were_compiled_above(&conversion->notes, request->notes))
+		notice(&cli_notices,
+		       "warning: GCC drops the counts of static functions unless each object is named as in the notes' build, which ran outside %s; give -o the folder that it wrote to, and compile there again",
+		       request->notes);
+}
+
 static void explain_output(const struct conversion *conversion)
 {
 	const char *path = conversion->request->output;
@@ -281,6 +293,7 @@ static void explain(const struct conversion *conversion, const struct profile *p
 						   conversion->compiler, request->is_raw },
 				&cli_notices);
 	explain_output(conversion);
+	warn_of_renamed_objects(conversion);
 }
 
 bool pgo_convert(const struct pgo_request *request, struct input *input, struct error *error)

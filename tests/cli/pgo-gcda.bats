@@ -82,6 +82,32 @@ follows_traps() {
 	build use
 }
 
+@test "gcda: a static function keeps its counts in the notes' own folder, and another folder draws a warning" {
+	echo 'volatile int n; __attribute__((noinline)) static void work(int i) { n += i; }
+		int main(void) { for (int i = 0; i < 1000; i++) work(i); }' >app.c
+	# build STEP FOLDER: from outside it, as "make O=FOLDER" does.
+	build() {
+		mkdir -p "$2"
+		# shellcheck disable=SC2046 # words
+		gcc-12 -O2 -Werror -no-pie $(carom pgo --format gcda --print-flags "$1") app.c -o "$2/program"
+	}
+	build record record
+	build notes notes
+	record_exactly store record/program
+	run -0 convert
+	contains "$output" "warning: GCC drops the counts of static functions"
+	run -1 build use use
+	contains "$output" "not found in profile data"
+	run -0 carom pgo store --binary record/program --notes notes -o notes/
+	[[ $output != *"static functions"* ]]
+	build use notes
+	rm -r notes use
+	gcda_build notes gcc-12 -no-pie ../app.c
+	run -0 convert
+	[[ $output != *"static functions"* ]]
+	gcda_build use gcc-12 -no-pie ../app.c
+}
+
 # refused PART...: the conversion fails, says so, and writes nothing.
 refused() {
 	run -1 convert
