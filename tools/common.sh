@@ -20,6 +20,13 @@ project_files() {
 	done
 }
 
+cannot_install() {
+	local name absent=()
+	for name; do [ -n "$(apt-cache madison "$name")" ] || absent+=("$name"); done
+	[ ${#absent[@]} -eq 0 ] || die "this needs ${absent[*]}, which this system's apt lacks; run it on Debian 12"
+	die "could not install $*"
+}
+
 # need_packages NAME...: install those that are missing. $CAROM_ONLY_PACKAGES may limit the choice.
 need_packages() {
 	local name missing=() as_root=()
@@ -46,7 +53,7 @@ need_packages() {
 		"${as_root[@]}" apt-get -qq update >&2
 		"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
 			install -y --no-install-recommends "${missing[@]}" >/dev/null 9>&- ||
-			die "could not install ${missing[*]}; these are the names in Debian 12"
+			cannot_install "${missing[@]}"
 	} 9>"$CACHE/apt.lock"
 }
 
