@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "blackbox/failed_units.h"
 #include "store/retention.h"
 
 #define MAX_REALTIME_PRIORITY 99
@@ -88,9 +89,8 @@ bool config_set_on_failed_units(struct config *config, const char *value, struct
 
 	if (is_none(value))
 		return true;
-#ifndef HAVE_SYSTEMD
-	return fail(error, "this caromd was built without systemd");
-#endif
+	if (!failed_units_check(error))
+		return false;
 	text_copy(units, sizeof(config->snapshots.failed_units), value);
 	return !strcmp(units, value) || fail(error, "the list is too long; use shell patterns");
 }

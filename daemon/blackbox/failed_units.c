@@ -34,6 +34,12 @@ struct change {
 	const char *result, *state, *substate;
 };
 
+bool failed_units_check(struct error *error)
+{
+	return late_library_load(&libsystemd) || fail(error, "this needs %s, so install that: %s",
+						      libsystemd.name, libsystemd.problem);
+}
+
 struct failed_units *failed_units_new(void)
 {
 	return calloc(1, sizeof(struct failed_units));
@@ -128,6 +134,11 @@ const char *failed_units_next(struct failed_units *units, const char *patterns, 
 }
 
 #else
+
+bool failed_units_check(struct error *error)
+{
+	return fail(error, "this caromd was built without systemd");
+}
 
 struct failed_units *failed_units_new(void)
 {

@@ -37,9 +37,7 @@ void comparison_free(struct comparison *comparison)
 	intern_free(&comparison->notes);
 }
 
-/* Waits are timed, not sampled. So that a small change still passes for noise, a millisecond is a
- * sample. */
-static void count_milliseconds(struct profile *profile)
+void comparison_count_milliseconds(struct profile *profile)
 {
 	vec_for_each(amount, &profile->amounts)
 		if (amount->longest || !amount->samples)
@@ -57,7 +55,7 @@ static bool read_samples(struct side *side, struct error *error)
 		return scan_fail_for_no_samples(&side->input, error);
 	side->event = input_event(&side->input, side->profile, error);
 	if (side->event && event_is_time(side->event))
-		count_milliseconds(side->profile);
+		comparison_count_milliseconds(side->profile);
 	return side->event;
 }
 

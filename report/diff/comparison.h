@@ -50,6 +50,9 @@ bool comparison_make(struct comparison *comparison, struct error *error);
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
 		     struct flame_graph *graph, struct error *error);
 
+/* Waits are timed, not sampled. So that a small change is noise, a millisecond is made a sample. */
+void comparison_count_milliseconds(struct profile *profile);
+
 /* What 100% is. */
 const char *comparison_scale_text(const struct comparison *comparison);
 /* These print to standard output, and give false when memory runs out. */

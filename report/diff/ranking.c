@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "cli/digest.h"
 #include "cli/scan.h"
+#include "cli/time_events.h"
+#include "profile/waits.h"
 #include "view/quality.h"
 
 /* Each takes another reading of that board, with its symbols. */
@@ -52,21 +54,27 @@ static struct board_change *row_for(struct ranking *ranking, const char *board, 
 static bool add_interval(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	const struct tally *tally = context;
+	const char *time_event = time_event_asked(tally->input);
+	/* Waits are chosen by the label with their length. */
+	struct merge_options options = { .only_label = time_event ? NULL : "" };
 	CLEANUP(profile_freep) struct profile *profile = NULL;
 	struct error unmatched;
 
-	if (!scan_read_interval(tally->input, cursor, (struct merge_options){ .only_label = "" },
-				&profile, error))
+	if (!scan_read_interval(tally->input, cursor, options, &profile, error))
 		return false;
-	if (!profile)
+	if (!profile || !time_event_check(tally->input, profile, &unmatched))
 		return true;
+	if (time_event && !time_event_choose(tally->input, &profile, "", NULL, error))
+		return false;
 
 	const char *event = input_event(tally->input, profile, &unmatched);
-	struct board_change *row =
-		row_for(tally->ranking, cursor->span.board, tally->input->event ?: event);
+	const char *asked = time_event ?: tally->input->event;
+	struct board_change *row = row_for(tally->ranking, cursor->span.board, asked ?: event);
 
 	if (!row)
 		return fail_memory(error);
+	if (time_event)
+		comparison_count_milliseconds(profile);
 	if (event)
 		amount_add(&row->amounts[tally->side], profile_total(profile, event));
 	row->durations[tally->side] += (int64_t)profile_fact_sum(profile, FACT_DURATION);

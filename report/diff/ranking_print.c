@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "diff/ranking.h"
+#include "profile/waits.h"
 #include "view/formats.h"
 #include "view/json_output.h"
 #include "view/notes.h"
@@ -15,7 +16,7 @@ static struct short_text format_load(const struct board_change *row, size_t side
 	struct short_text result;
 	double load = ranking_load(row, side);
 
-	if (event_name_is_timer(row->event))
+	if (event_name_is_timer(row->event) || event_is_time(row->event))
 		snprintf(result.text, sizeof(result.text), "%.1f%%", 100 * load / SECOND);
 	else if (load >= 1e5)
 		snprintf(result.text, sizeof(result.text), "%.1f M/s", load / 1e6);
@@ -96,7 +97,7 @@ bool ranking_print_text(const struct ranking *ranking, const struct comparison *
 	for (size_t i = 0; i < rows; i++)
 		width = MAX(width,
 			    strlen(text_printable(&scratch, ranking->rows.items[i].board, "")));
-	printf("Each board against itself, in percent of one core or events a second; from %s",
+	printf("Each board against itself, in percent of one core or thread, or events a second; from %s",
 	       text_printable(&scratch, before, ""));
 	if (strcmp(before, after))
 		printf(", then %s", text_printable(&scratch, after, ""));

@@ -163,3 +163,16 @@ fleet_of_200() {
 	[ "$(cut -d, -f1,4,5,9 <<<"$output" | tail -n +2 | xargs)" = 'woke,,false, grew,50.000,false,f quiet,300.000,true,' ]
 	contains "$stderr" 'different events: 1'
 }
+
+@test "boards are ranked by their waits too, where those were recorded" {
+	make_store s '@ board=a firmware=1 seconds=1' '+900 7 wait 200 ui;main;lock' \
+		'@ firmware=2' '+1900 7 wait 600 ui;main;lock' '+1990 7 preempted 80 ui;main;draw' \
+		'@ board=unwatched firmware=1' 'p;f 10' '@ firmware=2' 'p;f 20'
+	ranked() { carom diff s --firmware 1 --vs --firmware 2 --by board "$@"; }
+	[ "$(ranked --event wait --format csv | tail -n +2 | cut -d, -f1,4,9)" = a,200.000,lock ]
+	contains "$(ranked --event wall)" ' 20.0%      68.0%   +240% '
+	run -1 carom diff s --longer-than 1s --firmware 1 --vs --firmware 2 --by board
+	contains "$output" 'no such wait'
+	run -1 carom diff s --board unwatched --longer-than 5ms --firmware 1 --vs --firmware 2 --by board
+	contains "$output" 'no waits were recorded'
+}

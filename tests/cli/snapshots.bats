@@ -117,6 +117,14 @@ make_history() {
 	contains "$output" 'on_wait can never fire' '[waits]'
 }
 
+@test "snapshot: the trigger on failed units is refused where libsystemd cannot be loaded" {
+	printf '[snapshots]\non_failed_units = hmi\n' >conf
+	"$CAROMD" --config conf --check
+	touch libsystemd.so.0
+	run -1 env LD_LIBRARY_PATH="$PWD" "$CAROMD" --config conf --check
+	contains "$output" conf:2 'needs libsystemd.so.0'
+}
+
 @test "trace: a recording is cut exactly, across its intervals" {
 	record_some store "$PROGRAMS/spin" --trace --interval 100ms
 	read -r start end < <(field '"\(.start) \(.end)"' store)
