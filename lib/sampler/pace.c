@@ -21,13 +21,13 @@ void set_period(const struct sampler *sampler, const struct source *source, doub
 
 /*
  * A loop that runs on a round clock would be sampled at the same point every time. So the period is
- * set 1 to 5% off, anew every so often. That does not depend on what runs, and every sample keeps
+ * set 2 to 5% off, anew every so often. That does not depend on what runs, and every sample keeps
  * the nominal weight.
  */
 void vary_period(struct sampler *sampler, struct source *source)
 {
 	int draw = rand_r(&sampler->random_state);
-	double offset = 0.01 + 0.04 * draw / RAND_MAX;
+	double offset = 0.02 + 0.03 * draw / RAND_MAX;
 
 	source->samples_at_this_period = 0;
 	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited &&

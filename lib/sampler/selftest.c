@@ -6,6 +6,7 @@
 
 #define RING_SIZE (64 << 10)
 #define TEST_PERIOD 250000
+#define MAX_READS_IN_A_TICK 200
 
 static const struct event cycles = { .type = PERF_TYPE_HARDWARE,
 				     .config = PERF_COUNT_HW_CPU_CYCLES };
@@ -24,6 +25,23 @@ static void spin(int64_t duration)
 			;
 }
 
+/*
+ * The kernel's clock may tick only every 30 us, which is 3% of the test. An error of that size would
+ * undo what keeps the period off round clocks, so this gives the first reading after a tick.
+ */
+static bool read_at_tick(int fd, struct perf_reading *reading)
+{
+	struct perf_reading first;
+
+	if (!perf_read(fd, &first, sizeof(first)))
+		return false;
+	*reading = first;
+	for (unsigned i = 0; i < MAX_READS_IN_A_TICK && reading->time_running == first.time_running; i++)
+		if (!perf_read(fd, reading, sizeof(*reading)))
+			return false;
+	return true;
+}
+
 static void test_counting(const struct perf_features *features, struct core_test *result)
 {
 	struct perf_event_attr attr = perf_attr(&cycles, features);
@@ -37,9 +55,9 @@ static void test_counting(const struct perf_features *features, struct core_test
 
 	/* Two readings: a counter stuck at zero reads as a constant 2^31 - 1. */
 	spin(MILLISECOND / 10);
-	ok = ok && perf_read(fd, &before, sizeof(before));
+	ok = ok && read_at_tick(fd, &before);
 	spin(MILLISECOND);
-	ok = ok && perf_read(fd, &after, sizeof(after));
+	ok = ok && read_at_tick(fd, &after);
 	if (!ok)
 		result->open_error = errno;
 	else if (after.time_running <= before.time_running)
