@@ -26,8 +26,8 @@ static void spin(int64_t duration)
 }
 
 /*
- * The kernel's clock may tick only every 30 us, which is 3% of the test. An error of that size would
- * undo what keeps the period off round clocks, so this gives the first reading after a tick.
+ * The kernel's clock may tick only every 30 us, which is 3% of the test. An error of that size
+ * would undo what keeps the period off round clocks, so this gives the first reading after a tick.
  */
 static bool read_at_tick(int fd, struct perf_reading *reading)
 {
@@ -36,7 +36,8 @@ static bool read_at_tick(int fd, struct perf_reading *reading)
 	if (!perf_read(fd, &first, sizeof(first)))
 		return false;
 	*reading = first;
-	for (unsigned i = 0; i < MAX_READS_IN_A_TICK && reading->time_running == first.time_running; i++)
+	for (unsigned i = 0; i < MAX_READS_IN_A_TICK && reading->time_running == first.time_running;
+	     i++)
 		if (!perf_read(fd, reading, sizeof(*reading)))
 			return false;
 	return true;

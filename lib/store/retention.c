@@ -155,6 +155,15 @@ static bool install(const struct retention *retention, const struct segment_head
 	return false;
 }
 
+/* The store is short of its room for a roll-up only under a newly lowered cap, and must still
+ * shrink. */
+static bool has_room_beside(const struct retention *retention, const struct store_folder *folder,
+			    uint64_t bytes)
+{
+	return folder->bytes + bytes <= retention->cap ||
+	       folder->bytes + 2 * retention_segment_size(retention->cap) > retention->cap;
+}
+
 /* Replaces segments `first` to `last` with one of that level, if the cap leaves room for both. */
 static bool roll_up(const struct retention *retention, const struct store_folder *folder,
 		    size_t first, size_t last, size_t level, bool *done, struct error *error)
@@ -165,12 +174,18 @@ static bool roll_up(const struct retention *retention, const struct store_folder
 	struct rollup_level rollup = retention_level(retention->cap, level);
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
 
-	segment_encode_header(&header, &bytes);
-	if (!rollup_segments(segments + first, last - first + 1, folder->segments.count - last - 1,
-			     &rollup, retention->codec, &bytes, error))
-		return false;
-	/* A store that is over a newly lowered cap may still shrink by rolling up. */
-	*done = folder->bytes + bytes.count <= retention->cap || folder->bytes > retention->cap;
+	/* The next levels keep no fewer stacks, and the last none, so a lower rate is tried first.
+	 */
+	do {
+		bytes.count = 0;
+		segment_encode_header(&header, &bytes);
+		if (!rollup_segments(segments + first, last - first + 1,
+				     folder->segments.count - last - 1, &rollup, retention->codec,
+				     &bytes, error))
+			return false;
+		*done = has_room_beside(retention, folder, bytes.count);
+		rollup.max_stacks /= 4;
+	} while (!*done && rollup.max_stacks);
 	if (!*done || install(retention, &header, &bytes, error))
 		return true;
 	*done = false;

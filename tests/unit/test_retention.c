@@ -199,6 +199,20 @@ static void a_lowered_cap_is_met_and_other_files_count(UNUSED void **state)
 }
 
 /* `written` counts the intervals that archive_add() has finished. */
+/* A cap just above the store's size leaves no room for a roll-up beside its inputs. */
+static void a_slightly_lowered_cap_costs_no_samples(UNUSED void **state)
+{
+	struct archive *archive = open_archive(4 * RETENTION_MIN_CAP);
+	unsigned count = 0;
+
+	while (folder_bytes("store") < 2 * RETENTION_MIN_CAP)
+		add(archive, 1, count++ * SECOND, SECOND, "");
+	archive_set_cap(archive, folder_bytes("store") + 600);
+	add(archive, 1, count++ * SECOND, SECOND, "");
+	assert_true(archive_close(archive));
+	assert_int_equal(samples_in(NULL, DAY), count * SAMPLES);
+}
+
 static _Noreturn void write_for_ever(uint64_t cap, volatile uint64_t *written)
 {
 	struct archive *archive = open_archive(cap);
@@ -245,6 +259,7 @@ int main(void)
 		scratch_test(marks_evict_nothing_and_keep_their_totals),
 		scratch_test(few_phases_with_many_marks_stay_exact),
 		scratch_test(a_lowered_cap_is_met_and_other_files_count),
+		scratch_test(a_slightly_lowered_cap_costs_no_samples),
 		scratch_test(kills_in_the_middle_of_writes_lose_nothing_finished),
 	};
 
