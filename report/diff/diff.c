@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/digest.h"
 #include "cli/output.h"
+#include "cli/time_events.h"
 #include "diff/limit.h"
 #include "view/measure.h"
 
@@ -215,6 +216,20 @@ static void inherit_selectors(struct input *after, const struct input *before)
 	after->waits.longer_than = after->waits.longer_than ?: before->waits.longer_than;
 }
 
+/* Waits compare only with waits, and a board only by one event, wherever that was typed. */
+static void share_event(struct comparison *comparison)
+{
+	struct input *before = &comparison->sides[COLUMN_BEFORE].input;
+	const struct input *after = &comparison->sides[COLUMN_AFTER].input;
+
+	if (before->event || time_event_asked(before))
+		return;
+	if (time_event_asked(after) || comparison->by.by == GROUP_BOARD) {
+		before->event = after->event;
+		before->waits.longer_than = after->waits.longer_than;
+	}
+}
+
 static bool fill_if_empty(struct path_list *list, const struct path_list *from)
 {
 	bool is_empty = !list->paths.count;
@@ -279,6 +294,7 @@ static int run(const struct command *command, int argc, char **argv)
 	    !output_check(request.flame, after, &error))
 		return cli_finish(false, &error);
 	inherit_selectors(after, before);
+	share_event(&comparison);
 
 	bool shares_stores = divider < argc && !after->stores.paths.count;
 

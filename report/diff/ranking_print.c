@@ -78,9 +78,9 @@ static void print_next_command(const char *board, char *const *argv, bool has_tw
 
 static void print_summary(const struct ranking *ranking)
 {
-	printf("Of %zu boards, %zu grew and %zu shrank by more than sampling noise; the median is %s\n",
-	       ranking->rows.count, ranking->grown, ranking->shrunk,
-	       format_growth(ranking->median_growth).text);
+	printf("Of %zu board%s, %zu grew and %zu shrank by more than sampling noise; the median is %s\n",
+	       ranking->rows.count, ranking->rows.count == 1 ? "" : "s", ranking->grown,
+	       ranking->shrunk, format_growth(ranking->median_growth).text);
 	if (ranking->one_sided[COLUMN_BEFORE] || ranking->one_sided[COLUMN_AFTER])
 		printf("Left out: %zu with only a before, and %zu with only an after\n",
 		       ranking->one_sided[COLUMN_BEFORE], ranking->one_sided[COLUMN_AFTER]);

@@ -7,7 +7,7 @@ load stores
 
 # rows DIFF_ARGUMENT...: "name before after" for each, with a "?" after those within noise.
 rows() {
-	carom diff --format json "$@" 2>/dev/null |
+	carom diff --format json "$@" 2>/dev/null | whole_numbers |
 		jq -r '[.rows[] | "\(.name) \(.before) \(.after)\(if .noise then "?" else "" end)"] | sort | join(", ")'
 }
 
@@ -170,6 +170,7 @@ fleet_of_200() {
 		'@ board=unwatched firmware=1' 'p;f 10' '@ firmware=2' 'p;f 20'
 	ranked() { carom diff s --firmware 1 --vs --firmware 2 --by board "$@"; }
 	[ "$(ranked --event wait --format csv | tail -n +2 | cut -d, -f1,4,9)" = a,200.000,lock ]
+	[ "$(rows s --firmware 1 --vs --firmware 2 --event wait)" = 'lock 100 300' ]
 	contains "$(ranked --event wall)" ' 20.0%      68.0%   +240% '
 	run -1 carom diff s --longer-than 1s --firmware 1 --vs --firmware 2 --by board
 	contains "$output" 'no such wait'

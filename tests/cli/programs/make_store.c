@@ -179,12 +179,18 @@ static void add_timed_stack(struct profile *profile, char *line)
 	require((profile && line) || fail(&error, "misplaced or short line at %s ms", time));
 
 	const char *process = strsep(&line, ";");
+	char microseconds[32];
+
+	snprintf(microseconds, sizeof(microseconds), "%llu000", strtoull(weight, NULL, 10));
+
 	struct label labels[] = { profile_make_label(profile, LABEL_PROCESS, process),
 				  profile_make_label(profile, LABEL_THREAD, process),
 				  profile_make_label(profile, LABEL_PID, tid),
-				  profile_make_label(profile, LABEL_TID, tid) };
+				  profile_make_label(profile, LABEL_TID, tid),
+				  profile_make_label(profile, LABEL_LENGTH, microseconds) };
+	size_t label_count = ARRAY_SIZE(labels) - !event_is_wait(event);
 	struct row row = { .event = profile_add_string(profile, event),
-			   .labels = profile_add_labels(profile, labels, ARRAY_SIZE(labels)) };
+			   .labels = profile_add_labels(profile, labels, label_count) };
 
 	if (event_is_wait(event))
 		profile_add_fact(profile, FACT_WAITS, "", 0);
