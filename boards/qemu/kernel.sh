@@ -11,13 +11,26 @@ kernel_make() {
 		KBUILD_BUILD_VERSION=1 "$@"
 }
 
+# unpack_rt_kernel SUITE: only the source package has the PREEMPT_RT patches.
+unpack_rt_kernel() {
+	local name
+	(cd .package && unpack_source linux "$1")
+	find .package/source -mindepth 1 -maxdepth 1 -exec mv -t . {} +
+	while read -r name; do
+		patch -sp1 <"debian/patches-rt/$name"
+	done < <(grep '^[^#]' debian/patches-rt/series)
+}
+
 # unpack_kernel SERIES[-FLAVOUR]
 unpack_kernel() {
 	local series=${1%%-*}
 	mkdir .package
-	(cd .package && unpack_package "${KERNEL_SUITES[$series]}" "linux-source-$series")
-	tar -xf ".package/usr/src/linux-source-$series.tar.xz" --strip-components=1
-	[[ $1 != *-rt ]] || xzcat ".package/usr/src/linux-patch-$series-rt.patch.xz" | patch -sp1
+	if [[ $1 == *-rt ]]; then
+		unpack_rt_kernel "${KERNEL_SUITES[$series]}"
+	else
+		(cd .package && unpack_package "${KERNEL_SUITES[$series]}" "linux-source-$series")
+		tar -xf ".package/usr/src/linux-source-$series.tar.xz" --strip-components=1
+	fi
 	rm -r .package
 	# 5.10 needs its memory to start at a multiple of 16 MiB, so it must know of pad_image's gap.
 	[ "$series" != 5.10 ] || sed -i '/^textofs-y/s/0x00008000/0x00208000/' arch/arm/Makefile
@@ -29,7 +42,7 @@ unpack_kernel() {
 
 # kernel_tree SERIES[-FLAVOUR]: print the folder in which those kernels are built.
 kernel_tree() {
-	need_packages build-essential bc bison flex xz-utils gcc-arm-linux-gnueabihf
+	need_packages build-essential dpkg-dev bc bison flex xz-utils gcc-arm-linux-gnueabihf
 	cached "linux-$1-tree" "${KERNEL_SUITES[${1%%-*}]}" unpack_kernel "$1"
 }
 
