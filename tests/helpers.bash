@@ -73,7 +73,10 @@ holds() {
 near() { holds "$1 >= $2 - $3 && $1 <= $2 + $3"; }
 
 # field JQ_FILTER REPORT_ARGUMENT...: from the JSON report.
-field() { carom report --format json "${@:2}" 2>/dev/null | jq -r "$1"; }
+field() { carom report --format json "${@:2}" 2>/dev/null | whole_numbers | jq -r "$1"; }
+
+# jq 1.6 prints 60.0 as 60, and later ones as it was written.
+whole_numbers() { sed -E 's/^( *("[A-Za-z_]+": )?-?[0-9]+)\.0(,?)$/\1\3/'; }
 
 # self NAME REPORT_ARGUMENT...: that row's own percentage, or 0.
 self() {

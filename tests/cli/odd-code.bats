@@ -48,9 +48,9 @@ address_of() { nm "$2" | awk -v name="$1" '$3 == name { sub(/^0*/, ""); print $1
 }
 
 @test "moved code: a program's and a library's keeps its names, also from before the recording" {
-	build app "$WORKLOADS/moved_code.c" -Wl,-z,now
+	build app "$WORKLOADS/moved_code.c" -Wl,-z,now -fno-optimize-sibling-calls
 	build libmoved.so -DLIBRARY -shared -fPIC -fuse-ld=lld "$WORKLOADS/moved_code.c" -Wl,-z,now
-	build user -DUSER "$WORKLOADS/moved_code.c" "$PWD/libmoved.so"
+	build user -DUSER "$WORKLOADS/moved_code.c" "$PWD/libmoved.so" -fno-optimize-sibling-calls
 	for program in app user; do
 		carom record -o store -- ./$program 0.5
 		stacks store

@@ -23,7 +23,7 @@ spiky_hour() {
 }
 
 # chart JQ_FILTER ARGUMENT...: of the first board.
-chart() { carom timeline --format json "${@:2}" | jq -cr ".boards[0] | $1"; }
+chart() { carom timeline --format json "${@:2}" | whole_numbers | jq -cr ".boards[0] | $1"; }
 
 # suggested ARGUMENT...: the processes and samples in the report that timeline suggests.
 suggested() {
