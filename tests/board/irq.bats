@@ -34,6 +34,7 @@ setup() {
 	[[ $output == *"CPU 1: perf_event_open: No such file or directory"* ]]
 }
 
+# bats test_tags=timing
 @test "without the patch, sampling every core ends in 'nobody cared'" {
 	on_board --kernel "$KERNEL-stock" --dtb dummy <<<'pmu-meter 4000000 100 busy busy busy busy'
 	kernel_said "nobody cared"

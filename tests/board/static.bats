@@ -22,11 +22,11 @@ set -e
 carom doctor --format json >before.json
 insmod /usr/lib/imx6_pmu.ko
 carom doctor --format json >after.json
-printf '[sampling]\nrate = 1000\ncpu_budget = none\n[service]\nuser = nobody\n' >/tmp/conf
+printf '[sampling]\nrate = 250\ncpu_budget = none\n[service]\nuser = nobody\n' >/tmp/conf
 caromd --config /tmp/conf --store /tmp/store 2>log &
 daemon=$!
 until carom status >/dev/null 2>&1; do usleep 20000; done
-for cpu in 0 1 2 3; do taskset $((1 << cpu)) loop$cpu 0.2 & loops="$loops $!"; done
+for cpu in 0 1 2 3; do taskset $((1 << cpu)) loop$cpu 0.8 & loops="$loops $!"; done
 wait $loops
 kill $daemon
 wait $daemon
