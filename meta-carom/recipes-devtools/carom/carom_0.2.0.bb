@@ -6,7 +6,7 @@ LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://LICENSE;md5=bafbc8441fece17fc1296633e4c2c094"
 
 # Named one by one, so that build folders and .git are neither copied nor hashed.
-CAROM_SOURCES = "LICENSE Makefile.am CHANGELOG.md README.md analysis boards configure.ac daemon docs lib report"
+CAROM_SOURCES = "LICENSE Makefile.am CHANGELOG.md CONTRIBUTING.md README.md SECURITY.md analysis boards configure.ac daemon docs lib report"
 
 FILESEXTRAPATHS:prepend := "${CAROM_TOP}:"
 SRC_URI = "${@' '.join('file://%s;subdir=${BP}' % name for name in d.getVar('CAROM_SOURCES').split())} \
