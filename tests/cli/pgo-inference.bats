@@ -98,10 +98,14 @@ check_inference() {
 	shapes arm clang-19 --target=armv7a-linux-gnueabihf -mthumb
 	store_of exact cycles 1
 	convert truth.prof exact --counts raw
-	# shellcheck disable=SC2016
-	store_of waiting cycles '{ print $1, $2 * (NR % 4 ? 1 : NR % 100 ? 15 : 5000) }'
-	convert out.prof waiting
-	holds "$(similarity truth.prof out.prof) >= 88"
+	# Much depends on which instructions the waits hit, so they are moved along the program.
+	for shift in $(seq 0 5 95); do
+		store_of "waiting$shift" cycles "{ at = NR + $shift; print \$1, \$2 * (at % 4 ? 1 : at % 100 ? 15 : 5000) }"
+		convert out.prof "waiting$shift"
+		similarity truth.prof out.prof
+	done >similarities
+	# With no bound on the part of a stall that counts as work, the mean is 66.
+	holds "$(awk '{ sum += $1 } END { print sum / 20 }' similarities) >= 72"
 }
 
 @test "clang is given no count for a path that never ran" {
