@@ -144,6 +144,7 @@ libcarom_a_SOURCES = \
 	lib/sampler/sampler.c lib/sampler/sampler.h \
 	lib/sampler/selftest.c lib/sampler/selftest.h \
 	lib/sampler/spare.c lib/sampler/spare.h \
+	lib/sampler/watchdog.c lib/sampler/watchdog.h \
 	lib/counters/core.c lib/counters/core.h \
 	lib/counters/difference.c lib/counters/difference.h \
 	lib/counters/dump.c lib/counters/dump.h \

@@ -344,6 +344,7 @@ struct sampling_request config_sampling_request(const struct config *config)
 		.stack_size = config->has_call_stacks ? config->stack_size : 0,
 		.pid = config->pid,
 		.is_always_on = config->has_spare,
+		.leaves_cycle_counter = true,
 		.cpus = config->cpus,
 	};
 }

@@ -23,7 +23,7 @@ int perf_try(const struct perf_event_attr *attr, int cpu)
 
 struct perf_event_attr perf_attr(const struct event *event, const struct perf_features *features)
 {
-	bool is_moved = features->cycle_counter_is_taken && event_is_cycles(event);
+	bool is_moved = features->avoids_cycle_counter && event_is_cycles(event);
 
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
@@ -107,7 +107,7 @@ bool perf_probe(struct perf_features *features, struct error *error)
 	features->has_cpu_events = !try_target(&attr, -1, sched_getcpu());
 	attr.exclude_kernel = 0;
 	features->sees_kernel = !perf_try(&attr, -1);
-	features->cycle_counter_is_taken =
+	features->avoids_cycle_counter =
 		SAMPLED_MACHINE == UNWIND_ARM && is_cycle_counter_taken(features);
 	return true;
 }

@@ -5,10 +5,10 @@
 #include "perf/kernel.h"
 
 struct perf_features {
-	bool is_forbidden;	     /* no event opens, for want of permission */
-	bool sees_kernel;	     /* events need no exclude_kernel */
-	bool has_cpu_events;	     /* one event may watch all tasks of a CPU */
-	bool cycle_counter_is_taken; /* by another profiler, on 32-bit ARM */
+	bool is_forbidden;	   /* no event opens, for want of permission */
+	bool sees_kernel;	   /* events need no exclude_kernel */
+	bool has_cpu_events;	   /* one event may watch all tasks of a CPU */
+	bool avoids_cycle_counter; /* of 32-bit ARM: another profiler has it, or may want it */
 };
 
 /* What read() gives with PERF_READ_TIMES. The times differ while events take turns on a counter. */

@@ -6,6 +6,9 @@
 #include "base/file.h"
 #include "perf/records.h"
 
+/* With the spare event, that fills the four event counters of the smallest cores. */
+#define MAX_EVENTS_OFF_CYCLE_COUNTER 3
+
 static const struct event timer = { .name = "cpu-clock",
 				    .type = PERF_TYPE_SOFTWARE,
 				    .config = PERF_COUNT_SW_CPU_CLOCK };
@@ -138,10 +141,37 @@ void plan_fall_back(const struct sampling_request *request, const char *cause, s
 	by_rate.period = 0;
 	plan->rate = MIN(plan->rate ?: request->rate, MAX_RATE);
 	plan->top_frequency = 0;
+	plan->leaves_cycle_counter = false;
 	use_timer(plan);
 	make_attrs(&by_rate, 0, plan);
 	snprintf(plan->caveat, sizeof(plan->caveat),
 		 "sampling by timer (cpu-clock), because %s; run 'carom doctor'", cause);
+}
+
+void plan_take_cycle_counter(struct plan *plan)
+{
+	plan->leaves_cycle_counter = false;
+	plan->features.avoids_cycle_counter = false;
+	for (size_t i = 0; i < plan->attr_count; i++) {
+		struct perf_event_attr attr = perf_attr(&plan->list.events[i], &plan->features);
+
+		plan->attrs[i].type = attr.type;
+		plan->attrs[i].config = attr.config;
+	}
+}
+
+/*
+ * ARMv7 has one cycle counter, and an event on a CPU always wins it from an event on a task. While
+ * the service held it, "perf record" and "perf stat" of a program would count no cycles at all.
+ */
+static void leave_cycle_counter(const struct pmu_diagnosis *diagnosis, struct plan *plan)
+{
+	if (!strstr(diagnosis->wiring.driver, "armv7_cortex_") ||
+	    plan->features.avoids_cycle_counter || plan->list.count > MAX_EVENTS_OFF_CYCLE_COUNTER)
+		return;
+	for (size_t i = 0; i < plan->list.count; i++)
+		plan->leaves_cycle_counter |= event_is_cycles(&plan->list.events[i]);
+	plan->features.avoids_cycle_counter = plan->leaves_cycle_counter;
 }
 
 enum sampling_mode plan_best_mode(const struct pmu_diagnosis *diagnosis,
@@ -338,6 +368,8 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 		return false;
 	if (needs_hardware(&plan->list) && !choose_mode(request, &diagnosis, plan, error))
 		return false;
+	if (request->leaves_cycle_counter && plan->mode != MODE_TIMER)
+		leave_cycle_counter(&diagnosis, plan);
 	make_attrs(request, diagnosis.cycles_per_second, plan);
 	for (size_t i = 0; plan->mode == MODE_HARDWARE && i < plan->list.count; i++)
 		if (diagnosis.has_frequency_scaling && event_is_cycles(&plan->list.events[i]))

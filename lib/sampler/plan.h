@@ -11,11 +11,12 @@ struct plan {
 	/* The events that interrupt: those of `list`, or the timer alone in MODE_WEIGHTED. */
 	size_t attr_count;
 	struct perf_event_attr attrs[MAX_EVENTS];
-	uint64_t rate;	      /* 0 if it cannot be known */
-	bool may_vary_period; /* none was asked for */
-	bool is_inherited;    /* events follow tasks, not CPUs */
-	char caveat[512];     /* why the mode is not the best */
-	cpu_set_t left_out;   /* CPUs that are not sampled */
+	uint64_t rate;		   /* 0 if it cannot be known */
+	bool may_vary_period;	   /* none was asked for */
+	bool is_inherited;	   /* events follow tasks, not CPUs */
+	bool leaves_cycle_counter; /* to other profilers, though it was free */
+	char caveat[512];	   /* why the mode is not the best */
+	cpu_set_t left_out;	   /* CPUs that are not sampled */
 	char cpus_caveat[256];
 	/* If cycles are sampled by period under frequency scaling, the clock for which the period
 	 * gives `rate`; else 0. */
@@ -27,6 +28,8 @@ bool plan_make(const struct sampling_request *request, struct plan *plan, struct
 bool plan_check(const struct sampling_request *request, struct error *error);
 /* Changes the plan to the timer, when the hardware fails after the start. */
 void plan_fall_back(const struct sampling_request *request, const char *cause, struct plan *plan);
+/* Moves cycles to the cycle counter, when the event counters lose too many overflows. */
+void plan_take_cycle_counter(struct plan *plan);
 /* Whether periods can be changed to keep `rate` as the clock changes. */
 bool plan_follows_clock(const struct plan *plan);
 /* As views show it. Events that need neither counters nor a timer are "software". */

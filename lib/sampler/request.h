@@ -28,13 +28,14 @@ bool sampling_mode_parse(const char *name, enum sampling_mode *mode, struct erro
 struct sampling_request {
 	const char *events; /* NULL for the default */
 	enum sampling_mode best_mode;
-	uint64_t rate;	     /* per second of a busy core, unless `period` is set */
-	uint64_t period;     /* in events */
-	uint32_t stack_size; /* 0 for no call stacks */
-	pid_t pid;	     /* with its descendants; 0 for the whole system */
-	bool starts_at_exec; /* of that process */
-	bool is_always_on;   /* see sampler/spare.h and sampler/doze.h */
-	cpu_set_t cpus;	     /* empty for all but the isolated ones */
+	uint64_t rate;		   /* per second of a busy core, unless `period` is set */
+	uint64_t period;	   /* in events */
+	uint32_t stack_size;	   /* 0 for no call stacks */
+	pid_t pid;		   /* with its descendants; 0 for the whole system */
+	bool starts_at_exec;	   /* of that process */
+	bool is_always_on;	   /* see sampler/spare.h and sampler/doze.h */
+	bool leaves_cycle_counter; /* to other profilers, where that is possible */
+	cpu_set_t cpus;		   /* empty for all but the isolated ones */
 };
 
 bool parse_rate(const char *text, uint64_t *rate, struct error *error);

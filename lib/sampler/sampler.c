@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "profile/profile.h"
 #include "sampler/pace.h"
+#include "sampler/watchdog.h"
 
 #define CHECK_INTERVAL SECOND
 /* A check wakes every core. */
@@ -407,61 +408,46 @@ static void follow_hot_plug(struct sampler *sampler)
 	}
 }
 
+/* Takes what the plan's events still hold, and closes them. */
+static void end_plan(struct sampler *sampler)
+{
+	sampler_stop(sampler);
+	merge_rings(sampler, clock_ns(CLOCK_MONOTONIC));
+	sampler->sink.plan_ends(sampler->sink.context);
+	vec_for_each(cpu, &sampler->cpus)
+		cpu_sampler_close(cpu);
+}
+
 static void fall_back(struct sampler *sampler, int silent_cpu)
 {
 	char cause[80];
 
-	sampler_stop(sampler);
-	merge_rings(sampler, clock_ns(CLOCK_MONOTONIC));
-	sampler->sink.plan_ends(sampler->sink.context);
+	end_plan(sampler);
 	snprintf(cause, sizeof(cause), "the counters of CPU %d stopped giving samples", silent_cpu);
 	plan_fall_back(&sampler->request, cause, &sampler->plan);
 	notice(&sampler->notices, "%s", sampler->plan.caveat);
-	vec_for_each(cpu, &sampler->cpus)
-		cpu_sampler_close(cpu);
 	follow_hot_plug(sampler);
 }
 
-static void watch_counters(struct sampler *sampler, int64_t now)
+/* ERR003719 spares the cycle counter. */
+static void take_cycle_counter(struct sampler *sampler)
 {
-	uint64_t crowded_out = 0;
-	int silent_cpu = -1;
+	end_plan(sampler);
+	plan_take_cycle_counter(&sampler->plan);
+	notice(&sampler->notices,
+	       "the event counters lose overflows, so the cycle counter takes over; give perf '-e r11' from now on");
+	follow_hot_plug(sampler);
+}
 
-	vec_for_each(cpu, &sampler->cpus) {
-		vec_for_each(source, &cpu->sources) {
-			char number[16];
+static void keep_counters_working(struct sampler *sampler, int64_t now)
+{
+	struct watchdog_finding finding = watch_counters(sampler, now);
+	bool is_silent = finding.silent_cpu >= 0;
 
-			if (!event_is_hardware(&sampler->plan.list.events[source->attr]))
-				continue;
-			/* Events that go by frequency cannot stay silent: each tick restarts them.
-			 */
-			source->samples += sampler->plan.attrs[source->attr].freq;
-
-			struct source_check check =
-				source_check(source, nominal_period(sampler, source), now);
-
-			crowded_out = MAX(crowded_out, check.crowded_out);
-			if (check.health == SOURCE_FINE)
-				continue;
-			/* Of the silence, only the time in which the core was busy is a gap. */
-			if (sampler->plan.rate &&
-			    event_is_cycles(&sampler->plan.list.events[source->attr]))
-				check.gap = MIN(check.gap,
-						(int64_t)(check.missed_samples * sampler->divisor *
-							  SECOND / sampler->plan.rate));
-			snprintf(number, sizeof(number), "%d", cpu->cpu);
-			sampler->sink.fact(sampler->sink.context, FACT_GAP, number,
-					   (uint64_t)check.gap);
-			if (check.health == SOURCE_SILENT)
-				silent_cpu = cpu->cpu;
-		}
-	}
-	if (crowded_out > MILLISECOND)
-		sampler->sink.fact(sampler->sink.context, FACT_CAVEAT,
-				   "another profiler had the counters, so samples are missing",
-				   crowded_out);
-	if (silent_cpu >= 0)
-		fall_back(sampler, silent_cpu);
+	if (sampler->plan.leaves_cycle_counter && (is_silent || finding.loses_too_much))
+		take_cycle_counter(sampler);
+	else if (is_silent)
+		fall_back(sampler, finding.silent_cpu);
 }
 
 bool sampler_is_quiet(const struct sampler *sampler)
@@ -492,7 +478,7 @@ void sampler_drain(struct sampler *sampler, int64_t now)
 		sampler->checked_at = now;
 		follow_hot_plug(sampler);
 		if (sampler->plan.mode == MODE_HARDWARE)
-			watch_counters(sampler, now);
+			keep_counters_working(sampler, now);
 		measure_clocks(sampler);
 	}
 	if (sampler->needs_scan && now - sampler->scanned_at >= CHECK_INTERVAL) {

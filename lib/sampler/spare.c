@@ -23,11 +23,11 @@ static struct perf_event_attr spare_attr(const struct plan *plan)
 	struct perf_event_attr attr = plan->attrs[0];
 
 #ifdef __arm__
-	/* The main event has the one cycle counter. */
+	/* The one cycle counter is the main event's, or another profiler's. */
 	if (plan->mode == MODE_HARDWARE && event_is_cycles(&plan->list.events[0])) {
 		struct perf_event_attr moved =
 			perf_attr(&plan->list.events[0],
-				  &(struct perf_features){ .cycle_counter_is_taken = true });
+				  &(struct perf_features){ .avoids_cycle_counter = true });
 
 		attr.type = moved.type;
 		attr.config = moved.config;

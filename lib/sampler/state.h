@@ -17,7 +17,8 @@ struct sampler {
 	int epoll_fd;
 	unsigned divisor, random_state;
 	int64_t checked_at, glanced_at, scanned_at;
-	int64_t news_at; /* of the last record of another process */
+	int64_t news_at;	 /* of the last record of another process */
+	int64_t gaps_made_up_at; /* when the gaps so far will be within their share of the time */
 	uint32_t own_pid;
 	struct clock_reading clocks; /* of all cores, since sampler_take_frequency() */
 	uint64_t frequency;	     /* its last answer */

@@ -92,7 +92,7 @@ $START
 carom doctor --format json >doctor.json
 carom record -o beside -- loop1 0.2
 carom mark crowded
-carom record -o /tmp/rival -a -e rff -c 1M --duration 3s
+carom record -o /tmp/rival -a -e r1,r2,r3,r4,r5,r6 -c 1M --duration 3s
 stop
 END
 	jq -e '.verdict == "patched"' out/doctor.json
@@ -127,12 +127,34 @@ END
 	near "$(board_json .samples store --phase healed --process loop2)" 200 15
 }
 
+@test "board: the daemon leaves the cycle counter to others, until lost overflows cost it seconds" {
+	put_loops
+	on_board --put "$(board_perf)" --pmu lose=1@6 --pmu lose=2@6 --pmu lose=3@6 <<END
+${START/cpu_budget/spare_samples = no\\ncpu_budget}
+count() { perf stat -x, -e cycles -o \$1.csv -- loop0 0.01; }
+count before
+usleep \$(awk '{ print int((6 - \$1) * 1e6) }' /proc/uptime)
+for cpu in 1 2 3; do on_cpu \$cpu loop\$cpu 2.1; done
+sleep 3
+count after
+carom mark later
+on_cpu 2 loop2 0.2
+wait \$!
+stop
+END
+	grep -E '^[0-9]{7,},,cycles' out/before.csv
+	grep -E '^<not counted>,,cycles' out/after.csv
+	[ "$(grep -c 'the cycle counter takes over' out/log)" -eq 1 ]
+	jq -e '.mode == "hardware" and .gap_seconds > 1' out/status.json
+	near "$(board_json .samples store --phase later --process loop2)" 200 15
+}
+
 @test "board: a core that stays silent makes the daemon change to the timer" {
 	put_loops
 	on_board --pmu mute=2@3 <<END
 $START
 sleep 3
-for _ in 1 2 3 4 5; do on_cpu 2 loop2 0.05; sleep 1; done
+for _ in 1 2 3 4 5 6 7 8; do on_cpu 2 loop2 0.05; sleep 1; done
 carom mark later
 on_cpu 2 loop2 0.2
 wait \$!

@@ -37,7 +37,8 @@ carom mark busy
 usleep 600000
 carom mark --end
 killall lua
-perf record -q -e cpu-clock -F 5000 -o perf.data -- lua /usr/bin/mix.lua 1
+perf record -q -o perf.data -- lua /usr/bin/mix.lua 1
+perf stat -x, -e cycles -o perf.csv -- lua /usr/bin/mix.lua 1
 perf script -i perf.data --show-mmap-events >perf.txt
 kill $daemon
 wait $daemon
@@ -59,7 +60,11 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 @test "board: perf records beside the service, and its records hold what they claim" {
 	grep 'PERF_RECORD_MMAP2.* [0-9a-f]*:[0-9a-f]* [0-9]* [0-9]*]: r-xp .*/lua$' out/perf.txt
 	run -1 grep 'PERF_RECORD_MMAP2.*<' out/perf.txt
-	holds "$(grep -c 'cpu-clock.*/lua)' out/perf.txt) > 20"
+	holds "$(grep -c 'cycles.*/lua)' out/perf.txt) > 20"
+}
+
+@test "board: perf counts a program's cycles beside the service, all of the time" {
+	grep -E '^[0-9]{7,},,cycles,[0-9]+,100.00' out/perf.csv
 }
 
 @test "board: the host names the functions of a stripped Thumb-2 Lua, and their callers" {
