@@ -1,5 +1,5 @@
 /* stutter [SECONDS]: a display at 60 Hz. Every 3 s the logger keeps the model locked for 400 ms. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

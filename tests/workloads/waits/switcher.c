@@ -2,7 +2,7 @@
  * switcher ROUNDS: two threads of one core pass a byte to and fro, and it prints the nanoseconds
  * for each switch. switcher ROUNDS MICROSECONDS: one thread sleeps that long, so often.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * Threads that each wait in one way, for a time that they measure themselves. Each function prints
  * its name and the seconds for which it was off the CPU. With "deadlock", two threads never end.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
