@@ -129,23 +129,26 @@ END
 
 @test "board: the daemon leaves the cycle counter to others, until lost overflows cost it seconds" {
 	put_loops
-	on_board --put "$(board_perf)" --pmu lose=1@6 --pmu lose=2@6 --pmu lose=3@6 <<END
-${START/cpu_budget/spare_samples = no\\ncpu_budget}
+	# A slow clock makes busy seconds cheap. Each core loses more than one of them.
+	on_board --put "$(board_perf)" --speed 100@2 --pmu lose=0@8 --pmu lose=1@8 \
+		--pmu lose=2@8 --pmu lose=3@8 <<END
+sleep 2
+${START/rate = 1000/spare_samples = no}
 count() { perf stat -x, -e cycles -o \$1.csv -- loop0 0.01; }
 count before
-usleep \$(awk '{ print int((6 - \$1) * 1e6) }' /proc/uptime)
-for cpu in 1 2 3; do on_cpu \$cpu loop\$cpu 2.1; done
-sleep 3
+usleep \$(awk '{ print int((6.5 - \$1) * 1e6) }' /proc/uptime)
+for cpu in 0 1 2 3; do on_cpu \$cpu loop\$cpu 4; done
+sleep 5
 count after
 carom mark later
-on_cpu 2 loop2 0.2
+on_cpu 2 loop2 2
 wait \$!
 stop
 END
 	grep -E '^[0-9]{7,},,cycles' out/before.csv
 	grep -E '^<not counted>,,cycles' out/after.csv
 	[ "$(grep -c 'the cycle counter takes over' out/log)" -eq 1 ]
-	jq -e '.mode == "hardware" and .gap_seconds > 1' out/status.json
+	jq -e '.mode == "hardware" and .gap_seconds > 3' out/status.json
 	near "$(board_json .samples store --phase later --process loop2)" 200 15
 }
 
