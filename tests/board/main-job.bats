@@ -37,7 +37,10 @@ carom mark busy
 usleep 600000
 carom mark --end
 killall lua
-perf record -q -o perf.data -- lua /usr/bin/mix.lua 1
+# On this PMU perf gives up MMAP2 records while it looks for attributes that open, so they need a timer.
+perf record -q -e cpu-clock -F 5000 -o perf.data -- lua /usr/bin/mix.lua 1
+perf record -q -o cycles.data -- lua /usr/bin/mix.lua 1
+perf script -i cycles.data >cycles.txt
 perf stat -x, -e cycles -o perf.csv -- lua /usr/bin/mix.lua 1
 perf script -i perf.data --show-mmap-events >perf.txt
 kill $daemon
@@ -60,7 +63,8 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 @test "board: perf records beside the service, and its records hold what they claim" {
 	grep 'PERF_RECORD_MMAP2.* [0-9a-f]*:[0-9a-f]* [0-9]* [0-9]*]: r-xp .*/lua$' out/perf.txt
 	run -1 grep 'PERF_RECORD_MMAP2.*<' out/perf.txt
-	holds "$(grep -c 'cycles.*/lua)' out/perf.txt) > 20"
+	holds "$(grep -c 'cpu-clock.*/lua)' out/perf.txt) > 20"
+	holds "$(grep -c 'cycles.*/lua)' out/cycles.txt) > 20"
 }
 
 @test "board: perf counts a program's cycles beside the service, all of the time" {

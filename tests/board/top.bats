@@ -51,8 +51,9 @@ replay() {
 
 @test "top: with no service it samples every core by the counters, and says what lacks names" {
 	replay alone
+	# top itself may run on CPU 2.
 	see 'sampling all processes' 'cycles, hardware mode, 250 Hz.* 0 lost' \
-		'CPU1 \[#+\] 100%' 'CPU3 \[#+\] 100%' 'CPU2 \[#? +\]' ' 02_stripped\+0x[0-9a-f]+$' \
+		'CPU1 \[#+\] 100%' 'CPU3 \[#+\] 100%' 'CPU2 \[#* +\] +1?[0-9]%' ' 02_stripped\+0x[0-9a-f]+$' \
 		'No names for [45][0-9]%; give --sysroot or --debug-dir for 02_stripped'
 	near "$(shown work_60)" 30 6
 	run -1 env LC_ALL=C grep -aP '[\x80-\xff]' "$BATS_FILE_TMPDIR/out/alone"
