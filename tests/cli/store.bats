@@ -3,11 +3,15 @@
 # shellcheck disable=SC2154 # the helpers set $pid
 
 load ../helpers
+load stores
 
 setup_file() {
 	PROGRAMS=$(workloads)
 	export PROGRAMS
-	carom record -o "$BATS_FILE_TMPDIR/store" --interval 100ms -- "$PROGRAMS/spin" 0.8
+	{
+		echo "> $BATS_FILE_TMPDIR/store"
+		for n in 1 2 3 4 5 6 7 8; do printf '@ seconds=1\napp;main;step_%d 10\n' $n; done
+	} | make_stores
 }
 
 setup() {
@@ -20,20 +24,18 @@ setup() {
 overwrite() { printf '%b' "$2" | dd of="$SEGMENT" bs=1 seek="$1" conv=notrunc status=none; }
 
 @test "store: a cut or zeroed tail loses only its own interval, and the report says so" {
-	whole=$(field .seconds store)
 	size=$(stat -c %s "$SEGMENT")
 	for length in $((size - 60)) "$size" $((size + 4096)); do
 		truncate -s "$length" "$SEGMENT"
-		has ".seconds < $whole and .seconds > $whole / 2" store
+		has '.seconds == 7 and .samples == 70' store
 		run -0 carom report store
 		contains "$output" interrupted 'cut short'
 	done
 }
 
 @test "store: damage in the middle loses only its own interval, and the report says so" {
-	whole=$(field .seconds store)
 	overwrite $(($(stat -c %s "$SEGMENT") / 2)) '\xde\xad\xbe\xef'
-	has ".seconds < $whole and .seconds > $whole / 2" store
+	has '.seconds == 7 and .samples == 70' store
 	run -0 carom report store
 	contains "$output" damaged
 }
