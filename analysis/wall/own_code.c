@@ -12,13 +12,16 @@
 	"sleep,pause,read,readv,pread*,write,writev,pwrite*,fsync,fdatasync,poll,ppoll,select,"         \
 	"pselect,epoll_*wait,recv,recvfrom,recvmsg,send,sendto,sendmsg,accept,accept4,connect,"         \
 	"ioctl,flock,wait4,waitpid,runtime.futex*,runtime.note*sleep*,runtime.usleep"
+#define SCHEDULER_FUNCTIONS "*schedule,schedule_*,io_schedule*,finish_task_switch*"
 
+/* Each is a bit, so that several can be skipped at once. */
 enum verdict {
-	UNJUDGED,
-	OWN,
-	OF_KERNEL,
-	OF_RUNTIME,
-	NO_CODE, /* the root of a cut stack */
+	UNJUDGED = 0,
+	OWN = 1,
+	OF_KERNEL = 2,
+	OF_SCHEDULER = 4,
+	OF_RUNTIME = 8,
+	NO_CODE = 16, /* the root of a cut stack */
 };
 
 void own_code_free(struct own_code *own)
@@ -26,14 +29,21 @@ void own_code_free(struct own_code *own)
 	vec_free(&own->verdicts);
 }
 
+static bool is_one_of(const struct own_code *own, uint32_t id, const char *functions)
+{
+	struct source_location chain[MAX_INLINE_DEPTH];
+
+	symbolizer_resolve(own->symbolizer, own->profile, id, false, chain);
+	return selection_matches(functions, chain[0].function);
+}
+
 static enum verdict judge(const struct own_code *own, uint32_t id)
 {
 	const struct object *object =
 		profile_object(own->profile, profile_frame(own->profile, id)->object);
-	struct source_location chain[MAX_INLINE_DEPTH];
 
 	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
-		return OF_KERNEL;
+		return is_one_of(own, id, SCHEDULER_FUNCTIONS) ? OF_SCHEDULER : OF_KERNEL;
 	if (object->kind == OBJECT_CUT)
 		return NO_CODE;
 	if (selection_matches(RUNTIME_OBJECTS,
@@ -41,8 +51,7 @@ static enum verdict judge(const struct own_code *own, uint32_t id)
 		return OF_RUNTIME;
 	if (object->kind != OBJECT_ELF)
 		return OWN;
-	symbolizer_resolve(own->symbolizer, own->profile, id, false, chain);
-	return selection_matches(RUNTIME_FUNCTIONS, chain[0].function) ? OF_RUNTIME : OWN;
+	return is_one_of(own, id, RUNTIME_FUNCTIONS) ? OF_RUNTIME : OWN;
 }
 
 static enum verdict verdict_on(struct own_code *own, uint32_t stack)
@@ -57,16 +66,20 @@ static enum verdict verdict_on(struct own_code *own, uint32_t stack)
 	return own->verdicts.items[frame];
 }
 
-static uint32_t skip(struct own_code *own, uint32_t stack, enum verdict skipped)
+static uint32_t skip(struct own_code *own, uint32_t stack, unsigned verdicts)
 {
-	while (stack && verdict_on(own, stack) == skipped)
+	while (stack && (verdict_on(own, stack) & verdicts))
 		stack = profile_stack(own->profile, stack)->caller;
 	return stack;
 }
 
 uint32_t own_code_stack(struct own_code *own, uint32_t stack)
 {
-	uint32_t user = skip(own, stack, OF_KERNEL) ?: stack;
+	uint32_t user = skip(own, stack, OF_KERNEL | OF_SCHEDULER);
+
+	if (!user)
+		return skip(own, stack, OF_SCHEDULER) ?: stack;
+
 	uint32_t found = skip(own, user, OF_RUNTIME);
 
 	return found && verdict_on(own, found) == OWN ? found : user;

@@ -13,6 +13,6 @@ struct own_code {
 void own_code_free(struct own_code *own);
 /*
  * The stack without its innermost frames in the kernel and in the C and C++ libraries. If that
- * leaves nothing, it is only without the kernel's.
+ * leaves nothing, it is only without the kernel's, or for a kernel thread the scheduler's.
  */
 uint32_t own_code_stack(struct own_code *own, uint32_t stack);

@@ -67,6 +67,13 @@ has_threads() { [ "$(grep -l '^State:.S' /proc/"$1"/task/*/status | wc -l)" -eq 
 	lacks "$output" Longest
 }
 
+@test "waits: a thread with no user code is shown in the kernel function that called the scheduler" {
+	make_store store '@ seconds=1' \
+		'+300 7 wait 300 kworker;k:kthread;k:flush;k:io_schedule_timeout;k:schedule_timeout;k:schedule;k:__schedule' \
+		'+400 8 wait 200 ui;main;draw;k:sys_read;k:pipe_read;k:schedule'
+	has '[.rows[] | select(.self_seconds > 0).name] == ["flush", "draw"]' --event wait --all-threads store
+}
+
 @test "waits: --longer-than keeps only long ones, and misuse is named" {
 	has '.event == "wait" and any(.rows[]; .name == "read_model" and .waits == 4)' --longer-than 200ms "$STORE"
 	has 'all(.rows[]; .name != "short_nap")' --longer-than 200ms "$STORE"

@@ -3,7 +3,7 @@
  *
  *   > FOLDER                       the store that the next intervals go to
  *   @ KEY=VALUE...                 starts an interval; settings stay until they are changed
- *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text
+ *   PROCESS;ROOT;...;LEAF SAMPLES  a stack, as in folded text; k:NAME is in the kernel
  *   +MS TID EVENT WEIGHT PROCESS;ROOT;...;LEAF   a timed one; both times are in milliseconds
  *                                  and a + after the weight makes it no sample, but a wait's piece
  *
@@ -139,13 +139,17 @@ static void start_interval(struct maker *maker, char *settings)
 
 static uint32_t add_frames(struct profile *profile, char *names)
 {
-	uint32_t code = profile_add_object(profile, "[jit]", (struct object){ .kind = OBJECT_JIT });
 	uint32_t stack = 0;
 
 	while (names) {
-		struct frame frame = { .object = code,
-				       .saved_name =
-					       profile_add_string(profile, strsep(&names, ";")) };
+		const char *name = strsep(&names, ";");
+		bool is_kernel = !strncmp(name, "k:", 2);
+		struct object object = { .kind = is_kernel ? OBJECT_KERNEL : OBJECT_JIT };
+		struct frame frame = {
+			.object = profile_add_object(profile, is_kernel ? "[kernel]" : "[jit]",
+						     object),
+			.saved_name = profile_add_string(profile, is_kernel ? name + 2 : name),
+		};
 
 		stack = profile_add_stack(profile, stack, profile_add_frame(profile, frame));
 	}
