@@ -58,13 +58,24 @@ has_threads() { [ "$(grep -l '^State:.S' /proc/"$1"/task/*/status | wc -l)" -eq 
 	run -0 carom report --event wait "$STORE"
 	contains "$output" Time Waits Longest 'only slept (' 'read_model, held by holder in wait_for_device'
 	lacks "$output" schedule
-	lacks "$(grep '^ ' <<<"$output")" sleeper
+	# On a busy machine, a few of the 40 may be held up as they start.
+	holds "$(sed -n 's/.*left out \([0-9]*\) threads.*/\1/p' <<<"$output") > 20"
 	contains "$(carom report --event wait --all-threads "$STORE" | sed -n 5p)" sleeper
 	carom record --waits -- "$PROGRAMS/waiters-static" disk >/dev/null
 	has '.rows[] | select(.name == "read_model").self_seconds > 0.5' --event wait
 	run -0 carom report "$STORE"
 	contains "$output" 'samples of ' '--event wait shows them'
 	lacks "$output" Longest
+}
+
+@test "waits: a thread that sleeps in one place is left out, and one that also waits elsewhere is not" {
+	make_store store '@ seconds=10' '+10000 7 wait 10000 idler;main;doze' '+10000 8 wait 10000 idler;main;doze' \
+		'+30 9 wait 30 ui;main;lock' '+10000 9 wait 9970 ui;main;await_input'
+	run -0 --separate-stderr carom report --event wait store
+	contains "$stderr" 'left out 2 threads'
+	contains "$output" await_input lock
+	lacks "$output" doze
+	contains "$(carom report --event wait --all-threads store)" doze
 }
 
 @test "waits: a thread with no user code is shown in the kernel function that called the scheduler" {
