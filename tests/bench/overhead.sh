@@ -104,6 +104,9 @@ mix() {
 
 slowdown() {
 	on_bench <<-'END'
+		# Random hash seeds and addresses would change the work by as much as the profilers cost.
+		export PYTHONHASHSEED=0 PERL_HASH_SEED=0
+		echo 0 >/proc/sys/kernel/randomize_va_space
 		# The same work on each core, whose programs have run before.
 		round() {
 			workers=
@@ -127,10 +130,12 @@ slowdown() {
 		sleep 2
 		timed perf
 		stop $perf
+		timed again
 	END
 	seconds() { awk '/^began/ { start = $2 } /^now/ { sum += $3 } END { printf "%.6f", (sum - 4 * start) / 1e9 }' "out/$1"; }
 	slower() { calculate %.2f "100 * ($(seconds "$1") / $(seconds nothing) - 1)"; }
 	row 'Slowdown of four cores, kernel included, %' "$(slower caromd)" "$(slower perf)"
+	row '  with no profiler again, which is the noise' "$(slower again)" ''
 }
 
 for part; do [[ $part =~ ^(idle|mix|slowdown)$ ]] || die "give idle, mix or slowdown, not '$part'"; done
