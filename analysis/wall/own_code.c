@@ -14,14 +14,12 @@
 	"ioctl,flock,wait4,waitpid,runtime.futex*,runtime.note*sleep*,runtime.usleep"
 #define SCHEDULER_FUNCTIONS "*schedule,schedule_*,io_schedule*,finish_task_switch*"
 
-/* Each is a bit, so that several can be skipped at once. */
 enum verdict {
-	UNJUDGED = 0,
-	OWN = 1,
-	OF_KERNEL = 2,
-	OF_SCHEDULER = 4,
-	OF_RUNTIME = 8,
-	NO_CODE = 16, /* the root of a cut stack */
+	UNJUDGED,
+	OWN,
+	OF_KERNEL,
+	OF_RUNTIME,
+	NO_CODE, /* the root of a cut stack */
 };
 
 void own_code_free(struct own_code *own)
@@ -43,7 +41,7 @@ static enum verdict judge(const struct own_code *own, uint32_t id)
 		profile_object(own->profile, profile_frame(own->profile, id)->object);
 
 	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
-		return is_one_of(own, id, SCHEDULER_FUNCTIONS) ? OF_SCHEDULER : OF_KERNEL;
+		return OF_KERNEL;
 	if (object->kind == OBJECT_CUT)
 		return NO_CODE;
 	if (selection_matches(RUNTIME_OBJECTS,
@@ -66,19 +64,27 @@ static enum verdict verdict_on(struct own_code *own, uint32_t stack)
 	return own->verdicts.items[frame];
 }
 
-static uint32_t skip(struct own_code *own, uint32_t stack, unsigned verdicts)
+static uint32_t skip(struct own_code *own, uint32_t stack, enum verdict skipped)
 {
-	while (stack && (verdict_on(own, stack) & verdicts))
+	while (stack && verdict_on(own, stack) == skipped)
+		stack = profile_stack(own->profile, stack)->caller;
+	return stack;
+}
+
+static uint32_t skip_scheduler(const struct own_code *own, uint32_t stack)
+{
+	while (stack &&
+	       is_one_of(own, profile_stack(own->profile, stack)->frame, SCHEDULER_FUNCTIONS))
 		stack = profile_stack(own->profile, stack)->caller;
 	return stack;
 }
 
 uint32_t own_code_stack(struct own_code *own, uint32_t stack)
 {
-	uint32_t user = skip(own, stack, OF_KERNEL | OF_SCHEDULER);
+	uint32_t user = skip(own, stack, OF_KERNEL);
 
 	if (!user)
-		return skip(own, stack, OF_SCHEDULER) ?: stack;
+		return skip_scheduler(own, stack) ?: stack;
 
 	uint32_t found = skip(own, user, OF_RUNTIME);
 
