@@ -8,10 +8,7 @@ load stores
 setup_file() {
 	PROGRAMS=$(workloads)
 	export PROGRAMS
-	{
-		echo "> $BATS_FILE_TMPDIR/store"
-		for n in 1 2 3 4 5 6 7 8; do printf '@ seconds=1\napp;main;step_%d 10\n' $n; done
-	} | make_stores
+	make_store "$BATS_FILE_TMPDIR/store" $'@ seconds=1\napp;main;step_'{1..8}' 10'
 }
 
 setup() {
