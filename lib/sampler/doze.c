@@ -34,17 +34,20 @@ unsigned doze_take_sample(struct doze *doze, int64_t time, bool is_busy, int64_t
 	return doze_scale(doze);
 }
 
-bool doze_decide(struct doze *doze, int64_t now, int64_t period)
+bool doze_decide(struct doze *doze, int64_t read_until, int64_t now, int64_t period)
 {
-	doze->window_start = doze->window_start ?: now;
+	/* scale_at() knows of one change, so all samples from before it must have been taken. */
+	if (read_until < doze->changed_at)
+		return false;
+	doze->window_start = doze->window_start ?: read_until;
 
-	int64_t length = now - doze->window_start;
+	int64_t length = read_until - doze->window_start;
 	bool changes = doze->is_on ? doze->busy_samples >= SAMPLES_TO_WAKE
 				   : length >= WINDOW &&
 					     doze->busy_samples * period * IDLE_PARTS <= length;
 
 	if (changes || length >= WINDOW) {
-		doze->window_start = now;
+		doze->window_start = read_until;
 		doze->busy_samples = 0;
 	}
 	if (!changes)

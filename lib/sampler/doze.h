@@ -27,5 +27,8 @@ static inline unsigned doze_scale(const struct doze *doze)
 unsigned doze_take_sample(struct doze *doze, int64_t time, bool is_busy, int64_t period);
 /* The same for a spare sample, which stands for `count` of the main event. */
 unsigned doze_take_spare(struct doze *doze, int64_t time, bool is_busy, unsigned count);
-/* True if doze_scale() has changed. The caller then starts a new period at once. */
-bool doze_decide(struct doze *doze, int64_t now, int64_t period);
+/*
+ * True if doze_scale() has changed. The caller then starts a new period at once. The samples up to
+ * `read_until` have been taken, which is long before `now` if the caller was kept from running.
+ */
+bool doze_decide(struct doze *doze, int64_t read_until, int64_t now, int64_t period);

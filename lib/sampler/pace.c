@@ -87,18 +87,15 @@ static bool may_doze(const struct sampler *sampler)
 	       plan->attr_count == 1 && event_is_timer(&plan->list.events[0]);
 }
 
-void follow_idleness(struct sampler *sampler)
+void follow_idleness(struct sampler *sampler, int64_t read_until)
 {
 	if (!may_doze(sampler))
 		return;
-
-	int64_t now = clock_ns(CLOCK_MONOTONIC);
-
 	vec_for_each(cpu, &sampler->cpus) {
 		struct source *source = cpu->sources.items;
 
-		if (!source ||
-		    !doze_decide(&source->doze, now, (int64_t)nominal_period(sampler, source)))
+		if (!source || !doze_decide(&source->doze, read_until, clock_ns(CLOCK_MONOTONIC),
+					    (int64_t)nominal_period(sampler, source)))
 			continue;
 		vary_period(sampler, source);
 		pace_spare(sampler, cpu);

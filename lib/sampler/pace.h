@@ -9,4 +9,5 @@ void set_period(const struct sampler *sampler, const struct source *source, doub
 void vary_period(struct sampler *sampler, struct source *source);
 void pace_spare(const struct sampler *sampler, struct cpu_sampler *cpu);
 void measure_clocks(struct sampler *sampler);
-void follow_idleness(struct sampler *sampler);
+/* The samples up to `read_until` have been taken. */
+void follow_idleness(struct sampler *sampler, int64_t read_until);

@@ -473,7 +473,7 @@ static bool is_check_due(struct sampler *sampler, int64_t now)
 void sampler_drain(struct sampler *sampler, int64_t now)
 {
 	merge_rings(sampler, now);
-	follow_idleness(sampler);
+	follow_idleness(sampler, now);
 	if (is_check_due(sampler, now)) {
 		sampler->checked_at = now;
 		follow_hot_plug(sampler);

@@ -33,7 +33,7 @@ static struct outcome simulate(int64_t burst, int64_t cycle, int64_t length)
 			outcome.interrupts++;
 			next_sample += doze_scale(&doze) * PERIOD;
 		}
-		if (now % (ROUND + 3 * MILLISECOND) == 0 && doze_decide(&doze, now, PERIOD))
+		if (now % (ROUND + 3 * MILLISECOND) == 0 && doze_decide(&doze, now, now, PERIOD))
 			next_sample = now + doze_scale(&doze) * PERIOD;
 	}
 	return outcome;
@@ -64,13 +64,35 @@ static void spare_samples_keep_a_core_awake_and_have_the_scale_of_their_time(UNU
 {
 	struct doze doze = { 0 };
 
-	assert_false(doze_decide(&doze, SECOND, PERIOD));
+	assert_false(doze_decide(&doze, SECOND, SECOND, PERIOD));
 	assert_int_equal(doze_take_spare(&doze, 2 * SECOND, true, 7), 7);
-	assert_false(doze_decide(&doze, 3 * SECOND, PERIOD));
-	assert_true(doze_decide(&doze, 5 * SECOND, PERIOD));
+	assert_false(doze_decide(&doze, 3 * SECOND, 3 * SECOND, PERIOD));
+	assert_true(doze_decide(&doze, 5 * SECOND, 5 * SECOND, PERIOD));
 	assert_int_equal(doze_take_spare(&doze, 4 * SECOND, true, 7), 7);
 	assert_int_equal(doze_take_spare(&doze, 6 * SECOND, true, 7), 7 * DOZE_SCALE);
-	assert_true(doze_decide(&doze, 6 * SECOND, PERIOD));
+	assert_true(doze_decide(&doze, 6 * SECOND, 6 * SECOND, PERIOD));
+}
+
+static void time_whose_samples_are_unread_is_not_taken_for_idle(UNUSED void **state)
+{
+	struct doze doze = { 0 };
+
+	assert_false(doze_decide(&doze, SECOND, SECOND, PERIOD));
+	assert_false(doze_decide(&doze, 2 * SECOND, 4 * SECOND, PERIOD));
+	assert_int_equal(doze_take_spare(&doze, 3 * SECOND, true, 7), 7);
+	assert_false(doze_decide(&doze, 4 * SECOND, 4 * SECOND, PERIOD));
+}
+
+static void samples_that_are_read_late_keep_the_scale_of_their_time(UNUSED void **state)
+{
+	struct doze doze = { 0 };
+
+	assert_false(doze_decide(&doze, SECOND, SECOND, PERIOD));
+	assert_true(doze_decide(&doze, 3 * SECOND, 6 * SECOND, PERIOD));
+	assert_int_equal(doze_take_spare(&doze, 4 * SECOND, true, 7), 7);
+	assert_false(doze_decide(&doze, 4 * SECOND, 7 * SECOND, PERIOD));
+	assert_int_equal(doze_take_spare(&doze, 5 * SECOND, true, 7), 7);
+	assert_true(doze_decide(&doze, 7 * SECOND, 7 * SECOND, PERIOD));
 }
 
 int main(void)
@@ -79,6 +101,8 @@ int main(void)
 		cmocka_unit_test(an_idle_core_is_woken_a_fifth_as_often),
 		cmocka_unit_test(a_busy_core_keeps_its_rate),
 		cmocka_unit_test(spare_samples_keep_a_core_awake_and_have_the_scale_of_their_time),
+		cmocka_unit_test(time_whose_samples_are_unread_is_not_taken_for_idle),
+		cmocka_unit_test(samples_that_are_read_late_keep_the_scale_of_their_time),
 		cmocka_unit_test(bursts_after_idleness_are_counted_without_bias),
 	};
 
