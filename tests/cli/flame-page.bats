@@ -206,8 +206,10 @@ table() { ask '[...byId("rows").rows].map(row => [...row.cells].map(cell => cell
 	contains "$(tip_of inner_work)" 'inner_work (inlined)'
 	click "$(part '#table')"
 	for option in '' --inline; do
-		[ "$(table | awk -F'|' '/_work/ { sub(/ .*/, "", $5); print $5, $2, $4 }' | sort)" = \
-			"$(carom report s $option --format csv | awk -F, '/^[a-z]*_work/ { print $1, $2, $3 }' | sort)" ]
+		# By whole names, as the kernel has functions such as __queue_work.
+		carom report s $option --format csv | awk -F, '$1 ~ /^(inner|outer)_work$/ { print $1, $2, $3 }' | sort >rows
+		[ -s rows ]
+		table | awk -F'|' '{ sub(/ .*/, "", $5) } $5 ~ /^(inner|outer)_work$/ { print $5, $2, $4 }' | sort | diff rows -
 		[ -n "$option" ] || click "$(part '#inlined')"
 	done
 	contains "$(table)" '|inner_work (inlined)|'
