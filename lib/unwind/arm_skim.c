@@ -59,8 +59,12 @@ static void add_branch(struct skim *skim, uint32_t target)
 	uint16_t *seen = &skim->seen[target / 2 % ARRAY_SIZE(skim->seen)];
 	uint16_t tag = (uint16_t)(target >> SEEN_BITS | 1);
 
-	if (*seen == tag || skim->branch_count == MAX_PATHS)
+	if (*seen == tag)
 		return;
+	if (skim->branch_count == MAX_PATHS) {
+		skim->result->may_go_further = true;
+		return;
+	}
 	*seen = tag;
 	skim->branches[skim->branch_count++] = target;
 }
@@ -116,6 +120,8 @@ static enum verdict take_call(struct skim *skim, uint32_t next)
 	skim->has_seen_call = true;
 	if (skim->call_count < MAX_PATHS)
 		skim->calls[skim->call_count++] = next;
+	else
+		skim->result->may_go_further = true;
 	return END_PATH;
 }
 

@@ -23,7 +23,7 @@ struct skim_result {
 	uint32_t position;
 	const struct skim_memo_entry *known;
 	bool crossed_call;   /* on the way there; for SKIM_NO_EXIT, on any way */
-	bool may_go_further; /* it ran out of steps, or met a computed jump */
+	bool may_go_further; /* it ran out of steps or paths, or met a computed jump */
 	bool has_minded_lr;
 	uint16_t copies_of_sp; /* the registers that were set from sp */
 	/* Places that it reached without crossing a call. */

@@ -7,6 +7,8 @@
 #include <cmocka.h>
 #undef fail /* base/error.h has its own */
 
+#include "unwind/arm_shortcut.h"
+#include "unwind/walk.h"
 #include "unwind_fixture.h"
 
 enum {
@@ -120,6 +122,28 @@ static void a_call_that_never_returns_stays_in_its_function(UNUSED void **state)
 		    0xbd00 /* 10: pop {pc} */));
 	assert_stack(&process, TEXT(0x10), WORDS(THUMB(0xe), 0, THUMB(0xe), 0, 0, 0, ROOT, 0, 0),
 		     "=10 e e 2 complete");
+}
+
+/* The full scans would follow all of such a function, anew for each of its calls. */
+static void a_long_run_of_calls_takes_its_rule_from_the_prologue(UNUSED void **state)
+{
+	uint16_t text[106] = { THUMB_START, 0xb510 /* 8: push {r4, lr} */ };
+	struct rule rule;
+	PROCESS(process);
+
+	for (size_t i = 5; i < 105; i++)
+		text[i] = 0x4798; /* a to d0: blx r3 */
+	text[105] = 0xe79a;	  /* d2: b a */
+	load(&process, (struct bytes){ (const void *)text, sizeof(text) });
+	assert_stack(&process, TEXT(0xc), WORDS(0, ROOT), "=c 2 complete");
+
+	struct view code = image_view(process.image);
+
+	arm_flow_forget(&process.unwinder->flow);
+	assert_int_equal(
+		arm_shortcut(&process.unwinder->flow, &code, FIXTURE_TEXT + 0xc + 1, false, &rule),
+		ARM_FOUND_RETURN);
+	assert_int_equal(rule.cfa.offset, 8);
 }
 
 static void a_function_that_saves_nothing_is_entered_from_lr(UNUSED void **state)
@@ -381,6 +405,7 @@ int main(void)
 		cmocka_unit_test(lr_is_believed_only_where_nothing_writes_it_before_the_return),
 		cmocka_unit_test(a_frame_of_variable_size_uses_the_restored_r7),
 		cmocka_unit_test(a_call_that_never_returns_stays_in_its_function),
+		cmocka_unit_test(a_long_run_of_calls_takes_its_rule_from_the_prologue),
 		cmocka_unit_test(a_function_that_saves_nothing_is_entered_from_lr),
 		cmocka_unit_test(a_literal_is_taken_for_neither_epilogue_nor_prologue),
 		cmocka_unit_test(a_computed_goto_is_not_a_tail_call),
