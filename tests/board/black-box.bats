@@ -101,9 +101,9 @@ END
 	for n in 0 1 2 3; do
 		samples=$(samples_of loop$n store --boot -3)
 		echo "# loop$n ran for $ran s up to the reset, and has $samples samples" >&3
-		holds "$samples >= 100 * ($ran + 0.05 - 0.5) && $samples <= 100 * $ran + 10"
-		# The period is varied by up to 5%, and follows a clock that is measured.
-		near "$(samples_of loop$n store --boot -3 --last 1s)" 97 12
+		# Up to half a second is lost. Each time that the service starves, a spare sample counts for 7.
+		holds "$samples >= 100 * ($ran + 0.05 - 0.5) && $samples <= 100 * $ran * (1 + $RATE_ERROR) + 2 * 7"
+		near "$(samples_of loop$n store --boot -3 --last 1s)" 100 "(100 * $RATE_ERROR + 2 * 7)"
 	done
 	board_report out/store --debug-dir debug --snapshot 1 --format folded >stacks
 	holds "$(share ';main;loop[0-3]' stacks '^loop') > 80"

@@ -4,6 +4,11 @@
 # shellcheck source=tests/helpers.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
 
+# Over a few hundred samples: the period is set up to 5% off on purpose, and follows a measured clock
+# in steps of 2%. The rest is for the samples at the ends.
+# shellcheck disable=SC2034 # for the tests
+RATE_ERROR=0.08
+
 # Debian's armhf libraries that carom and caromd need.
 board_libraries() {
 	local elfutils=(libelf1t64 libdw1t64)

@@ -49,11 +49,9 @@ carom record -o rate -p $! -F 500 --interval 1s --duration 3s
 carom record -o period -p $! -c 2000000 --duration 1s
 END
 	# The first second is for measuring the clock.
-	holds "$(board_json '.samples / .seconds' rate --last 1s) > 475"
-	holds "$(board_json '.samples / .seconds' rate --last 1s) < 525"
+	near "$(board_json '.samples / .seconds' rate --last 1s)" 500 "500 * $RATE_ERROR"
 	for store in rate period; do
 		seconds=$(carom timeline out/$store --format json | jq '.boards[0].busiest.consumers[0].cpu_seconds')
-		holds "$seconds > 0.95"
-		holds "$seconds < 1.05"
+		near "$seconds" 1 "$RATE_ERROR"
 	done
 }
