@@ -14,6 +14,7 @@ struct source {
 	uint64_t id;
 	size_t attr; /* in the plan */
 	uint64_t samples_at_this_period;
+	double offset_to_undo; /* of the period, by the next change of it; or 0 */
 	struct doze doze;
 	struct core_clock clock; /* its share stays 1 unless the plan follows the clock */
 

@@ -19,20 +19,28 @@ void set_period(const struct sampler *sampler, const struct source *source, doub
 	perf_control(source->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&value);
 }
 
+static double draw_offset(struct sampler *sampler)
+{
+	int draw = rand_r(&sampler->random_state);
+	double size = 0.02 + 0.03 * draw / RAND_MAX;
+
+	return draw % 2 ? size : -size;
+}
+
 /*
  * A loop that runs on a round clock would be sampled at the same point every time. So the period is
  * set 2 to 5% off, anew every so often. That does not depend on what runs, and every sample keeps
- * the nominal weight.
+ * the nominal weight. Each second offset undoes the first, so that their errors do not add up.
  */
 void vary_period(struct sampler *sampler, struct source *source)
 {
-	int draw = rand_r(&sampler->random_state);
-	double offset = 0.02 + 0.03 * draw / RAND_MAX;
+	double offset = source->offset_to_undo ? -source->offset_to_undo : draw_offset(sampler);
 
+	source->offset_to_undo = source->offset_to_undo ? 0 : offset;
 	source->samples_at_this_period = 0;
 	if (sampler->plan.may_vary_period && !sampler->plan.is_inherited &&
 	    !sampler->plan.attrs[source->attr].freq)
-		set_period(sampler, source, draw % 2 ? 1 + offset : 1 - offset);
+		set_period(sampler, source, 1 + offset);
 }
 
 void pace_spare(const struct sampler *sampler, struct cpu_sampler *cpu)

@@ -130,6 +130,26 @@ static void a_lower_rate_makes_each_sample_weigh_more(UNUSED void **state)
 			42 * MILLISECOND);
 }
 
+static void the_period_is_never_round_and_its_errors_do_not_add_up(UNUSED void **state)
+{
+	CLEANUP(rig_free) struct rig rig = { 0 };
+	int cpu = fake_cpu(0);
+	int64_t error = 0;
+
+	start(&rig, NULL);
+	for (int i = 0; i < 10000; i++) {
+		int64_t offset =
+			(int64_t)fake.events[fake_source(cpu, TIMER)].period - 10 * MILLISECOND;
+
+		assert_in_range(llabs(offset), MILLISECOND / 5, MILLISECOND / 2 + 1);
+		error += offset;
+		assert_in_range(llabs(error), 0, 13 * 10 * MILLISECOND);
+		fake_sample(cpu, TIMER, (struct test_sample){ .pid = 10, .time = HOUR });
+		rig.count = 0;
+		drain_at(&rig, HOUR);
+	}
+}
+
 static void the_timer_takes_the_place_of_cycles_wherever_they_are(UNUSED void **state)
 {
 	CLEANUP(rig_free) struct rig rig = { 0 };
@@ -191,6 +211,7 @@ int main(void)
 		fake_test(records_of_all_cpus_come_in_time_order_up_to_now),
 		fake_test(a_loss_is_counted_and_the_processes_are_read_again),
 		fake_test(a_lower_rate_makes_each_sample_weigh_more),
+		fake_test(the_period_is_never_round_and_its_errors_do_not_add_up),
 		fake_test(the_timer_takes_the_place_of_cycles_wherever_they_are),
 		fake_test(no_event_asks_for_build_ids),
 		cmocka_unit_test(the_period_follows_the_clock_only_on_good_evidence),
