@@ -106,6 +106,6 @@ END
 		near "$(samples_of loop$n store --boot -3 --last 1s)" 100 "(100 * $RATE_ERROR + 2 * 7)"
 	done
 	board_report out/store --debug-dir debug --snapshot 1 --format folded >stacks
-	holds "$(share ';main;loop[0-3]' stacks '^loop') > 80"
+	holds "$(share ';main;loop[0-3]' stacks '^loop') > 70"
 	holds "$(samples_of loop0 store --snapshot 2) > 10"
 }

@@ -54,8 +54,7 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 	board_json '.event == "cycles" and .mode == "hardware" and .lost == 0' store
 	for cpu in 0 1 2 3; do
 		# The daemon's own samples count too: it takes its time from one of the cores.
-		# The period is up to 5% off, on purpose.
-		near "$(board_json '.samples / .seconds' store --phase busy --cpu $cpu)" 1000 60
+		near "$(board_json '.samples / .seconds' store --phase busy --cpu $cpu)" 1000 "1000 * $RATE_ERROR"
 		holds "$(board_json .samples store --process lua --cpu $cpu) > 400"
 	done
 }

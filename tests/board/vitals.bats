@@ -92,7 +92,8 @@ chart() { carom timeline store --format json "${@:2}" | jq -cer ".boards[0] | $1
 	jq -e '.ddr.counted_percent < 90 and .events.cycles.counted_percent == 100' beside.json
 	near "$(jq .ddr.read_mb_per_second beside.json)" 125 5
 	near "$(jq .cpu_seconds beside.json)" 0.2 0.04
-	near "$(chart .vitals.ddr_mb_per_second.mean --phase busy)" 187.5 10
+	# One loop makes 187.5, and the second mark's own start about 9.
+	near "$(chart .vitals.ddr_mb_per_second.mean --phase busy)" 196 10
 	# With the start of stat.
 	near "$(chart .vitals.ddr_mb_per_second.mean --phase shared)" 215 35
 	near "$(chart .vitals.l2_hit_percent --phase busy)" 75 0.2
