@@ -11,7 +11,12 @@ start_tally() {
 
 finish_tally() {
 	[ "$1" -eq 0 ] || grep -q '^not ok' "$CAROM_TALLY" || echo "not ok - stopped early" >>"$CAROM_TALLY"
-	grep '^not ok' "$CAROM_TALLY" || true
+	# Each failure again, with the start and the end of what it said: a long log buries them.
+	awk 'function flush(i) { for (i = 1; i <= n; i++) if (i <= 5 || i > n - 4) print said[i]; n = 0 }
+		/^not ok/ { flush(); said[++n] = $0; next }
+		n && /^#/ { said[++n] = substr($0, 1, 200); next }
+		{ flush() }
+		END { flush() }' "$CAROM_TALLY"
 	awk '/^ok .*# (skip|SKIP)/ { skipped++; next } /^ok / { passed++ } /^not ok / { failed++ }
 		END {
 			printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
