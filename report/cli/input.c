@@ -203,9 +203,9 @@ static void mention_service(const struct input *input, const char *store)
 	if (input->since || input->until || input->query.boots.is_only)
 		store_visit(store, &input->query, ignore_interval, NULL, &findings, &ignored);
 	notice_graded(&input->symbols.notices, GRAVITY_UTMOST,
-		      "this reads ./" DEFAULT_STORE "; %s, name %s",
-		      findings.intervals ? "the service has that period: to read it"
-					 : "for the service's history",
+		      "this reads ./" DEFAULT_STORE ", %s; to read that, name %s",
+		      findings.intervals ? "but the service has that period"
+					 : "not the service's history",
 		      store);
 }
 

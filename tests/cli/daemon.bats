@@ -45,8 +45,8 @@ reload() {
 	cp -r store copy
 	has ".samples < $seen" copy
 	carom record -- true
-	run -1 carom report --until '1h' --since 2h
-	contains "$output" "this reads ./carom.data; for the service's history, name $PWD/store"
+	run -1 carom report --until '1h' --since 2h -v
+	contains "$output" "this reads ./carom.data, not the service's history; to read that, name $PWD/store"
 	stop_daemon
 	has ".samples >= $seen and (.notes | join(\"\") | contains(\"twice\") | not)" store
 	start_daemon "$target"
