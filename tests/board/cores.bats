@@ -7,7 +7,8 @@ load board
 	put_loops
 	on_board --append isolcpus=3 <<'END'
 interrupts() { awk '/arm-pmu|Function call|IRQ work/ { sum += $5 } END { print sum }' /proc/interrupts; }
-# The kernel itself calls every core once, in its second second.
+# The kernel itself calls each core that has new memory statistics. This leaves it one more round.
+echo 1000 >/proc/sys/vm/stat_interval
 sleep 2
 carom doctor >doctor
 on_cpu 3 loop3 100

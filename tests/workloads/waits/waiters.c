@@ -167,7 +167,8 @@ static void *saver(void *unused)
 
 	double in_disk = 0;
 
-	for (double end = seconds(CLOCK_MONOTONIC) + 0.1; seconds(CLOCK_MONOTONIC) < end;)
+	/* Long beside the few waits that pass before such a recorder has seen one. */
+	for (double end = seconds(CLOCK_MONOTONIC) + 0.5; seconds(CLOCK_MONOTONIC) < end;)
 		TIMED(in_disk, save_to_disk(fd));
 	printf("save_to_disk %f\n", in_disk);
 	return unused;
