@@ -68,6 +68,9 @@ armhf_variables() {
 		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$1/usr/share/pkgconfig")
 }
 
+# With no trace of the checkout's path, even in the build ID, the board's runs repeat anywhere.
+BOARD_CFLAGS="-g -O2 -ffile-prefix-map=$TOP=."
+
 build_armhf() {
 	local root
 	need_build_packages
@@ -75,7 +78,7 @@ build_armhf() {
 	root=$(armhf_sysroot)
 	armhf_variables "$root"
 	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
-		--without-curl --without-protobuf-c "${ARMHF_VARIABLES[@]}" -- "$@"
+		--without-curl --without-protobuf-c CFLAGS="$BOARD_CFLAGS" "${ARMHF_VARIABLES[@]}" -- "$@"
 }
 
 # Static programs for any ARMv7 image. They are also the musl build that the unit tests run on.
@@ -84,7 +87,8 @@ build_static() {
 	. "$TOP/tools/musl.sh"
 	need_build_packages
 	musl_variables
-	make_tree build-static --host=arm-linux-gnueabihf --prefix=/usr "${MUSL_VARIABLES[@]}" -- "$@"
+	make_tree build-static --host=arm-linux-gnueabihf --prefix=/usr CFLAGS="$BOARD_CFLAGS" \
+		"${MUSL_VARIABLES[@]}" -- "$@"
 }
 
 # Unoptimized, as only the C library is in question. GCC then suspects every unfilled array.

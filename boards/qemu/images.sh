@@ -11,6 +11,9 @@ busybox_root() { armhf_root busybox busybox-static; }
 
 pack_names() { LC_ALL=C sort -z | cpio --quiet --null --reproducible -o -H newc -R 0:0; }
 
+# Other dates take other instructions to unpack, and all that follows would run a little differently.
+fix_dates() { find . -exec touch --no-dereference --date=2020-01-01T00:00Z {} +; }
+
 # base_archive SCRIPT FOLDER: add the board's own files to FOLDER and print it as an archive.
 base_archive() (
 	busybox=$(busybox_root)/usr/bin/busybox
@@ -24,12 +27,16 @@ base_archive() (
 	install "$TOP/boards/qemu/guest/run-script" board
 	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/sh >etc/passwd
 	printf '%s\n' root:x:0: nogroup:x:65534: >etc/group
+	fix_dates
 	find . -mindepth 1 -print0 | pack_names
 )
 
-# overlay_archive FOLDER: print an archive for the kernel to unpack over the earlier ones.
+# overlay_archive FOLDER SCRATCH_FOLDER: print an archive for the kernel to unpack over the earlier ones.
 # An entry for bin, lib or sbin itself would replace the link into /usr.
 overlay_archive() (
-	cd "$1" &&
-		find . -mindepth 1 ! -path ./bin ! -path ./lib ! -path ./sbin -print0 | pack_names
+	copy=$(mktemp -d -p "$2")
+	cp -a "$1/." "$copy"
+	cd "$copy" || exit
+	fix_dates
+	find . -mindepth 1 ! -path ./bin ! -path ./lib ! -path ./sbin -print0 | pack_names
 )

@@ -51,10 +51,8 @@ END
 }
 
 @test "board: loops starve the watchdog's feeder, and the next boot names them; and other endings" {
-	need_packages e2fsprogs
 	put_stripped_loops
-	truncate -s 16M card
-	mkfs.ext4 -q card
+	make_card 16M
 	on_board --speed 200@0 --ramoops --warm-reset --card card --append 'imx2_wdt.timeout=2 printk.devkmsg=on' <<END
 $START
 mount /dev/mmcblk0 /mnt

@@ -49,6 +49,14 @@ on_board() {
 		--put "$(built runtime "" copy_runtime "$(board_libraries)")" --put root --get out "$@" script
 }
 
+# make_card SIZE: ./card, with an ext4 that is the same each time.
+make_card() {
+	local id=00000000-0000-4000-8000-000000000001
+	need_packages e2fsprogs
+	truncate -s "$1" card
+	E2FSPROGS_FAKE_TIME=1 mkfs.ext4 -q -U $id -E hash_seed=$id card
+}
+
 # board_report ARGUMENT...: on the host, with the board's files as the sysroot.
 board_report() { carom report --sysroot root --sysroot "$(board_libraries)" "$@"; }
 

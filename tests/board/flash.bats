@@ -17,10 +17,8 @@ END
 )
 
 @test "board: power cuts lose at most the last minute, and never pass the cap" {
-	need_packages e2fsprogs
 	put_loops
-	truncate -s 16M card
-	mkfs.ext4 -q card
+	make_card 16M
 	boot=0 lost=0
 	for cut in 64.3 110.02 175.7; do
 		boot=$((boot + 1))

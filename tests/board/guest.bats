@@ -12,8 +12,8 @@ put_squashfs() {
 	cp root/usr/bin/loop1 second/loop0
 	cp root/usr/bin/loop{0,2} second/ -n
 	cp root/usr/bin/loop0 second/loop1
-	mksquashfs first root/loops.sqfs -quiet -all-time 0 -no-progress
-	mksquashfs second root/other.sqfs -quiet -all-time 0 -no-progress
+	mksquashfs first root/loops.sqfs -quiet -all-time 0 -mkfs-time 0 -no-progress
+	mksquashfs second root/other.sqfs -quiet -all-time 0 -mkfs-time 0 -no-progress
 }
 
 # is_whole STORE PHASE FUNCTION

@@ -23,6 +23,16 @@ setup() {
 	cmp second/usr/lib/data "$OUT/data"
 }
 
+@test "a run repeats exactly, whatever the files' dates, and another seed gives another" {
+	local look='cat /proc/self/maps /proc/timer_list /proc/sys/kernel/random/boot_id' first
+	mkdir files
+	touch -d 2001-02-03 files/one
+	first=$(on_board --put files <<<"$look")
+	touch files/one
+	[ "$(on_board --put files <<<"$look")" = "$first" ]
+	[ "$(CAROM_BOARD_SEED=$((${CAROM_BOARD_SEED:-1} + 1)) on_board --put files <<<"$look")" != "$first" ]
+}
+
 @test "a panic is an error" {
 	run on_board --append rdinit=/missing <<<true
 	[ "$status" -eq 125 ]

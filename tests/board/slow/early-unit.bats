@@ -7,9 +7,7 @@ load ../systemd
 systemd_root() { armhf_root systemd-dbus systemd dbus; }
 
 @test "board: the unit sees the boot before /var is mounted, a unit that fails, and a reset beside systemd-pstore" {
-	need_packages e2fsprogs
-	truncate -s 32M card
-	mkfs.ext4 -q card
+	make_card 32M
 	units=root/etc/systemd/system
 	mkdir -p $units/{test.target.wants,caromd.service.d} root/etc/carom
 	ln -s /lib/systemd/system/{caromd,systemd-pstore,dbus}.service $units/test.target.wants
