@@ -21,7 +21,7 @@ needs_per_cpu_events() {
 }
 
 @test "a known split reads 60/30/10 within 3 points" {
-	record 01_split 4300
+	record 01_split 10000
 	near "$(self work_60 01_split.store)" 60 3
 	near "$(self work_30 01_split.store)" 30 3
 	near "$(self work_10 01_split.store)" 10 3
