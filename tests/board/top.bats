@@ -55,7 +55,9 @@ replay() {
 	see 'sampling all processes' 'cycles, hardware mode, 250 Hz.* 0 lost' \
 		'CPU1 \[#+\] 100%' 'CPU3 \[#+\] 100%' 'CPU2 \[#* +\] +1?[0-9]%' ' 02_stripped\+0x[0-9a-f]+$' \
 		'No names for [45][0-9]%; give --sysroot or --debug-dir for 02_stripped'
-	near "$(shown work_60)" 30 6
+	# Not by function: the screen has under 250 samples of this core, and so one period, with which
+	# a loop as regular as the emulator's can fall in step.
+	near "$(awk '$NF ~ /^work_[136]0$/ { gsub(/[>%]/, ""); sum += $1 } END { print sum + 0 }' <<<"$SCREEN")" 50 5
 	run -1 env LC_ALL=C grep -aP '[\x80-\xff]' "$BATS_FILE_TMPDIR/out/alone"
 }
 
