@@ -9,6 +9,8 @@ screen_open() {
 	SCREEN_SOCKET=$(mktemp -d)/tmux
 	screen_do new-session -d -x "$1" -y "$2" -c "$PWD" \
 		env PATH="$TOP/build:$PATH" PS1='$ ' HISTFILE= bash --norc --noediting 3>&-
+	# A line that is typed before the prompt has its output after it, on the prompt's line.
+	see '^\$$'
 }
 
 screen_close() {

@@ -97,7 +97,7 @@ completes() {
 	echo "PS1='\$ '; XDG_DATA_HOME=$PWD; . /usr/share/bash-completion/bash_completion; echo loaded" >rc
 	screen_open 100 24
 	type_line 'exec bash --rcfile rc'
-	see '^loaded'
+	see '^loaded' '^\$$'
 	completes 'carom time' 'carom timeline'
 	completes 'carom report --call' 'carom report --callers'
 	completes 'carom report --by ob' 'carom report --by object'
