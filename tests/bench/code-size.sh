@@ -63,7 +63,7 @@ END
 printf '%9s %11s %8s %6s %5s\n' functions 'us a sample' 'peak MiB' 'cut %' lost
 for size in $SIZES; do
 	board_report "out/store$size" --process "calls$size" --format folded >stacks 2>/dev/null
-	jq -sr --arg size "$size" --arg cut "$(share '\[cut]' stacks)" '[$size,
-		(.[1].cpu_seconds - .[0].cpu_seconds) / (.[1].samples - .[0].samples) * 1e6,
-		.[1].peak_memory_bytes / 1048576, $cut, .[1].lost] | @tsv' "out/before$size" "out/after$size"
-done | xargs printf '%9d %11.0f %8.1f %6.1f %5d\n'
+	printf '%9d %11d %8.1f %6.1f %5d\n' "$size" "$(sample_cost "out/before$size" "out/after$size")" \
+		"$(jq '.peak_memory_bytes / 1048576' "out/after$size")" "$(share '\[cut]' stacks)" \
+		"$(jq .lost "out/after$size")"
+done

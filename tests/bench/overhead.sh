@@ -92,9 +92,8 @@ mix() {
 		stop $daemon
 		cp -r /tmp/store$$ store
 	END
-	per_sample() { jq -s '(.[1].cpu_seconds - .[0].cpu_seconds) / (.[1].samples - .[0].samples) * 1e6 | round' "out/status$1" "out/status$2"; }
-	row 'The mix, us a sample: first 8 s' "$(per_sample 0 8)" ''
-	row '  from 20 s to 27 s' "$(per_sample 12 7)" ''
+	row 'The mix, us a sample: first 8 s' "$(sample_cost out/status0 out/status8)" ''
+	row '  from 20 s to 27 s' "$(sample_cost out/status12 out/status7)" ''
 	row '  peak memory, MiB' "$(jq '.peak_memory_bytes / 104857.6 | round / 10' out/status7)" ''
 	row '  samples; lost' "$(jq -r '"\(.samples); \(.lost)"' out/status7)" ''
 	row '  rate at the end, Hz' "$(jq .rate out/status7)" ''

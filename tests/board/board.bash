@@ -73,6 +73,9 @@ board_json() { board_report "out/$2" --format json "${@:3}" 2>/dev/null | jq -er
 # board_self NAME STORE REPORT_ARGUMENT...: that row's own percentage, or 0.
 board_self() { board_json "[.rows[] | select(.name == \"$1\").self_percent] | add // 0" "${@:2}"; }
 
+# sample_cost BEFORE AFTER: the service's microseconds a sample, between two JSON statuses.
+sample_cost() { jq -s '(.[1].cpu_seconds - .[0].cpu_seconds) / (.[1].samples - .[0].samples) * 1e6 | round' "$1" "$2"; }
+
 # copy_programs ROOT FILE...: those, and the libraries that they need and the board lacks.
 copy_programs() {
 	local file runtime needed=("${@:2}")
