@@ -38,6 +38,8 @@ END
 	holds "$(board_self loop3 chosen) > 80"
 }
 
+busiest_seconds() { carom timeline "out/$1" --format json | jq '.boards[0].busiest.consumers[0].cpu_seconds'; }
+
 # The emulated board has no cpufreq driver, so the script puts its file in place.
 @test "board: at 40% of the top frequency, the rate and a process's load are what they say" {
 	put_loops
@@ -51,8 +53,7 @@ carom record -o period -p $! -c 2000000 --duration 1s
 END
 	# The first second is for measuring the clock.
 	near "$(board_json '.samples / .seconds' rate --last 1s)" 500 "500 * $RATE_ERROR"
-	for store in rate period; do
-		seconds=$(carom timeline out/$store --format json | jq '.boards[0].busiest.consumers[0].cpu_seconds')
-		near "$seconds" 1 "$RATE_ERROR"
-	done
+	near "$(busiest_seconds rate)" 1 "$RATE_ERROR"
+	# A period that is given is kept exact.
+	near "$(busiest_seconds period)" 1 0.05
 }
