@@ -11,8 +11,8 @@ need_compilers() {
 }
 
 compile_service() {
-	"$@" -O2 -g -fPIC -c "$COUNTED/library.c"
-	"$@" -O2 -g -c "$COUNTED/service.c"
+	"$@" -O2 -g -fPIC -c "$SOURCES/workloads/counters/library.c"
+	"$@" -O2 -g -c "$SOURCES/workloads/counters/service.c"
 	"${@/#-no-pie/-fPIC}" -Wl,--build-id -shared library.o -o libcounted.so
 	# shellcheck disable=SC2016 # for the loader
 	"$@" -Wl,--build-id service.o -L. -lcounted -Wl,-rpath,'$ORIGIN' -o service

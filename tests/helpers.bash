@@ -93,7 +93,8 @@ share() {
 }
 
 # built NAME INPUTS COMMAND...: a cache folder that COMMAND fills, made again when one of the files
-# or words in INPUTS, or COMMAND itself, changes.
+# or words in INPUTS, or COMMAND itself, changes. COMMAND finds copies of those files in $SOURCES,
+# which is laid out as tests/ is, and its arguments name the copies.
 built() {
 	local input key words=${*:3}
 	key=$(
@@ -101,19 +102,32 @@ built() {
 		echo "${words//"$TOP"/}"
 		for input in $2; do [ ! -f "$input" ] || cat "$input"; done
 	)
-	cached "test-$1" "$key" "${@:3}"
+	cached "test-$1" "$key" build_from_copies "${@:2}"
 }
+
+# A program names its sources, and the cache outlives the checkout that filled it.
+build_from_copies() {
+	local input arguments=("${@:3}")
+	SOURCES=$PWD.sources
+	rm -rf "$SOURCES"
+	for input in $1; do
+		[[ $input != "$TOP"/tests/* ]] || install -D "$input" "$SOURCES/${input#"$TOP"/tests/}"
+	done
+	"$2" "${arguments[@]/#"$TOP"\/tests/$SOURCES}"
+	if grep -rlF "$TOP/tests/" .; then die "those files name the checkout; compile from \$SOURCES"; fi
+}
+
+build_workloads() { CROSS=$1 "$SOURCES/workloads/build.sh" .; }
 
 # workloads [CROSS_PREFIX]: the folder of the programs in tests/workloads, with their variants.
 workloads() {
 	need_packages lld xz-utils
-	built "workloads${1:+-arm}" "$(echo "$WORKLOADS"/{build.sh,*.[ch],*.cpp})" \
-		env CROSS="${1:-}" "$WORKLOADS/build.sh" .
+	built "workloads${1:+-arm}" "$(echo "$WORKLOADS"/{build.sh,*.[ch],*.cpp})" build_workloads "${1:-}"
 }
 
 # lua NAME CC FLAGS...: the path of a Lua interpreter built so.
 lua() {
-	echo "$(built "lua-$1" "$WORKLOADS/lua.sh" "$WORKLOADS/lua.sh" lua "${@:2}")/lua"
+	echo "$(built "lua-$1" "$WORKLOADS/lua.sh ${*:3}" "$WORKLOADS/lua.sh" lua "${@:2}")/lua"
 }
 
 needs_root() { [ "$(id -u)" -eq 0 ] || skip "needs root"; }

@@ -3,13 +3,13 @@
 
 build_waiters() {
 	local source name
-	for source in "$WORKLOADS"/waits/*.c; do
+	for source in "$SOURCES"/workloads/waits/*.c; do
 		name=$(basename "$source" .c)
 		"${1}gcc" -O2 -g -pthread "$source" -o "$name"
 		"${1}strip" "$name" -o "$name-stripped"
 	done
-	"${1}gcc" -O0 -g -pthread "$WORKLOADS/waits/waiters.c" -o waiters-O0
-	"${1}gcc" -O2 -g -static -pthread "$WORKLOADS/waits/waiters.c" -o waiters-static
+	"${1}gcc" -O0 -g -pthread "$SOURCES/workloads/waits/waiters.c" -o waiters-O0
+	"${1}gcc" -O2 -g -static -pthread "$SOURCES/workloads/waits/waiters.c" -o waiters-static
 }
 
 # waiters [CROSS_PREFIX]: their folder.

@@ -64,7 +64,7 @@ board_report() { carom report --sysroot root --sysroot "$(board_libraries)" "$@"
 put_loops() { put "$(built loops "$(echo "$WORKLOADS"/{spin.c,workload.h})" build_loops)"/loop?; }
 
 build_loops() {
-	for n in 0 1 2 3; do "$ARM_CC" -O2 -g -DWORK=loop$n "$WORKLOADS/spin.c" -o loop$n; done
+	for n in 0 1 2 3; do "$ARM_CC" -O2 -g -DWORK=loop$n "$SOURCES/workloads/spin.c" -o loop$n; done
 }
 
 # board_json JQ_FILTER STORE REPORT_ARGUMENT...: from the JSON report on out/STORE.

@@ -12,8 +12,8 @@ OPAQUE=(bare table debug wrong)
 
 # with_library PROGRAM LIBRARY_SOURCE FLAG...: library_user.c and its own library, built by $cc.
 with_library() {
-	"${cc[@]}" -shared -fPIC "$WORKLOADS/$2" "${@:3}" "-Wl,-soname,/usr/bin/$1.so" -o "$1.so"
-	"${cc[@]}" "$WORKLOADS/library_user.c" "./$1.so" -o "$1"
+	"${cc[@]}" -shared -fPIC "$SOURCES/workloads/$2" "${@:3}" "-Wl,-soname,/usr/bin/$1.so" -o "$1.so"
+	"${cc[@]}" "$SOURCES/workloads/library_user.c" "./$1.so" -o "$1"
 }
 
 build_programs() {
@@ -23,7 +23,7 @@ build_programs() {
 		[[ $build == gcc-* ]] || cc=(clang-19 --target=arm-linux-gnueabihf)
 		read -ra flags <<<"${FLAVOURS[${build#*-}]}"
 		cc+=("${common[@]}" "${flags[@]}")
-		"${cc[@]}" "$WORKLOADS/mixed_modes.c" -o "m-$build"
+		"${cc[@]}" "$SOURCES/workloads/mixed_modes.c" -o "m-$build"
 		with_library "c-$build" plain_library.c -fno-unwind-tables
 		with_library "d-$build" deep_library.cpp -std=c++17 -lstdc++
 	done
@@ -31,13 +31,13 @@ build_programs() {
 	for name in "${!OPAQUE[@]}"; do
 		with_library "${OPAQUE[name]}" plain_library.c -DOPAQUE "-Wl,--build-id=0xabcdef0$name"
 	done
-	"${cc[@]}" -fno-builtin "$WORKLOADS/stubs.c" -o stubs
+	"${cc[@]}" -fno-builtin "$SOURCES/workloads/stubs.c" -o stubs
 	mkdir linker && ln -s "$(command -v ld.lld)" linker/
-	"${cc[@]}" -fno-builtin -Blinker -fuse-ld=lld "$WORKLOADS/stubs.c" -o stubs-lld
+	"${cc[@]}" -fno-builtin -Blinker -fuse-ld=lld "$SOURCES/workloads/stubs.c" -o stubs-lld
 	rm -r linker
-	"${cc[@]}" "$WORKLOADS/forking_server.c" -o server
-	"${cc[@]}" -DWORK=build_a "$WORKLOADS/spin.c" -o build-a
-	"${cc[@]}" -DWORK=build_b "$WORKLOADS/spin.c" -o build-b
+	"${cc[@]}" "$SOURCES/workloads/forking_server.c" -o server
+	"${cc[@]}" -DWORK=build_a "$SOURCES/workloads/spin.c" -o build-a
+	"${cc[@]}" -DWORK=build_b "$SOURCES/workloads/spin.c" -o build-b
 }
 
 # Of the four opaque libraries, one gets its table, one its debug file, and one those of another.

@@ -38,14 +38,15 @@ check_graphs() {
 
 # build_and_count ARCHITECTURE CC FLAGS...: shapes.c, and how often each instruction of it runs.
 build_and_count() {
-	"${@:2}" -O2 -g -static -Wl,--build-id "$PGO_PROGRAMS/shapes.c" -o program
+	"${@:2}" -O2 -g -static -Wl,--build-id "$SOURCES/cli/pgo/shapes.c" -o program
 	gcc -O2 -shared -fPIC "$TOP/tests/bench/pgo/count_plugin.c" -o count.so
 	"qemu-$1" -plugin ./count.so ./program 2>counts
 }
 
 # shapes ARCHITECTURE CC FLAGS...: sets SHAPES to the folder of that build.
 shapes() {
-	SHAPES=$(built pgo-shapes "$PGO_PROGRAMS/shapes.c $TOP/tests/bench/pgo/count_plugin.c" build_and_count "$@")
+	SHAPES=$(built pgo-shapes "$PGO_PROGRAMS/shapes.c $WORKLOADS/workload.h $TOP/tests/bench/pgo/count_plugin.c" \
+		build_and_count "$@")
 }
 
 # store_of STORE EVENT AWK_PROGRAM: from the exact counts, as that program changes them.
