@@ -8,6 +8,10 @@ LIBRARIES_BY_NAME=(--without-{systemd,debuginfod,capstone,protobuf-c,curl}
 	{CORE,DW,REPORT,CMOCKA}_CFLAGS=' ' CORE_LIBS='-lelf -lz -lzstd -linih' CMOCKA_LIBS=-lcmocka
 	REPORT_LIBS='-ljansson -llzma -lmd -lz -lncursesw' DW_LIBS=' ')
 SANITIZER_FLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+# With no trace of the checkout's path, even in the build ID, the board's runs repeat anywhere,
+# and checkouts can share their objects.
+PATHLESS=-ffile-prefix-map=$TOP=.
+BOARD_CFLAGS="-g -O2 $PATHLESS"
 
 # make_tree FOLDER CONFIGURE_ARGUMENTS... -- TARGETS...
 make_tree() {
@@ -21,11 +25,21 @@ make_tree() {
 	mkdir -p "$folder"
 	if [ ! -e "$folder/Makefile" ] || [ "$(cat "$folder/arguments" 2>/dev/null)" != "${arguments[*]}" ]; then
 		(cd "$folder" && ../configure --quiet --enable-werror "${arguments[@]}") >&2
+		# make does not see that flags have changed.
+		make -s -C "$folder" clean >/dev/null
 		echo "${arguments[*]}" >"$folder/arguments"
 	fi
 	flock "$folder" make -s -C "$folder" -j"$(nproc)" V=0 >/dev/null
 	# Not in one make with "all", which starts a second make for the same libraries.
 	[ $# -eq 1 ] || flock "$folder" make -s -C "$folder" -j"$(nproc)" V=0 "${@:2}" >/dev/null
+}
+
+# make_cached_tree: as make_tree, with ccache in front of the compiler that CC= names.
+make_cached_tree() {
+	need_packages ccache
+	# The musl compiler is a script, whose date says nothing of the GCC behind it.
+	CCACHE_DIR=$CACHE/ccache CCACHE_MAXSIZE=1G CCACHE_COMPILERCHECK='%compiler% --version' \
+		make_tree "${@/#CC=/CC=ccache }"
 }
 
 need_build_packages() {
@@ -40,7 +54,7 @@ build_native() {
 
 build_sanitized() {
 	need_build_packages
-	make_tree build-sanitized CFLAGS="$SANITIZER_FLAGS" -- "$@"
+	make_cached_tree build-sanitized CC=gcc CFLAGS="$SANITIZER_FLAGS $PATHLESS" -- "$@"
 }
 
 build_fuzzers() {
@@ -68,16 +82,13 @@ armhf_variables() {
 		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$1/usr/share/pkgconfig")
 }
 
-# With no trace of the checkout's path, even in the build ID, the board's runs repeat anywhere.
-BOARD_CFLAGS="-g -O2 -ffile-prefix-map=$TOP=."
-
 build_armhf() {
 	local root
 	need_build_packages
 	need_armhf_compilers
 	root=$(armhf_sysroot)
 	armhf_variables "$root"
-	make_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
+	make_cached_tree build-armhf --host=arm-linux-gnueabihf --prefix=/usr --without-debuginfod \
 		--without-curl --without-protobuf-c CFLAGS="$BOARD_CFLAGS" "${ARMHF_VARIABLES[@]}" -- "$@"
 }
 
@@ -87,7 +98,7 @@ build_static() {
 	. "$TOP/tools/musl.sh"
 	need_build_packages
 	musl_variables
-	make_tree build-static --host=arm-linux-gnueabihf --prefix=/usr CFLAGS="$BOARD_CFLAGS" \
+	make_cached_tree build-static --host=arm-linux-gnueabihf --prefix=/usr CFLAGS="$BOARD_CFLAGS" \
 		"${MUSL_VARIABLES[@]}" -- "$@"
 }
 
@@ -97,5 +108,5 @@ build_old_glibc() {
 	. "$TOP/tools/old-glibc.sh"
 	need_build_packages
 	old_glibc_variables
-	make_tree build-old-glibc CFLAGS='-O0 -Wno-maybe-uninitialized' "${OLD_GLIBC_VARIABLES[@]}" -- "$@"
+	make_cached_tree build-old-glibc CFLAGS='-O0 -Wno-maybe-uninitialized' "${OLD_GLIBC_VARIABLES[@]}" -- "$@"
 }
