@@ -61,7 +61,7 @@ rebuild_tables() {
 	loop=$(offset_of 'the loop' 'void inner' "$source")
 	for compiler in "clang-14 -gdwarf-4" "clang-19 -gdwarf-5"; do
 		$compiler "${CLANG_FLAGS[@]}" -fno-unroll-loops "$source" -o program
-		record store 0.4 ./program 0.1
+		record store 1.2 ./program 0.1
 		carom pgo store --binary program -o out.prof
 		first=$(count_at out.prof "outer/$calls/middle/$inner/inner" "$loop")
 		second=$(count_at out.prof "outer/$calls.1/middle/$inner/inner" "$loop")
