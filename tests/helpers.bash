@@ -98,7 +98,7 @@ share() {
 built() {
 	local input key words=${*:3}
 	key=$(
-		declare -f "$3" || true
+		declare -f build_from_copies "$3" || true
 		echo "${words//"$TOP"/}"
 		for input in $2; do [ ! -f "$input" ] || cat "$input"; done
 	)
@@ -117,12 +117,11 @@ build_from_copies() {
 	if grep -rlF "$TOP/tests/" .; then die "those files name the checkout; compile from \$SOURCES"; fi
 }
 
-build_workloads() { CROSS=$1 "$SOURCES/workloads/build.sh" .; }
-
 # workloads [CROSS_PREFIX]: the folder of the programs in tests/workloads, with their variants.
 workloads() {
 	need_packages lld xz-utils
-	built "workloads${1:+-arm}" "$(echo "$WORKLOADS"/{build.sh,*.[ch],*.cpp})" build_workloads "${1:-}"
+	built "workloads${1:+-arm}" "$(echo "$WORKLOADS"/{build.sh,*.[ch],*.cpp})" \
+		env CROSS="${1:-}" "$WORKLOADS/build.sh" .
 }
 
 # lua NAME CC FLAGS...: the path of a Lua interpreter built so.

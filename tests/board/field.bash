@@ -12,13 +12,12 @@ field_packages() {
 		qtdeclarative5-dev qml-module-qtqml musl-dev make gcc libc6-dev libc6-dbg python3-dbg
 }
 
-# build_hmi ROOT SOURCE
 build_hmi() {
 	local module flags=()
 	for module in Core Gui Qml; do
 		flags+=(-I"$1/usr/include/arm-linux-gnueabihf/qt5/Qt$module" "$1/$MULTIARCH/libQt5$module.so")
 	done
-	arm-linux-gnueabihf-g++ -O2 -g -fPIC -I"$1/usr/include/arm-linux-gnueabihf/qt5" "$2" \
+	arm-linux-gnueabihf-g++ -O2 -g -fPIC -I"$1/usr/include/arm-linux-gnueabihf/qt5" "$SOURCES/workloads/field/hmi.cpp" \
 		"${flags[@]}" -Wl,--allow-shlib-undefined -o debug/hmi 2>/dev/null
 }
 
@@ -33,7 +32,7 @@ build_musl_lua() {
 build_field_programs() {
 	need_packages g++-arm-linux-gnueabihf
 	mkdir debug
-	build_hmi "$1" "$SOURCES/workloads/field/hmi.cpp"
+	build_hmi "$1"
 	build_musl_lua "$1"
 }
 
