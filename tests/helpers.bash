@@ -131,6 +131,11 @@ lua() {
 
 needs_root() { [ "$(id -u)" -eq 0 ] || skip "needs root"; }
 
+has_cpu_events() { [ "$(id -u)" -eq 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 0 ]; }
+
+# true_rate HZ: what asking for it gives this user. The period of inherited events is 3.82% shorter.
+true_rate() { if has_cpu_events; then echo "$1"; else echo $((($1 * 10000 + 4809) / 9618)); fi; }
+
 # Moves to a folder that everyone may use, with copies of the programs: the checkout may be private.
 enter_public_folder() {
 	PUBLIC=$(mktemp -d)

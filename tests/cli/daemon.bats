@@ -27,7 +27,7 @@ reload() {
 @test "daemon: with no settings it samples at 100 Hz with stacks, into 64 MiB" {
 	watch_spin
 	eventually daemon_status '.samples > 20'
-	daemon_status '.rate == 100 and .store_limit_bytes == 64 * 1048576 and .cpu_budget_percent == 1'
+	daemon_status ".rate == $(true_rate 100) and .store_limit_bytes == 64 * 1048576 and .cpu_budget_percent == 1"
 	run -0 carom status
 	contains "$output" Mode Rate lost CPU Memory 'a day' Oldest
 	stop_daemon

@@ -36,7 +36,7 @@ has_note() { has ".notes | any(test(\"$1\"))" store "${@:2}"; }
 	be_greedy churn
 	eventually has_note 'greedy passed its share of the recorder.s CPU time'
 	sleep 5
-	daemon_status '.rate == 100'
+	daemon_status ".rate == $(true_rate 100)"
 	folded --process spin
 	holds "$(share ';main;spin' stacks) > 90"
 	run -1 has_note 'passed its share|lowered' --process spin
@@ -49,7 +49,7 @@ has_note() { has ".notes | any(test(\"$1\"))" store "${@:2}"; }
 	be_greedy mappings
 	eventually has_note 'greedy passed its share'
 	sleep 5
-	daemon_status '.rate == 100'
+	daemon_status ".rate == $(true_rate 100)"
 	folded --process spin
 	holds "$(share ';main;spin' stacks) > 90"
 }

@@ -77,7 +77,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 @test "top: a store's rows, callers and callees have the report's figures" {
 	start_top '' "$STORES/sort"
 	see '^>.* compare_items$' 'CPU[0-9]+ +\[.*\] +[0-9]+%' \
-		"cpu-clock, timer mode, 1000 Hz: $(field '"\(.samples) samples .* \(.lost) lost"' "$STORES/sort")"
+		"cpu-clock, timer mode, $(true_rate 1000) Hz: $(field '"\(.samples) samples .* \(.lost) lost"' "$STORES/sort")"
 	near "$(shown compare_items)" "$(self compare_items "$STORES/sort")" 0.06
 	press / S o r t _ i Enter Enter
 	see 'Calls of sort_items' '^>.* sort_items$'
@@ -244,7 +244,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 @test "top: samples a process by itself, forgets old samples, pauses, and outlives it" {
 	start_target
 	start_top '' -p "$target" -F 200 --window 2s
-	see "sampling process $target" 'timer mode, 200 Hz' 'No samples'
+	see "sampling process $target" "timer mode, $(true_rate 200) Hz" 'No samples'
 	echo 01_split 60 >orders
 	see '^>.* work_60$'
 	press Space
@@ -278,7 +278,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	start_target
 	start_daemon "$target" '[sampling]' 'rate = 500' 'cpu_budget = none' '[store]' 'board = bench7'
 	start_top '' --socket "$CAROM_SOCKET" --process '0*' --window 1m
-	see 'caromd on bench7' 'timer mode, 500 Hz'
+	see 'caromd on bench7' "timer mode, $(true_rate 500) Hz"
 	carom mark update
 	work spin 0.3
 	eventually work_shows '01_split 0.3' 'phase update' work_60
@@ -286,7 +286,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 	stop_daemon
 	see 'Reconnecting: caromd closed' work_60
 	start_daemon "$target"
-	see '!Reconnecting' '100 Hz'
+	see '!Reconnecting' "$(true_rate 100) Hz"
 	eventually work_shows '02_qsort_chain 0.3' compare_items
 	press q
 	ends_with 0

@@ -16,8 +16,7 @@ view() { carom report "$1.store" "${@:2}"; }
 record() { record_enough "$1.store" "${2:-600}" "${3:-2000}" "$PROGRAMS/$1" "${@:4}"; }
 
 needs_per_cpu_events() {
-	[[ $(id -u) -eq 0 || $(cat /proc/sys/kernel/perf_event_paranoid) -le 0 ]] ||
-		skip "per-CPU events need root or kernel.perf_event_paranoid=0"
+	has_cpu_events || skip "per-CPU events need root or kernel.perf_event_paranoid=0"
 }
 
 @test "a known split reads 60/30/10 within 3 points" {
