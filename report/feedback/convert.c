@@ -260,7 +260,10 @@ static void explain_output(const struct conversion *conversion)
 	const char *path = conversion->request->output;
 	size_t files = conversion->notes.units.count;
 	unsigned version = conversion->compiler.version;
+	const char *order = conversion->request->order;
 
+	if (order && strcmp(order, "-") != 0)
+		notice(&cli_notices, "wrote the order of the hot functions to %s", order);
 	if (!path || !strcmp(path, "-"))
 		return;
 	if (conversion->request->format == PGO_GCDA)

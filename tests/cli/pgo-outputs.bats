@@ -148,7 +148,8 @@ word() { od -An -tx4 -j $((4 * $2)) -N4 "$1" | tr -d ' '; }
 }
 
 @test "lld, gold and GNU ld put the hot functions in the order given" {
-	pgo --order symbols
+	run -0 pgo --order symbols
+	contains "$output" 'order of the hot functions to symbols'
 	pgo --order sections --linker gold
 	pgo --order script --linker bfd -o out.prof
 	contains "$(cat symbols)" brief lengthy helper
