@@ -138,13 +138,13 @@ void daemon_choose_vitals(const struct daemon *daemon)
 
 bool daemon_start_recorder(struct daemon *daemon, struct error *error)
 {
-	struct recorder_options options = { config_sampling_request(&daemon->config),
-					    access_of(daemon),
-					    daemon_limits(daemon),
-					    daemon->notices,
-					    true,
-					    config_wait_options(&daemon->config),
-					    TAKE(daemon->kernel) };
+	struct recorder_options options = { .request = config_sampling_request(&daemon->config),
+					    .access = access_of(daemon),
+					    .limits = daemon_limits(daemon),
+					    .notices = daemon->notices,
+					    .keeps_times = true,
+					    .waits = config_wait_options(&daemon->config),
+					    .kernel = TAKE(daemon->kernel) };
 
 	daemon->recorder = recorder_new(&options, error);
 	daemon->divisor = 1;

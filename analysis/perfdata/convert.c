@@ -81,8 +81,10 @@ static struct conversion *conversion_new(const struct conversion_options *option
 	new->kernel = recorded_kernel_new(&new->files, options->kallsyms);
 	new->tasks.source = recorded_files_source(&new->files);
 	new->tasks.may_have_build_ids = true;
-	new->builder = builder_new(
-		&(struct builder_options){ &new->tasks, { find_in_kernel, new }, true, false });
+	new->builder = builder_new(&(struct builder_options){ .tasks = &new->tasks,
+							      .kernel = { find_in_kernel, new },
+							      .unwinds = true,
+							      .expects_rebuilds = true });
 	new->intervals = (struct intervals){ .header = &new->header,
 					     .builder = new->builder,
 					     .sink = options->sink,

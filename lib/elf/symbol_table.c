@@ -1,6 +1,5 @@
 #include "elf/symbol_table.h"
 
-#include "base/vec.h"
 #include "elf/dynamic_symbols.h"
 
 /* On top of a rank: the symbol has no size, so it reaches to the next one. */
@@ -9,6 +8,7 @@
 struct symbol_table {
 	VEC(struct symbol) symbols;
 	bool is_sorted, is_whole;
+	const struct wanted_addresses *wanted; /* or NULL for all */
 };
 
 struct symbol_table *symbol_table_new(void)
@@ -22,6 +22,22 @@ void symbol_table_free(struct symbol_table *table)
 		return;
 	vec_free(&table->symbols);
 	free(table);
+}
+
+void symbol_table_limit(struct symbol_table *table, const struct wanted_addresses *wanted)
+{
+	table->wanted = wanted;
+}
+
+static bool is_wanted(const struct symbol_table *table, uint64_t start, uint64_t size)
+{
+	if (!table->wanted)
+		return true;
+
+	const uint64_t *last = array_floor(table->wanted->sorted.items, table->wanted->sorted.count,
+					   sizeof(*last), 0, start + size - 1);
+
+	return size && last && *last >= start;
 }
 
 void symbol_table_add_one(struct symbol_table *table, struct symbol symbol)
@@ -61,6 +77,11 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 
 	table->is_whole |= is_whole;
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		uint64_t start = symbol.st_value & ~thumb_bit;
+
+		if (!is_wanted(table, start, symbol.st_size))
+			continue;
+
 		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		int type = GELF_ST_TYPE(symbol.st_info);
 		/* Assembly often leaves the type out; "$a", "$t", "$d" and "$x" only mark kinds of
@@ -76,7 +97,6 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 		    !(home.sh_flags & SHF_EXECINSTR))
 			continue;
 
-		uint64_t start = symbol.st_value & ~thumb_bit;
 		/* In a table that may lack the next function, only a size is believed. */
 		uint64_t unsized_end = is_whole ? home.sh_addr + home.sh_size : start + 1;
 

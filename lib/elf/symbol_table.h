@@ -1,6 +1,7 @@
 /* Function names by link-time address, gathered from the symbol tables of one program's files. */
 #pragma once
 
+#include "base/vec.h"
 #include "elf/elf_file.h"
 
 struct symbol {
@@ -16,6 +17,15 @@ struct symbol_table *symbol_table_new(void);
 void symbol_table_free(struct symbol_table *table);
 DEFINE_CLEANUP(struct symbol_table, symbol_table_free)
 
+struct wanted_addresses {
+	VEC(uint64_t) sorted;
+};
+
+/*
+ * From now on, a section adds only the symbols whose size covers one of those, which spares most of
+ * the work. `wanted` must outlive the table.
+ */
+void symbol_table_limit(struct symbol_table *table, const struct wanted_addresses *wanted);
 /* Adds .symtab and .dynsym, unless they are over `max_bytes`. Of a module, only .text is named. */
 void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint64_t max_bytes);
 void symbol_table_add_one(struct symbol_table *table, struct symbol symbol);

@@ -11,7 +11,7 @@ struct builder {
 	struct user_stacks user;
 	struct kernel_stacks kernel;
 	struct id_cache labels;
-	bool keeps_times;
+	bool keeps_times, expects_rebuilds;
 	int64_t time_offset;
 };
 
@@ -42,6 +42,7 @@ struct builder *builder_new(const struct builder_options *options)
 	if (!builder)
 		return NULL;
 	builder->keeps_times = options->keeps_times;
+	builder->expects_rebuilds = options->expects_rebuilds;
 	builder->kernel.names = options->kernel;
 	builder->user.tasks = options->tasks;
 	builder->user.machine = SAMPLED_MACHINE;
@@ -227,7 +228,8 @@ struct profile *builder_take(struct builder *builder, struct load *load)
 
 	CLEANUP(profile_freep) struct profile *taken = builder->profile;
 
-	used_images_save_names(&builder->user.used_images, &builder->user.tasks->source, taken);
+	used_images_save_names(&builder->user.used_images, &builder->user.tasks->source,
+			       builder->expects_rebuilds, taken);
 	turn_to(builder, next);
 	load_find_consumers(load, taken);
 	return profile_failed(taken) ? NULL : TAKE(taken);

@@ -12,7 +12,8 @@ struct builder_options {
 	struct tasks *tasks; /* it must outlive the builder */
 	struct kernel_names kernel;
 	bool unwinds;
-	bool keeps_times; /* in the profiles */
+	bool keeps_times;      /* in the profiles */
+	bool expects_rebuilds; /* so the names in unstripped programs are saved */
 };
 
 /* How samples were taken for some time. */

@@ -241,11 +241,12 @@ static bool start(struct recorder *recorder, const struct recorder_options *opti
 		recorder->kernel = recorder->kernel ?: kernel_symbols_new();
 	else
 		kernel_symbols_free(TAKE(recorder->kernel));
-	recorder->builder =
-		builder_new(&(struct builder_options){ live_tasks_table(recorder->tasks),
-						       { find_in_kernel, recorder },
-						       options->request.stack_size,
-						       options->keeps_times });
+	recorder->builder = builder_new(
+		&(struct builder_options){ .tasks = live_tasks_table(recorder->tasks),
+					   .kernel = { find_in_kernel, recorder },
+					   .unwinds = options->request.stack_size,
+					   .keeps_times = options->keeps_times,
+					   .expects_rebuilds = options->expects_rebuilds });
 	if (!recorder->builder || (samples_kernel(&plan) && !recorder->kernel))
 		return fail_memory(error);
 	/* Or the rings would overflow while the first sample in the kernel waits for its names. */

@@ -16,7 +16,8 @@ struct recorder_options {
 	const struct file_access *access;
 	struct share_limits limits;
 	struct notices notices;
-	bool keeps_times; /* in the profiles */
+	bool keeps_times;      /* in the profiles */
+	bool expects_rebuilds; /* as in struct builder_options */
 	struct wait_options waits;
 	struct kernel_symbols
 		*kernel; /* if the caller has begun to read them; they are taken over */

@@ -73,7 +73,14 @@ static void save_symbol(struct profile *profile, const struct frame *frame,
 	profile_add_symbol(profile, saved);
 }
 
-static void save_symbols(const struct used_image *used, struct profile *profile)
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* A NULL `wanted` costs more, and also finds the symbols that have no size. */
+static void save_symbols(const struct used_image *used, const struct wanted_addresses *wanted,
+			 struct profile *profile)
 {
 	struct error ignored;
 	/* A handle of its own, so that the tables do not stay in memory. */
@@ -82,21 +89,49 @@ static void save_symbols(const struct used_image *used, struct profile *profile)
 
 	if (!file || !table)
 		return;
+	symbol_table_limit(table, wanted);
 	symbol_table_add(table, file, MAX_SYMBOL_TABLE_SIZE);
 	for (uint32_t id = 0; id < profile->frames.count; id++)
 		if (profile_frame(profile, id)->object == used->object)
 			save_symbol(profile, profile_frame(profile, id), used->image, table);
 }
 
+/* This is done at each interval, and the rings cannot wait for a large table to be sorted. */
+static void save_symbols_quickly(const struct used_image *used, struct profile *profile)
+{
+	struct wanted_addresses wanted = { 0 };
+	uint64_t address;
+
+	for (uint32_t id = 0; id < profile->frames.count; id++) {
+		const struct frame *frame = profile_frame(profile, id);
+
+		if (frame->object == used->object &&
+		    elf_file_address_of(used->image->elf, frame->offset - frame->is_return,
+					&address))
+			(void)vec_push(&wanted.sorted, address);
+	}
+	vec_sort(&wanted.sorted, compare_addresses);
+	save_symbols(used, &wanted, profile);
+	vec_free(&wanted.sorted);
+}
+
+static bool is_own_build(const struct image *image)
+{
+	return !is_system_path(image->path) && elf_file_section(image->elf, ".symtab");
+}
+
 void used_images_save_names(const struct used_images *used, const struct task_source *source,
-			    struct profile *profile)
+			    bool expects_rebuilds, struct profile *profile)
 {
 	vec_for_each(entry, &used->all) {
 		struct image *image = entry->image;
 
-		if (image->elf && image->serial == entry->serial &&
-		    source->is_fleeting(source->context, image))
-			save_symbols(entry, profile);
+		if (!image->elf || image->serial != entry->serial)
+			continue;
+		if (source->is_fleeting(source->context, image))
+			save_symbols(entry, NULL, profile);
+		else if (expects_rebuilds && is_own_build(image))
+			save_symbols_quickly(entry, profile);
 	}
 }
 

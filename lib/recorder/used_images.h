@@ -22,7 +22,8 @@ struct used_images {
 /* The image's object in `profile`. `offset` is in its code. */
 uint32_t used_images_object(struct used_images *used, struct profile *profile, struct image *image,
 			    uint64_t offset);
-/* Saves the names that were hit in images that a report will not find. */
+/* Saves the names that were hit in images that a report will not find, or will not after a rebuild.
+ */
 void used_images_save_names(const struct used_images *used, const struct task_source *source,
-			    struct profile *profile);
+			    bool expects_rebuilds, struct profile *profile);
 void used_images_release(struct used_images *used);

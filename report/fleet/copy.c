@@ -138,6 +138,24 @@ static void save_names(struct profile *profile, struct symbolizer *symbolizer)
 	}
 }
 
+/* The kernel's and the vDSO's stay, as no file could give them later. */
+static struct profile *without_program_names(const struct profile *profile)
+{
+	CLEANUP(freep) bool *is_kept = calloc(profile->symbols.count + 1, sizeof(*is_kept));
+
+	if (!is_kept)
+		return NULL;
+	for (uint32_t id = 0; id < profile->symbols.count; id++) {
+		const struct object *object =
+			profile_object(profile, profile_symbol(profile, id)->object);
+
+		is_kept[id] =
+			object->kind != OBJECT_ELF || *profile_string(profile, object->path) != '/';
+	}
+	return profile_copy(
+		profile, &(struct merge_options){ .keeps_symbol = is_kept, .keeps_times = true });
+}
+
 static bool copy_record(void *context, struct segment_cursor *cursor, struct error *error)
 {
 	CLEANUP(profile_freep) struct profile *profile = NULL;
@@ -152,6 +170,13 @@ static bool copy_record(void *context, struct segment_cursor *cursor, struct err
 	}
 	if (profile && copy->symbolizer)
 		save_names(profile, copy->symbolizer);
+	if (profile && copy->drops_names) {
+		CLEANUP(profile_freep) struct profile *named = TAKE(profile);
+
+		profile = without_program_names(named);
+		if (!profile)
+			return fail_memory(error);
+	}
 	if (profile && profile_failed(profile))
 		return fail_memory(error);
 	if (profile && !*cursor->span.snapshot.name)

@@ -12,6 +12,7 @@ struct copy {
 	bool (*put_record)(void *context, const struct buffer *record, struct error *error);
 	void *context;
 	struct symbolizer *symbolizer; /* to save function names with the samples, or NULL */
+	bool drops_names;	       /* those of programs, which a recorder saved */
 
 	uint64_t samples; /* that were put */
 	bool has_match;

@@ -46,7 +46,8 @@ static bool pack(struct input *input, const char *output, bool saves_names, stru
 			     .put_interval = put_interval,
 			     .put_record = put_record,
 			     .context = &out,
-			     .symbolizer = saves_names ? symbolizer : NULL };
+			     .symbolizer = saves_names ? symbolizer : NULL,
+			     .drops_names = !saves_names };
 
 	if (!out.codec || !symbolizer)
 		return fail_memory(error);
@@ -104,7 +105,7 @@ const struct command pack_command = {
 		"Usage: carom pack [STORE...] -o FILE [OPTION...]\n"
 		"\n"
 		"  -o, --output FILE           - is standard output\n"
-		"  --no-names                  leave out the programs' function names that are found here\n"
+		"  --no-names                  leave out the programs' function names\n"
 		"\n" INPUT_USAGE "\n"
 		"Example: carom pack --since 03:00 --until 03:20 -o ticket.carom && carom report ticket.carom\n",
 	.run = run,

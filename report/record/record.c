@@ -50,7 +50,8 @@ static bool start(struct session *session, struct error *error)
 	const struct request *request = session->request;
 	struct recorder_options options = { .request = request->sampling,
 					    .notices = digest_notices,
-					    .keeps_times = request->is_traced };
+					    .keeps_times = request->is_traced,
+					    .expects_rebuilds = true };
 	sigset_t original;
 
 	options.waits.is_on = request->has_waits;

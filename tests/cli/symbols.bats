@@ -198,12 +198,14 @@ serves() { grep -q 'started http server' server.log; }
 	contains "$(cat messages)" "refused root$BIN/app: $reason"
 }
 
-@test "a program that is rebuilt after the recording gives no names" {
+@test "a program that is rebuilt after the recording keeps the names that it had, and gets no others" {
 	for flag in -Wl,--build-id -Wl,--build-id=none; do
 		spin app right_name $flag
 		record_enough store 60 1000 ./app
 		spin app wrong_name $flag -O1
-		has_no_names store
+		has_names store
+		carom pack store --no-names -o bare
+		has_no_names bare
 	done
 }
 
