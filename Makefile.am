@@ -322,6 +322,7 @@ libreport_a_SOURCES = \
 	report/annotate/rows.c report/annotate/rows.h \
 	report/annotate/source_files.c report/annotate/source_files.h \
 	report/annotate/source_listing.c \
+	report/diff/common_detail.c report/diff/common_detail.h \
 	report/diff/comparison.c report/diff/comparison.h \
 	report/diff/diff.c \
 	report/diff/limit.c report/diff/limit.h \

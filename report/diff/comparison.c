@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "cli/digest.h"
 #include "cli/scan.h"
+#include "diff/common_detail.h"
 #include "profile/waits.h"
 #include "view/notes.h"
 #include "view/quality.h"
@@ -176,30 +177,39 @@ static void explain_sides(const struct side_notes notes[2])
 	}
 }
 
-static bool add_side(const struct side *side, uint32_t column, struct breakdown_options tree,
-		     struct flame_graph *graph, struct side_notes *notes)
+static bool name_side(const struct side *side, struct breakdown_options tree,
+		      struct named_side *named, struct side_notes *notes)
 {
 	struct notices notices = { .receive_graded = collect_note, .context = notes };
-	CLEANUP(breakdown_free) struct breakdown breakdown = { 0 };
-	CLEANUP(freep) uint32_t *nodes = NULL;
 
+	named->profile = side->profile;
+	named->symbolizer = side->symbolizer;
 	tree.event = side->event;
-	if (!breakdown_build(&breakdown, side->profile, side->symbolizer, &tree))
+	if (!breakdown_build(&named->breakdown, side->profile, side->symbolizer, &tree))
 		return false;
-	nodes = graph_add_tree(graph, &breakdown);
+	notes_explain(side->profile, &side->input.findings, &named->breakdown, side->symbolizer,
+		      &notices);
+	return true;
+}
+
+static bool add_side(const struct named_side *side, uint32_t column, struct flame_graph *graph)
+{
+	const struct breakdown *breakdown = &side->breakdown;
+	CLEANUP(freep) uint32_t *nodes = graph_add_tree(graph, breakdown, side->details);
+
 	if (!nodes)
 		return false;
-	for (uint32_t id = 1; id < breakdown.nodes.count; id++)
-		if (breakdown_self(&breakdown, id)->samples)
+	for (uint32_t id = 1; id < breakdown->nodes.count; id++)
+		if (breakdown_self(breakdown, id)->samples)
 			graph_add_amount(graph, (struct flame_cell){ column, nodes[id] },
-					 *breakdown_self(&breakdown, id));
-	notes_explain(side->profile, &side->input.findings, &breakdown, side->symbolizer, &notices);
+					 *breakdown_self(breakdown, id));
 	return !graph->failed;
 }
 
 bool comparison_draw(struct comparison *comparison, struct breakdown_options tree,
 		     struct flame_graph *graph, struct error *error)
 {
+	struct named_side named[2] = { { .name = side_names[0] }, { .name = side_names[1] } };
 	struct side_notes notes[2] = { 0 };
 	bool ok = true;
 
@@ -207,9 +217,13 @@ bool comparison_draw(struct comparison *comparison, struct breakdown_options tre
 	graph->notes = &comparison->notes;
 	graph->event = comparison->sides[COLUMN_AFTER].event;
 	for (uint32_t side = 0; side < 2; side++)
-		ok = ok && add_side(&comparison->sides[side], side, tree, graph, &notes[side]);
+		ok = ok && name_side(&comparison->sides[side], tree, &named[side], &notes[side]);
+	ok = ok && find_common_detail(named, tree.with_inlined, &digest_notices);
+	for (uint32_t side = 0; side < 2; side++)
+		ok = ok && add_side(&named[side], side, graph);
 	explain_sides(notes);
 	for (size_t side = 0; side < 2; side++) {
+		named_side_free(&named[side]);
 		intern_free(&notes[side].texts);
 		vec_free(&notes[side].gravities);
 	}

@@ -95,7 +95,7 @@ static bool draw(struct input *input, struct timeline *timeline, struct request 
 	if (!symbolizer || !row_nodes ||
 	    !breakdown_build(&breakdown, profile, symbolizer, &request->tree))
 		return fail_memory(error);
-	graph_nodes = graph_add_tree(&graph, &breakdown);
+	graph_nodes = graph_add_tree(&graph, &breakdown, NULL);
 	if (!graph_nodes)
 		return fail_memory(error);
 	if (graph.lanes && (!lanes_find(&lanes, input->with_waits ?: profile, input->findings.start,

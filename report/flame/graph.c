@@ -44,7 +44,7 @@ static enum box_kind kind_of(const struct entity *entity, bool is_inlined)
 }
 
 static uint32_t box_of(struct flame_graph *graph, const struct breakdown *breakdown,
-		       const struct node *node)
+		       const struct node *node, const struct entity_detail *detail)
 {
 	const struct entity *entity = breakdown_entity(breakdown, node->entity);
 	const char *name = breakdown_string(breakdown, entity->name),
@@ -52,16 +52,19 @@ static uint32_t box_of(struct flame_graph *graph, const struct breakdown *breakd
 	enum box_kind kind = kind_of(entity, node->is_inlined);
 	char unnamed[NAME_MAX + 16];
 
-	if (!graph->scales)
+	if (!detail)
 		return add_box(graph, name, object, kind);
 	/* Addresses, file names and inlining all change from build to build. */
-	if (entity->kind != ENTITY_ADDRESS)
+	if (detail->kind == ENTITY_PLACE && entity->kind != ENTITY_PLACE)
+		name = detail->file;
+	if (detail->kind != ENTITY_ADDRESS)
 		return add_box(graph, name, "", kind == BOX_LABEL ? kind : BOX_CODE);
-	snprintf(unnamed, sizeof(unnamed), "%.*s (no name)", NAME_MAX, object);
+	snprintf(unnamed, sizeof(unnamed), "%.*s (no name)", NAME_MAX, detail->file);
 	return add_box(graph, unnamed, "", BOX_CODE);
 }
 
-uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown)
+uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown,
+			 const struct entity_detail *details)
 {
 	CLEANUP(freep) uint32_t *nodes = calloc(breakdown->nodes.count, sizeof(*nodes));
 	CLEANUP(freep)
@@ -76,8 +79,13 @@ uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *brea
 	for (uint32_t id = 1; id < breakdown->nodes.count; id++) {
 		const struct node *node = breakdown_node(breakdown, id);
 		uint32_t *box = &boxes[2 * (size_t)node->entity + node->is_inlined];
+		const struct entity_detail *detail = details ? &details[node->entity] : NULL;
 
-		*box = *box ?: box_of(graph, breakdown, node);
+		if (detail && detail->hides_inlined && node->is_inlined) {
+			nodes[id] = nodes[node->parent];
+			continue;
+		}
+		*box = *box ?: box_of(graph, breakdown, node, detail);
 		nodes[id] = add_node(graph, nodes[node->parent], *box);
 	}
 	graph->failed |= graph->strings.failed || graph->boxes.failed || graph->nodes.failed;

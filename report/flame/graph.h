@@ -35,6 +35,13 @@ enum {
 	COLUMN_AFTER
 };
 
+/* How a comparison draws an entity of one side. */
+struct entity_detail {
+	enum entity_kind kind; /* its own, or that of code with no name */
+	const char *file;      /* which that code is called after */
+	bool hides_inlined;    /* where it is inlined, it counts for its caller */
+};
+
 /* Zero it, then set the members of the last group. */
 struct flame_graph {
 	struct intern strings, boxes, nodes, cells;
@@ -52,9 +59,11 @@ struct flame_graph {
 void flame_graph_free(struct flame_graph *graph);
 /*
  * Adds the breakdown's tree, and returns the graph's node for each of its nodes, for the caller to
- * free. NULL when memory runs out. In a comparison, functions are told apart by name alone.
+ * free. NULL when memory runs out. A comparison gives `details`, by entity, and its functions are
+ * told apart by name alone; others give NULL.
  */
-uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown);
+uint32_t *graph_add_tree(struct flame_graph *graph, const struct breakdown *breakdown,
+			 const struct entity_detail *details);
 void graph_add_amount(struct flame_graph *graph, struct flame_cell cell, struct amount amount);
 
 /* HTML, or SVG if `path` ends so and `format` is NULL. "-" is standard output. */

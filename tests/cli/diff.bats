@@ -65,15 +65,54 @@ make_day() {
 
 @test "two builds under different names compare by function" {
 	sed 's/1 \* 37000/9 * 37000/' "$WORKLOADS/01_split.c" >slower.c
-	gcc -O1 -I"$WORKLOADS" slower.c -o app-2
+	mkdir symbols
+	gcc -O1 -I"$WORKLOADS" slower.c -o symbols/app-2
+	strip symbols/app-2 -o app-2
 	SAMPLES=600 record_some one "$(workloads)/01_split" -F 4000
 	SAMPLES=500 record_some two ./app-2 -F 3000
-	mkdir symbols && mv app-2 symbols
 	run -1 --separate-stderr carom diff one two --debug-dir symbols --fail-above 20 --format json
 	contains "$stderr" work_10
 	[ "$(jq -c '.rows[0] | [.name, .noise, .before < 20, .after > 35]' <<<"$output")" = '["work_10",false,true,true]' ]
 	run -0 carom diff one two
 	contains "$output" 'after: ' 'have no name in' 'new  app-2 (no name)'
+}
+
+# build_app FLAGS...: over the last one, as make does.
+build_app() { gcc -O2 -g -I"$WORKLOADS" "$WORKLOADS/01_split.c" -o app "$@"; }
+
+@test "a recording keeps its names when the program is rebuilt, and the same work is no change" {
+	build_app -Wl,--build-id=0x01
+	SAMPLES=300 record_some old ./app
+	build_app -Wl,--build-id=0x02
+	SAMPLES=300 record_some new ./app
+	[ "$(field '.rows[0].name' old)" = work_60 ]
+	for inlining in --no-inline --inline; do
+		run -0 carom diff old new --fail-above 25 $inlining
+		contains "$output" work_60
+		lacks "$output" 'app (no name)'
+	done
+	contains "$output" 'before: app lacks inlined calls'
+	build_app -Wl,--build-id=0x03 -Dwork_60=renamed
+	SAMPLES=300 record_some newer ./app
+	run -1 carom diff old newer --fail-above 25
+	contains "$output" 'new  renamed' 'gone  work_60'
+}
+
+@test "functions that only one side can name are not called new or gone" {
+	build_app -Wl,--build-id=0x01
+	mv app unstripped
+	strip unstripped -o app
+	SAMPLES=300 record_some old ./app
+	build_app -Wl,--build-id=0x02
+	SAMPLES=300 record_some new ./app
+	run -0 carom diff old new --fail-above 25 -o graph.svg
+	contains "$output" 'before: app lacks names' 'app (no name)'
+	lacks "$output $(cat graph.svg)" work_60
+	run -0 carom diff new old --fail-above 25
+	contains "$output" 'after: app lacks names'
+	run -0 carom diff old new --fail-above 25 --debug-dir unstripped
+	contains "$output" work_60
+	lacks "$output" 'lacks names'
 }
 
 @test "odd names stay text, and recursion counts once" {
