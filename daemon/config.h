@@ -8,8 +8,6 @@
 #include "recorder/wait_watch.h"
 #include "tasks/named_tasks.h"
 
-#define DEFAULT_CONFIG_PATH "/etc/carom/caromd.conf"
-
 /* It holds no pointers, so it can be copied. */
 struct config {
 	uint64_t rate;

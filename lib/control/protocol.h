@@ -9,6 +9,7 @@
 #include "base/error.h"
 
 #define DEFAULT_SOCKET_PATH "/run/carom/control"
+#define DEFAULT_CONFIG_PATH "/etc/carom/caromd.conf"
 #define DEFAULT_SERVICE_STORE "/var/lib/carom"
 #define CONTROL_MAX_LINE 256
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/ini_file.h"
 #include "control/client.h"
 #include "store/pack.h"
 
@@ -31,9 +32,31 @@ static char *ask_for_store(void)
 	return NULL;
 }
 
+static bool take_store_setting(void *context, const char *section, const char *key,
+			       const char *value, UNUSED struct error *error)
+{
+	char **path = context;
+
+	if (!strcasecmp(section, "store") && !strcmp(key, "path") && *value == '/') {
+		free(*path);
+		*path = strdup(value);
+	}
+	return true;
+}
+
+/* Mistakes in the file are the daemon's to report. */
+static char *read_store_setting(void)
+{
+	struct error ignored;
+	char *path = NULL;
+
+	(void)ini_read_file(DEFAULT_CONFIG_PATH, take_store_setting, &path, &ignored);
+	return path;
+}
+
 char *service_store_path(void)
 {
-	return ask_for_store() ?: strdup(DEFAULT_SERVICE_STORE);
+	return ask_for_store() ?: read_store_setting() ?: strdup(DEFAULT_SERVICE_STORE);
 }
 
 /* A copy has the mark too, but not the same file. */

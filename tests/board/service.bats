@@ -81,6 +81,43 @@ END
 	jq -e '.mode == "hardware"' out/status.json
 }
 
+@test "board: at boot the service waits for the module and the sysctl that the manual sets up" {
+	need_packages kmod
+	kernel=${CAROM_BOARD_KERNEL:-6.1}-stock
+	module=$("$TOP/boards/qemu/run" --kernel "$kernel" --print irq-module)
+	release=$(modinfo -F vermagic "$module" | cut -d' ' -f1)
+	install -D "$module" "root/usr/lib/modules/$release/imx6_pmu.ko"
+	depmod -b root/usr "$release" 2>/dev/null
+	units=root/etc/systemd/system
+	mkdir -p root/etc/{modules-load,sysctl}.d $units/{test.target.wants,systemd-modules-load.service.d}
+	echo imx6_pmu >root/etc/modules-load.d/imx6_pmu.conf
+	echo kernel.perf_event_paranoid=2 >root/etc/sysctl.d/carom.conf
+	ln -s /lib/systemd/system/{caromd,systemd-modules-load,systemd-sysctl}.service $units/test.target.wants
+	printf '%s\n' '[Service]' 'ExecStartPre=/bin/sleep 2' >$units/systemd-modules-load.service.d/slow.conf
+	with_systemd --kernel "$kernel" --append sysctl.kernel.perf_event_paranoid=3 <<'END'
+until_ready
+show NRestarts >restarts
+carom status --format json >status.json
+END
+	[ "$(cat out/restarts)" = 0 ]
+	jq -e '.mode == "hardware"' out/status.json
+}
+
+@test "board: while the service is down, views read the store that its settings name" {
+	put_loops
+	mkdir -p root/etc/carom
+	printf '%s\r\n' '[ Store ]' 'Path = "/tmp/history"' >root/etc/carom/caromd.conf
+	on_board <<'END'
+caromd &
+until_ready
+loop0 0.3
+kill $!
+wait
+carom report >report
+END
+	contains "$(cat out/report)" 'from /tmp/history' loop0
+}
+
 @test "the unit verifies, and has the security score that the manual gives" {
 	need_packages systemd
 	sed "s|/usr/local/bin/caromd|$CAROMD|; /^Documentation=/d" "$TOP/build/caromd.service" >caromd.service
