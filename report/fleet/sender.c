@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/digest.h"
 #include "cli/scan.h"
 #include "cli/time_events.h"
 #include "export/pprof.h"
@@ -55,8 +56,9 @@ static void explain(struct sender *sender, const struct profile *profile, const 
 	if (!breakdown_build(&breakdown, profile, sender->symbolizer,
 			     &(struct breakdown_options){ .event = event }))
 		return;
-	quality_explain_sampling(profile, &cli_notices);
-	quality_explain_names(profile, &breakdown, sender->symbolizer, "name", &cli_notices);
+	quality_explain_sampling(profile, &digest_notices);
+	quality_explain_names(profile, &breakdown, sender->symbolizer, "name", &digest_notices);
+	digest_print(NULL);
 }
 
 static enum delivery deliver(struct sender *sender, const struct span *span,

@@ -36,6 +36,16 @@ taken() { pprof_rows taken/* | xargs; }
 # Five intervals, whose samples add up to a different number for every subset.
 make_five() { make_store "$1" @ 'p;f 1' @ 'p;f 2' @ 'p;f 4' @ 'p;f 8' @ 'p;f 16'; }
 
+@test "a timer's log gets a short line for code with no names, and the files tried only with -v" {
+	start_server '{"maxAge": 3600}'
+	record_some s "$(workloads)/02_stripped"
+	run -0 push s
+	contains "$output" 'have no name in'
+	lacks "$output" 'No such file'
+	run -0 push s -v --position again
+	contains "$output" 'No such file'
+}
+
 @test "a recording arrives with the report's names and samples, and only once" {
 	start_server '{"maxAge": 3600}'
 	record_some s "$(workloads)/13_odd_names" --interval 200ms
