@@ -225,10 +225,10 @@ static void list_function(struct annotation *annotation, struct annotated_functi
 		explain_files(annotation, function);
 	}
 	if (request->wants_source && !function->source.all.count)
-		notice(notices, "%s has no source lines for %s; %s",
-		       annotation_string(annotation, function->object),
-		       annotation_string(annotation, function->name),
-		       remedy_for_lines(function->binary));
+		notice_graded(notices, GRAVITY_UTMOST, "%s has no source lines for %s; %s",
+			      annotation_string(annotation, function->object),
+			      annotation_string(annotation, function->name),
+			      remedy_for_lines(function->binary));
 	if (!request->wants_code || list_code(annotation, function, &reason))
 		return;
 	/* Bare addresses add nothing to source lines. */

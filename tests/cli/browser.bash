@@ -8,7 +8,8 @@ start_browser() {
 		--disable-dev-shm-usage --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND'
 		"--user-data-dir=$1/profile" '--window-size=1200,800')
 	need_packages chromium chromium-driver fonts-dejavu-core curl jq
-	[ "$(id -u)" -ne 0 ] || options+=(--no-sandbox)
+	# Its sandbox refuses root, and needs user namespaces, which a chroot or a container may lack.
+	if [ "$(id -u)" -eq 0 ] || ! unshare --user true 2>/dev/null; then options+=(--no-sandbox); fi
 	HOME=$1 chromedriver --port=0 >"$1/driver.log" 2>&1 3>&- &
 	export DRIVER_PID=$! DRIVER
 	eventually grep -qs 'successfully on port' "$1/driver.log"

@@ -8,8 +8,12 @@ load ../perf
 
 OWN='compare|sort_items|main'
 
-# record FILE PERF_OPTION...
-record() { perf record -q -o "$1" --no-bpf-event -N -F 4000 "${@:2}" -- "$WORK" 300; }
+# record FILE PERF_OPTION...: newer kernels refuse an ordinary user's perf the kernel's call chains.
+record() {
+	local options=(--no-bpf-event -N -F 4000)
+	[ "$(id -u)" -eq 0 ] || options+=(--user-callchains)
+	perf record -q -o "$1" "${options[@]}" "${@:2}" -- "$WORK" 300
+}
 
 setup_file() {
 	need_packages linux-perf
@@ -43,7 +47,7 @@ refused() {
 	run -0 carom import "$DATA/flat.data" -o store
 	contains "$output" "wrote $(field .samples store) samples"
 	same_as_perf perf_file_counts "$DATA/flat.data" store
-	has '.event == "cpu-clock" and .mode == "timer" and .lost == 0' store
+	has '(.event | test("^cpu-clock(:u)?$")) and .mode == "timer" and .lost == 0' store
 	diff <(perf_file_counts "$DATA/flat.data" comm) <(carom_counts store --by process)
 }
 
