@@ -112,12 +112,16 @@ static void survey_files(struct survey *survey, const struct named_side *named, 
 		struct file_knowledge *file =
 			&survey->known[side][intern_add_string(&survey->files, name)];
 
-		if (!file->build_id || (!file->has_unnamed && !with_inlined))
+		/* No file can name an address that was hidden. */
+		bool has_bare_addresses = file->has_unnamed && file->unnamed_kind == ENTITY_ADDRESS;
+
+		if (!file->build_id || (!has_bare_addresses && !with_inlined))
 			continue;
 
 		struct binary *binary = symbolizer_binary(named->symbolizer, named->profile, id);
 
-		file->has_all_symbols |= binary && binary_has_all_symbols(binary);
+		file->has_all_symbols |=
+			binary && has_bare_addresses && binary_has_all_symbols(binary);
 		file->has_dwarf |= binary && with_inlined && binary_debug_info(binary);
 	}
 }

@@ -116,7 +116,7 @@ IN_MODULE='^spin;busybox.*;ret_fast_syscall;ksys_write;vfs_write;.*;spin_irqs_on
 	is_most '^spin;busybox.*;\[kernel\]$' . 85
 	is_absent 'vfs_|spin_loop|\[kernel\];'
 	contains "$(cat messages)" kptr_restrict
-	run -0 carom diff "$BATS_FILE_TMPDIR"/second/{hidden,module}.store --fail-above 20
+	run -0 carom diff "$BATS_FILE_TMPDIR"/second/{hidden,module}.store --vmlinux "$KERNEL/vmlinux" --fail-above 20
 	contains "$output" 'before: [kernel] lacks names'
 	lacks "$output" spin_loop
 }
